@@ -1,0 +1,1 @@
+"""Learning curves of generative and discriminative classifiers."""
