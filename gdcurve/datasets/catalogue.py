@@ -1,0 +1,76 @@
+"""The paper's panels and the tables they are cut from, as catalogue.toml describes them."""
+
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from gdcurve.errors import unknown
+
+
+@dataclass(frozen=True)
+class Source:
+    """A whole published table. It ships as a snapshot, unless it has a `sha256` instead."""
+
+    name: str
+    target: str
+    credit: str
+    caveat: str = ""
+    uci: int | None = None  # the live copy, if any, is at one of these two
+    openml: int | None = None
+    spellings: dict[str, str] = field(default_factory=dict)  # a live copy's value -> ours
+    columns: tuple[str, ...] = ()  # with no snapshot: the header of the cached table
+    sha256: str = ""  # with no snapshot: the digest of the cached table
+
+    @property
+    def snapshot(self) -> Path | None:
+        return (
+            None if self.sha256 else Path(__file__).with_name("snapshots") / f"{self.name}.csv.gz"
+        )
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One panel of Figure 1: a two-class problem, with the paper's sizes and axes."""
+
+    name: str
+    title: str
+    paper_sizes: tuple[int, ...]
+    xlim: tuple[float, float]
+    ylim: tuple[float, float]
+    source: Source
+    kind: Literal["continuous", "discrete"]
+    positive: str  # the name of a class
+    classes: dict[str, list[str]]  # class -> its values of the target; other rows are dropped
+    rows: int  # these three are for listing a panel without loading it
+    columns: int  # before constant ones are dropped
+    positive_rows: int
+    features: tuple[str, ...] = ()  # every column but the target, if empty
+    complete_rows: bool = False
+    median_split: bool = False  # the target's values become "above" and "not above"
+    caveat: str = ""
+
+
+def _frozen(entry: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
+
+
+def _panel(name: str, *, source: str, sizes: dict[str, int], **fields: Any) -> Panel:
+    grid = range(sizes["first"], sizes["last"] + 1, sizes["step"])
+    return Panel(name=name, source=SOURCES[source], paper_sizes=tuple(grid), **fields)
+
+
+_CATALOGUE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+
+SOURCES = {name: Source(name, **_frozen(entry)) for name, entry in _CATALOGUE["sources"].items()}
+PANELS = {name: _panel(name, **_frozen(entry)) for name, entry in _CATALOGUE["panels"].items()}
+
+
+def expand(name: str) -> tuple[str, ...]:
+    """The panels that `name` stands for: itself, those that share its table, or `all`."""
+    choices = {panel: (panel,) for panel in PANELS} | {"all": tuple(PANELS)}
+    for source in SOURCES:
+        choices[source] = tuple(key for key, panel in PANELS.items() if panel.source.name == source)
+    if name.casefold() not in choices:
+        raise unknown("dataset", name, choices)
+    return choices[name.casefold()]
