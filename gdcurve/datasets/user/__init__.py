@@ -1,0 +1,1 @@
+"""Users' own tables: from a file or a DataFrame to a Table."""
