@@ -1,1 +1,8 @@
-"""Users' own tables: from a file or a DataFrame to a Table."""
+"""Users' own tables: files → sheet → target and columns → Table, with a report."""
+
+from gdcurve.datasets.user.cells import fold_label
+from gdcurve.datasets.user.files import read_frame
+from gdcurve.datasets.user.load import load_table
+from gdcurve.datasets.user.numbers import parse_numbers
+
+__all__ = ["fold_label", "load_table", "parse_numbers", "read_frame"]

@@ -27,7 +27,7 @@ _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,40})(?:\.0*)?", re.ASCII)
 
 def tidy(cell: object) -> str:
     """A cell as it is shown: on one line, with no stray spaces or control characters."""
-    if isinstance(cell, float | np.floating) and cell.is_integer() and abs(cell) < 1e16:
+    if isinstance(cell, float | np.floating) and cell.is_integer() and -1e16 < cell < 1e16:
         return str(int(cell))
     text = " ".join(str(cell).split())
     return text if text.isprintable() else "".join(filter(str.isprintable, text)).strip()
@@ -72,7 +72,8 @@ class Levels:
     def of(cls, column: pd.Series) -> Self:
         codes, cells = distinct_cells(column)
         index: dict[str, int] = {}
-        names, respelt, merged = [], [], []
+        names: list[str] = []
+        respelt, merged = [], []
         for cell in cells:
             key, name = fold_label(cell), tidy(cell)
             key = "" if key in MISSING else key

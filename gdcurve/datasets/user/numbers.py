@@ -37,6 +37,7 @@ FEW_VALUES = 10  # up to this many, 3G and 4G, or 2 and 3+, are more likely leve
 class Numbers:
     values: Floats  # (rows,) NaN where the cell is missing or a word
     words: np.ndarray  # the positions of cells that are neither numbers nor missing
+    distinct_words: int = 0
     doubt: str | None = None  # why the numbers cannot be trusted, if so
 
 
@@ -99,7 +100,7 @@ def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
     for index, parts in written.items():
         values[index] = parts.value(mark if mark in parts.marks else parts.marks)
     doubt = doubt or _mixed_units(written.values())
-    return Numbers(values[codes], np.flatnonzero(is_word[codes]), doubt)
+    return Numbers(values[codes], np.flatnonzero(is_word[codes]), int(is_word.sum()), doubt)
 
 
 def decimal_mark(cells: Iterable[object]) -> str | None:
