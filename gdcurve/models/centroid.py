@@ -1,0 +1,24 @@
+"""Nearest centroid: class means only, with no variances and no prior."""
+
+import numpy as np
+
+from gdcurve.arrays import Ints
+from gdcurve.batch import Batch
+from gdcurve.models.base import Linear, Model
+from gdcurve.models.statistics import centroids
+
+
+class NearestCentroid(Model):
+    """The class whose mean is nearest."""
+
+    kind = "generative"
+    partner = "logistic"
+
+    def fit(self, batch: Batch, seeds: Ints) -> Linear:
+        means = batch.shared(centroids)
+        # -‖x - μ‖² / 2 = μ·x - ‖μ‖² / 2, but for a term that all classes share.
+        intercepts = -(means**2).sum(axis=2) / 2
+        return Linear.from_class_weights(np.insert(means, batch.intercept, intercepts, axis=2))
+
+    def gives_probabilities(self) -> bool:
+        return False
