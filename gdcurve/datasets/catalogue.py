@@ -1,11 +1,12 @@
 """The paper's panels and the tables they are cut from, as catalogue.toml describes them."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from gdcurve.errors import unknown
+from gdcurve.errors import UsageError, unknown
 
 
 @dataclass(frozen=True)
@@ -18,9 +19,18 @@ class Source:
     caveat: str = ""
     uci: int | None = None  # the live copy, if any, is at one of these two
     openml: int | None = None
+    damaged_uci: int | None = None  # a copy that ucimlrepo garbles, with no error
+    identifier: str = ""  # a column of row names that other copies may have
     spellings: dict[str, str] = field(default_factory=dict)  # a live copy's value -> ours
-    columns: tuple[str, ...] = ()  # with no snapshot: the header of the cached table
-    sha256: str = ""  # with no snapshot: the digest of the cached table
+    columns: tuple[str, ...] = ()  # these three describe a table that has no snapshot
+    rows: int = 0
+    sha256: str = ""  # of its canonical text
+
+    @property
+    def live_copy(self) -> str | None:
+        if self.uci:
+            return f"UCI {self.uci}"
+        return f"OpenML {self.openml}" if self.openml else None
 
     @property
     def snapshot(self) -> Path | None:
@@ -74,3 +84,12 @@ def expand(name: str) -> tuple[str, ...]:
     if name.casefold() not in choices:
         raise unknown("dataset", name, choices)
     return choices[name.casefold()]
+
+
+def uci_id(name: str) -> int | None:
+    """The number in `uci:ID`, or None for any other kind of name."""
+    if not name.casefold().startswith("uci:"):
+        return None
+    if not re.fullmatch("[1-9][0-9]{0,8}", name[4:]):
+        raise UsageError(f"{name!r} needs the number in the dataset's UCI address, as in uci:53.")
+    return int(name[4:])
