@@ -1,0 +1,1 @@
+"""Answers from measurements: asymptote, rate, crossover and forecasts."""
