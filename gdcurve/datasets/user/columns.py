@@ -7,7 +7,7 @@ import pandas as pd
 
 from gdcurve.arrays import Floats
 from gdcurve.datasets.user import unusable
-from gdcurve.datasets.user.cells import Levels, tidy
+from gdcurve.datasets.user.cells import Levels, fold_label, tidy
 from gdcurve.datasets.user.numbers import FEW_VALUES, Numbers, checked, read_numbers
 from gdcurve.errors import GdcurveError
 
@@ -41,13 +41,22 @@ def read_column(
         return LeftOut(unusable.DATE)
     if unusable.names_identifier(given_name) and not chosen and not _has_fractions(column):
         return _identifier(Levels.of(column))
-    if not isinstance(column.dtype, pd.CategoricalDtype) and _may_be_numbers(column, decimal):
+    coded = unusable.names_code(given_name) and not chosen and not _has_fractions(column)
+    numbers = None
+    if (
+        not coded
+        and not isinstance(column.dtype, pd.CategoricalDtype)
+        and _may_be_numbers(column, decimal)
+    ):
         numbers = read_numbers(column, decimal)
-        if _mostly_numbers(numbers):
+        if _words_are_slips(numbers):
             return _numeric(numbers, column, given_name, chosen)
     levels = Levels.of(column)
-    reason = unusable.why_not_categorical(given_name, levels)
-    return LeftOut(reason) if reason else _invariable(levels) or levels
+    if reason := unusable.why_not_categorical(given_name, levels):
+        return LeftOut(reason)
+    if numbers and _many_numbers(numbers):
+        checked(numbers, column, _REMEDY)  # hundreds of numbers are not levels unless one says so
+    return _invariable(levels) or levels
 
 
 def read_numeric(column: pd.Series, decimal: str | None) -> Floats:
@@ -78,7 +87,7 @@ def _bounded(values: Floats, column: pd.Series) -> Floats:
 
 def _rewritten(column: pd.Series, values: Floats) -> tuple[str, float] | None:
     for cell, value in zip(column.iloc[:_SAMPLE_ROWS], values, strict=False):
-        if isinstance(cell, str) and np.isfinite(value) and tidy(cell).strip("0123456789.eE+-"):
+        if isinstance(cell, str) and np.isfinite(value) and fold_label(cell) != fold_label(value):
             return tidy(cell), float(value)
     return None
 
@@ -109,13 +118,17 @@ def _may_be_numbers(column: pd.Series, decimal: str | None) -> bool:
     return len(sample.words) < _SAMPLE_ROWS / 2 or bool(np.isfinite(sample.values).any())
 
 
-def _mostly_numbers(numbers: Numbers) -> bool:
+def _words_are_slips(numbers: Numbers) -> bool:
     """Whether any words are slips among numbers, and not levels such as 3+ beside 0, 1 and 2."""
     words = len(numbers.words)
     if not words:
         return True
-    present = numbers.values[~np.isnan(numbers.values)]
-    distinct = len(pd.unique(present))
-    if distinct > FEW_VALUES:
-        return words <= len(present) / 9 or (numbers.distinct_words <= 3 and words <= len(present))
-    return distinct > 1 and len(present) >= 9 and words <= max(1, len(present) / 200)
+    present = numbers.values[np.isfinite(numbers.values)]
+    if _many_numbers(numbers):  # whole numbers beside many different words may be identifiers
+        return 9 * words <= len(present) or numbers.distinct_words <= 3 or bool((present % 1).any())
+    return len(present) >= 9 and len(pd.unique(present)) > 1 and words <= max(1, len(present) / 200)
+
+
+def _many_numbers(numbers: Numbers) -> bool:
+    present = numbers.values[np.isfinite(numbers.values)]
+    return len(present) >= len(numbers.words) and len(pd.unique(present)) > FEW_VALUES

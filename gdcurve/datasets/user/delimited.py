@@ -65,7 +65,7 @@ def read_delimited(stream: io.TextIOWrapper, lines: int, *, header: bool) -> Sou
 
     list(islice(text.reader(), start + header))  # leaves the stream at the first row of data
     try:
-        frame = _parse(text, len(names), body, decimal)
+        frame = _parse(text, max(map(len, [names, *body])), body, decimal)
     except (pd.errors.ParserError, pd.errors.ParserWarning):
         _check_rows(text, start, names)
         raise GdcurveError(
@@ -73,13 +73,15 @@ def read_delimited(stream: io.TextIOWrapper, lines: int, *, header: bool) -> Sou
             "Save the file again as CSV."
         ) from None
     # pandas pads a short row, and joins the lines between two stray quotes, without a word.
-    if frame.iloc[:, -1].isna().any() or len(frame) != lines - start - header:
+    maybe_short = frame.iloc[:, len(names) - 1].isna().any()
+    if maybe_short or frame.shape != (lines - start - header, len(names)):
         _check_rows(text, start, names)
+    frame = frame.iloc[:, : len(names)]
     return Source(frame.set_axis(names, axis=1), title_remarks(head[:start]), decimal)
 
 
 def _dialect(sample: str) -> dict[str, Any]:
-    found = clevercsv.Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=",;\t|")
+    found = clevercsv.Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=",;\t| ")
     return {
         "delimiter": (found and found.delimiter) or " ",
         "quotechar": "'" if found and found.quotechar == "'" else '"',

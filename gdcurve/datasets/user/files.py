@@ -26,10 +26,11 @@ from gdcurve.errors import GdcurveError
 
 STANDARD_INPUT = "-"
 _GZIP, _PARQUET, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# Unicode and the Windows code pages. Offered every codec, the guess is often an exotic one.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_32"]
-_ENCODINGS += ["cp1252", "cp1251", "cp932", "gb18030", "cp949"]
-_ARFF_START = re.compile(r"^\s*@relation\s", re.IGNORECASE | re.MULTILINE)
+# Offered more code pages, the guess takes some UTF-8 tables for Korean and French for Russian.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
+_NOT_TEXT = "It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
+_BLOCK = 2**24
+_ARFF_START = re.compile(r"^[ \t]*@relation\s", re.IGNORECASE | re.MULTILINE)
 _ARFF_TYPE = r"(?im)^([ \t]*@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+){}\b.*$"
 
 
@@ -45,8 +46,9 @@ def read_frame(path: Path | str, *, header: bool = True) -> pd.DataFrame:
 def read_source(path: Path | str, *, header: bool) -> Source:
     try:
         source = _read(_content(path), header)
-    except GdcurveError as error:
-        raise GdcurveError(f"Cannot read {_shown(path)}. {error}") from None
+    except (GdcurveError, UnicodeError) as error:
+        cause = error if isinstance(error, GdcurveError) else _NOT_TEXT
+        raise GdcurveError(f"Cannot read {_shown(path)}. {cause}") from None
     return Source(without_margins(source.frame, header=header), source.remarks, source.decimal)
 
 
@@ -94,24 +96,34 @@ def _read(content: bytes, header: bool) -> Source:
     text = _as_text(content)
     opening = text.read(2**16)
     text.seek(0)
+    if "\0" in opening:
+        raise GdcurveError("It has NUL bytes, so it is not plain text. Save it as CSV in UTF-8.")
     if _ARFF_START.search(opening):
         return _read_arff(text.read())
     if opening.lstrip().startswith(("{", "[{", "[\n", "<!", "<?", "<html")):
         raise GdcurveError("It looks like JSON, XML or a web page. Save the table as CSV.")
     from gdcurve.datasets.user.delimited import read_delimited
 
-    lines = content.count(b"\n") + (not content.endswith(b"\n"))
+    lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
     return read_delimited(text, lines, header=header)
 
 
 def _as_text(content: bytes) -> io.TextIOWrapper:
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
+    guess = from_bytes(_telling_block(content), cp_isolation=_ENCODINGS, threshold=1).best()
     if guess is None:
-        raise GdcurveError("It is not text, a workbook or Parquet. Save it as CSV in UTF-8.")
+        raise GdcurveError(_NOT_TEXT)
     encoding = "utf_8_sig" if guess.encoding == "utf_8" else guess.encoding
     return io.TextIOWrapper(io.BytesIO(content), encoding)
+
+
+def _telling_block(content: bytes) -> bytes:
+    """The first block of lines that is not ASCII. A guess makes two copies of what it is given."""
+    start = 0
+    while (end := content.find(b"\n", start + _BLOCK)) > 0 and content[start:end].isascii():
+        start = end
+    return content[start : end if end > 0 else None]
 
 
 def _read_parquet(content: bytes) -> Source:

@@ -27,7 +27,7 @@ def is_blank(cell: object) -> bool:
 
 def first_table_row(head: Sequence[Sequence[object]], *, header: bool) -> int:
     """The index of the first row that is neither empty, a title nor a comment."""
-    filled = [sum(not is_blank(cell) for cell in row) for row in head]
+    filled = [len(row) - row.count("") for row in head]
     if not any(filled):
         raise GdcurveError("The file is empty.")
     usual = median_high(count for count in filled if count)

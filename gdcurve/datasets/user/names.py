@@ -50,6 +50,8 @@ class Names:
             raise UsageError(
                 f"{error}\nIf the first line is data, use --no-header and the column's number."
             )
+        if not name.isascii() and not "".join(self.given).isascii():
+            raise UsageError(f"{error}\nIf the names look garbled, save the file in UTF-8.")
         raise error
 
 

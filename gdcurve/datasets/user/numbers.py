@@ -78,6 +78,8 @@ def checked(numbers: Numbers, column: pd.Series, remedy: str = "") -> Floats:
 
 def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
     """Read what can be read. `decimal` is the table's mark, for a column that shows none."""
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     if column.dtype.kind in "iuf":
         return Numbers(column.to_numpy(np.float64, na_value=np.nan), np.empty(0, int))
     codes, cells = distinct_cells(column)
@@ -85,7 +87,7 @@ def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
     written: dict[int, _Written] = {}
     for index, cell in enumerate(cells):
         if isinstance(cell, Real | Decimal) and not isinstance(cell, bool):
-            values[index] = float(cell)
+            values[index] = float(Decimal(cell) if isinstance(cell, int) else cell)  # no overflow
         elif parts := _split(cell):
             written[index] = parts
         elif _INFINITY.fullmatch(key := fold_label(cell)):
@@ -151,10 +153,11 @@ def _column_mark(written: list[_Written], table_mark: str | None) -> tuple[str, 
     bare = [len(parts.digits) for parts in written if parts.digits.strip("0").isdigit()]
     if any(length > 3 for length in bare):  # thousands are not marked here
         return used, None
-    if bare and any(parts.digits.endswith("0") for parts in unclear):
+    if table_mark or not bare:  # with a mark in every value, a wrong reading only rescales
+        return table_mark or ".", None
+    if any(parts.digits.endswith("0") for parts in unclear):
         return _OTHER_MARK[used], None  # nobody writes 950 beside 1.200 for one and a fifth
-    # With a mark in every value, the wrong reading would only change the column's scale.
-    return table_mark or ".", doubt if bare and used == "," and not table_mark else None
+    return ".", doubt if used == "," else None
 
 
 def _mixed_units(written: Iterable[_Written]) -> str | None:

@@ -29,13 +29,13 @@ class Sheet:
     @classmethod
     def of(cls, data: Path | str | pd.DataFrame, role: str, *, header: bool) -> Self:
         if isinstance(data, pd.DataFrame):
-            limits.check_shape(*data.shape)
             named = data.set_axis(Names(data.columns).given, axis=1)
             source = Source(without_margins(named, header=True))
         else:
             source = read_source(data, header=header)
         if source.frame.empty:
             raise GdcurveError(f"The {role} is empty: it has no rows of data.")
+        limits.check_shape(*source.frame.shape)
         names = Names(source.frame.columns)
         frame, remarks = _data_rows(source.frame.set_axis(names.shown, axis=1), names)
         decimal = source.decimal or _decimal_mark(frame)

@@ -16,15 +16,21 @@ FREE_TEXT = "free text"
 
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _ID_WORDS = {"id", "uuid", "guid", "identifier", "rownames"}
-_SERIAL_WORDS = {"number", "num", "no", "nr", "key", "code", "serial", "zip", "phone"}
-_ORDINARY_ID_ENDING = re.compile(r"(?:[aiou]|ac|[lpmr]|qu)id$")  # paid, acid, lipid, humid, grid
+_JOINED_ID = re.compile(
+    r"(?:account|case|client|cust|customer|employee|item|member|order|passenger|patient|person"
+    r"|product|record|row|sample|session|store|student|subject|transaction|user)id"
+)
+_CODE_WORDS = {"code", "zip", "zipcode", "postcode"}
+_SERIAL_WORDS = {"number", "num", "no", "nr", "key", "serial", "phone"}
 _DATE_WORDS = {"date", "datetime", "timestamp", "dob", "datum", "fecha"}
 _TEXT_WORDS = {"comment", "comments", "note", "notes", "remark", "remarks", "description"}
 # Spreadsheet days, seconds since 1970 and milliseconds since 1970.
 _DATE_RANGES = ((10_000, 75_000), (1e8, 5e9), (1e11, 5e12))
 
 _MONTH = (
-    r"(?:jan|feb|fév|m[aä]r|a[pvb]r|ma[yi]|ju[nli]|aug|ago|aoû|sep|o[ck]t|nov|d[eéi][cz])\w*\.?"
+    r"(?:jan(?:uary?|vier)?|feb(?:ruary?)?|févr?(?:ier)?|m[aä]r(?:ch|s|z)?|a[pv]r(?:il)?|ma[yi]"
+    r"|ju[nl][eyi]?|juin|juil(?:let)?|aug(?:ust)?|août|sept?(?:ember|embre)?|o[ck]t(?:ober|obre)?"
+    r"|nov(?:ember|embre)?|d[eé][cz](?:ember|embre)?|ene|abr|ago|dic)\.?"
 )
 _DAY = r"(?:[0-2]?\d|3[01])(?:st|nd|rd|th)?"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
@@ -50,7 +56,14 @@ _FEW_GROUPS = 30
 
 def names_identifier(name: str) -> bool:
     words = _words(name)
-    return name == "#" or bool(words and _ID_WORDS & {words[0], words[-1]})
+    return name == "#" or any(
+        w in _ID_WORDS or _JOINED_ID.fullmatch(w) for w in words[:1] + words[-1:]
+    )
+
+
+def names_code(name: str) -> bool:
+    """Postcodes and other codes are written in digits, but are no quantities."""
+    return not _CODE_WORDS.isdisjoint(_words(name)[-1:]) and "of" not in _words(name)
 
 
 def names_few_groups(counts: np.ndarray) -> bool:
@@ -73,7 +86,7 @@ def why_not_numeric(name: str, values: Floats) -> str | None:
         # a measurement has ties where a counter, even shuffled or with gaps, has none.
         if (by_one == 1 and rows >= 5) or rows**2 / (2 * (high - low + 1)) >= 10:
             return COUNTER
-        if rows >= 20 and low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}") and _serial(name):
+        if rows >= 20 and low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}"):
             return IDENTIFIER
     if by_one >= 0.75 and distinct > _CALENDAR_CYCLE and distinct >= rows / 20:
         return COUNTER
@@ -110,9 +123,7 @@ def _words(name: str) -> list[str]:
 def _serial(name: str) -> bool:
     """Whether the name suggests an identifier, given values that do too."""
     words = _words(name)
-    if words in ([], ["index"], ["idx"], ["row"]) or words[-1] in _SERIAL_WORDS:
-        return True
-    return words[-1].endswith("id") and not _ORDINARY_ID_ENDING.search(words[-1])
+    return words in ([], ["index"], ["idx"], ["row"]) or words[-1] in _SERIAL_WORDS
 
 
 def _are_dates(name: str, values: Floats, low: float, high: float) -> bool:
