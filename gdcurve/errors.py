@@ -25,3 +25,8 @@ def unknown(kind: str, name: str, valid: Iterable[str]) -> UsageError:
     if 1 < len(by_folded) <= 20:
         message += f" Choose from: {', '.join(by_folded.values())}."
     return UsageError(message)
+
+
+def printable(text: str) -> str:
+    """`text` with its control characters spelt out, so that a name cannot steer a terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

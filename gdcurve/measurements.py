@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from gdcurve.arrays import Floats
+from gdcurve.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,7 @@ class Point:
     row_counts: Floats  # how many held-out losses each of those means averages
     separable: float | None = None  # share of training sets, for models that test it
     rejected_turns: int = 0
+    repeat_numbers: Ints | None = None  # of `errors`; AUC skips a test set of one class
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""The classifiers: one family a file, behind the interface in `base`."""

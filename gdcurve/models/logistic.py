@@ -1,0 +1,77 @@
+"""Logistic regression; softmax regression when there are several classes."""
+
+import numpy as np
+from pydantic import Field
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.batch import Batch
+from gdcurve.errors import GdcurveError
+from gdcurve.kernels.logistic import fit_batch
+from gdcurve.kernels.newton import FAILED, SEPARATED
+from gdcurve.models.base import Linear, Model
+from gdcurve.models.span import Span, is_wide
+
+RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
+
+
+class Logistic(Model):
+    """Maximum likelihood; on separable rows, a separating hyperplane drawn at random."""
+
+    kind = "discriminative"
+    partner = "naive-bayes"
+
+    turns: int = Field(10, ge=1, le=10_000, description="quarter turns of the sampler")
+
+    def fit(self, batch: Batch, seeds: Ints) -> Linear:
+        # A sampled hyperplane's scale is arbitrary, so it gives no probabilities.
+        turns = 0 if batch.task.needs_probabilities else self.turns
+        return fit_logistic(batch, seeds, RIDGE, RIDGE, turns=turns)
+
+
+class LogisticL2(Model):
+    """Least summed log-loss + ‖w‖² / 2C, with a free intercept."""
+
+    kind = "discriminative"
+    partner = "naive-bayes"
+
+    C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
+
+    def fit(self, batch: Batch, seeds: Ints) -> Linear:
+        return Linear(fit_logistic(batch, seeds, 1 / self.C, 0.0).weights)
+
+
+def fit_logistic(
+    batch: Batch,
+    seeds: Ints,
+    penalty: float,
+    intercept_penalty: float,
+    *,
+    turns: int = 0,
+    offsets: Floats | None = None,
+) -> Linear:
+    """Minimise summed log-loss + ½ penalty ‖w‖², or sample separable sets if `turns` > 0.
+
+    `offsets` (splits, outputs, m) are fixed terms of the training rows' scores.
+    """
+    splits, outputs = len(batch), batch.task.outputs
+    span = batch.shared(Span) if is_wide(batch) else None
+    dense, codes, width = batch.dense, batch.codes, batch.width
+    if span:
+        dense, codes, width = span.dense, np.empty((splits, batch.m, 0), np.uint32), batch.m + 1
+    scores = np.zeros((splits, outputs * batch.m))
+    if offsets is not None:
+        scores += offsets.reshape(scores.shape)
+    weights = np.zeros((splits, outputs, width))
+    outcomes, rejected = np.zeros((2, splits), np.int64)
+    problem = dense, codes, batch.labels, scores, float(penalty), float(intercept_penalty)
+    fit_batch(*problem, turns, seeds, weights, outcomes, rejected)
+    if (outcomes == FAILED).any():
+        raise GdcurveError("Newton's method did not converge.")
+    sampled = outcomes == SEPARATED
+    if span:
+        in_span, weights = weights, np.zeros((splits, outputs, batch.width))
+        for split, outside in enumerate(weights):
+            if sampled[split]:
+                np.random.default_rng(seeds[split]).standard_normal(out=outside)
+            weights[split] = span.lift(split, in_span[split], outside)
+    return Linear(weights, sampled if turns else None, int(rejected.sum()))
