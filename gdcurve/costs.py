@@ -1,0 +1,42 @@
+"""A cost matrix: true classes down the first column, predicted classes across the header."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gdcurve.arrays import Floats
+from gdcurve.datasets.user import fold_label, parse_numbers, read_frame
+from gdcurve.errors import GdcurveError
+
+LAYOUT = "Name the true classes in its first column, and the predicted ones in its header."
+
+
+def read_costs(given: str | Path | pd.DataFrame, classes: Sequence[str]) -> Floats:
+    """costs[true class, predicted class], in the order of `classes`."""
+    frame = given if isinstance(given, pd.DataFrame) else read_frame(Path(given))
+    if frame.shape[1] == len(frame) + 1:
+        frame = frame.iloc[:, 1:].set_axis(frame.iloc[:, 0].tolist())
+    elif not isinstance(given, pd.DataFrame) or frame.shape[1] != len(frame):
+        raise GdcurveError(f"The cost matrix needs a row and a column for each class. {LAYOUT}")
+    frame = frame.iloc[
+        _places(frame.index, classes, "row"), _places(frame.columns, classes, "column")
+    ]
+    costs = np.column_stack([parse_numbers(column) for _, column in frame.items()])
+    for true, predicted in np.argwhere(~np.isfinite(costs)):
+        raise GdcurveError(
+            f"The cost matrix has no number for true class {classes[true]!r} "
+            f"predicted as {classes[predicted]!r}."
+        )
+    if (costs == costs[:, :1]).all():
+        raise GdcurveError("In this cost matrix every prediction costs the same.")
+    return costs
+
+
+def _places(names: Iterable[object], classes: Sequence[str], part: str) -> list[int]:
+    folded = [fold_label(name) for name in names]
+    for name in classes:
+        if folded.count(fold_label(name)) != 1:
+            raise GdcurveError(f"The cost matrix needs one {part} for the class {name!r}. {LAYOUT}")
+    return [folded.index(fold_label(name)) for name in classes]
