@@ -1,0 +1,48 @@
+"""The commands. Each parses, calls the library and prints, and imports the engine only when run."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from gdcurve.cli.data import datasets, fetch
+from gdcurve.cli.figures import compare, plot
+from gdcurve.cli.models import models
+from gdcurve.cli.run import run
+from gdcurve.cli.simulate import simulate
+from gdcurve.errors import GdcurveError, UsageError, printable
+
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GdcurveError as error:
+            click.echo(f"Error: {printable(str(error))}", err=True)
+            ctx.exit(2 if isinstance(error, UsageError) else 1)
+        except MemoryError:
+            raise click.ClickException(
+                "Out of memory. Use fewer --jobs or smaller --sizes."
+            ) from None
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. The same command resumes where it stopped.", err=True)
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)  # a normal exit would unload libraries under running kernels
+
+
+@click.group(
+    cls=_Commands,
+    commands=[run, plot, compare, simulate, datasets, models, fetch],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="gdcurve")
+def main() -> None:
+    """Learning curves of generative and discriminative classifiers, after Ng and Jordan (2001).
+
+    \b
+    gdcurve run --dataset adult
+    gdcurve run --data churn.csv --target Churn
+    """

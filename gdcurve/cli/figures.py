@@ -1,0 +1,51 @@
+"""`gdcurve plot` and `gdcurve compare`, which work from a results folder."""
+
+from pathlib import Path
+
+import click
+
+from gdcurve.cli import options as shared
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=shared.FOLDER)
+@shared.overlay
+@shared.quiet
+def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
+    """Redraw the figures in DIR from its CSVs."""
+    from gdcurve.cli.console import TerminalProgress, print_paths
+    from gdcurve.results import redraw
+    from gdcurve.workers import Workers
+
+    if (folder / "simulation.json").is_file():
+        from gdcurve import simulation
+
+        paths = simulation.redraw(folder)
+    else:
+        with TerminalProgress(quiet=quiet) as progress:
+            paths = redraw(folder, Workers(), progress, overlay=bool(overlay))
+    if not quiet:
+        print_paths(paths)
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=shared.FOLDER)
+@shared.quiet
+def compare(folder: Path, quiet: bool) -> None:
+    """Hold the run in DIR against the paper's Figure 1, point by point."""
+    from gdcurve import comparison
+    from gdcurve.cli.console import print_lines, print_paths, print_table
+
+    gaps, paths = comparison.compare(folder)
+    if quiet:
+        return
+    gaps["same"] = gaps["same_ends_lower"].map({True: "yes", False: "no"}).fillna("")
+    for column in "mean_gap", "largest_gap", "noise_floor":
+        gaps[column] = gaps[column].map("{:.4f}".format, na_action="ignore").fillna("")
+    columns = ["dataset", "model", "mean_gap", "largest_gap", "noise_floor", "same"]
+    header = ["dataset", "model", "mean gap", "largest", "noise floor", "same ends lower"]
+    print_table(header, gaps[columns].iloc[:-1].itertuples(index=False), left=2)
+    overall = gaps.iloc[-1]
+    floor = f" (noise floor {overall['noise_floor']})" if overall["noise_floor"] else ""
+    print_lines(["", f"Overall gap: {overall['mean_gap']} over {overall['points']} points{floor}."])
+    print_paths(paths)

@@ -1,0 +1,100 @@
+"""`gdcurve run`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from gdcurve.cli import options as shared
+from gdcurve.errors import GdcurveError
+
+if TYPE_CHECKING:
+    from gdcurve.results import Result
+
+
+@click.command()
+@click.option(
+    "--dataset", multiple=True, metavar="NAME", help="A panel, a group, all, or uci:ID. Repeatable."
+)
+@click.option(
+    "--data", multiple=True, metavar="FILE", help="Your table: CSV, TSV, xlsx, ARFF, Parquet, or -."
+)
+@shared.config
+@shared.models
+@click.option("--sizes", metavar="auto|paper|2,5,10", help="Training-set sizes.  [default: auto]")
+@shared.repeats
+@shared.seed
+@click.option(
+    "--features",
+    metavar="rescale|standardize|discretize",
+    help="[default: rescale for the panels, standardize for your tables]",
+)
+@click.option("--bins", type=int, help="Bins of equal count for discretize.  [default: 5]")
+@click.option("--ties", metavar="fair|positive", help="Who wins equal scores.  [default: fair]")
+@click.option("--metric", metavar="error|balanced-error|log-loss|auc", help="[default: error]")
+@click.option("--costs", metavar="FILE", help="A cost matrix: true classes down, predicted across.")
+@click.option("--tolerance", type=float, help="How near is converged.  [default: 0.01]")
+@click.option("--target-error", type=float, metavar="E", help="Ask how many rows reach E.")
+@click.option("--forecast", type=int, metavar="M", help="Ask for the error at M rows.")
+@click.option("--target", metavar="COLUMN", help="The column of your table to predict.")
+@shared.list_option("--classes", "Keep only the rows of these classes.")
+@click.option("--positive", metavar="CLASS", help="The positive class, against all the others.")
+@click.option("--threshold", metavar="median|NUMBER", help="Cut a numeric target in two.")
+@shared.list_option("--drop", "Columns to leave out.")
+@shared.list_option("--columns", "Use only these columns.")
+@shared.list_option("--categorical", "Read these columns as levels, not numbers.")
+@click.option("--no-header", is_flag=True, help="The first row is data.")
+@click.option("--test", metavar="FILE", help="Score on this table, not on the remaining rows.")
+@shared.overlay
+@shared.out
+@shared.jobs
+@shared.scheduler
+@click.option("--offline", is_flag=True, default=None, help="Download nothing.")
+@shared.quiet
+def run(
+    dataset: tuple[str, ...],
+    data: tuple[str, ...],
+    config: Path | None,
+    no_header: bool,
+    quiet: bool,
+    **options: Any,
+) -> None:
+    """Measure learning curves, and write their CSVs and plots."""
+    from gdcurve.request import build_request
+
+    entries = [{"name": name.strip()} for names in dataset for name in names.split(",")]
+    entries += [{"data": path} for path in data]
+    overrides = shared.given(options) | ({"header": False} if no_header else {})
+    default_out = Path("results", config.stem if config else "")
+    request = build_request(entries, config, overrides, default_out=default_out)
+
+    from gdcurve.cli.console import TerminalProgress, print_paths
+    from gdcurve.execute import execute
+
+    with TerminalProgress(quiet=quiet) as progress:
+        outcome = execute(request, progress)
+    if outcome.result and not quiet:
+        _print_result(outcome.result)
+        print_paths(outcome.paths)
+    if outcome.failures or not outcome.result:
+        raise GdcurveError("\n".join(outcome.failures) or "No dataset is available.")
+
+
+def _print_result(result: "Result") -> None:
+    from gdcurve.cli.console import print_lines, print_table
+    from gdcurve.plots.curves import METRIC_LABELS
+
+    rows = []
+    for (dataset, model), curve in result.curve.groupby(["dataset", "model"], sort=False):
+        ends = [f"{curve['error'].iloc[i]:.3f} at m = {curve['m'].iloc[i]:,}" for i in (0, -1)]
+        rows.append([dataset, model, *ends])
+    label = " / ".join(dict.fromkeys(METRIC_LABELS[d.metric] for d in result.datasets))
+    print_table(["dataset", "model", f"first {label}", f"last {label}"], rows, left=4)
+    for dataset in result.datasets:
+        sentences = dataset.record["sentences"]
+        print_lines(["", f"{dataset.name}:", *(f"  {sentence}" for sentence in sentences)])
+    print_lines([""])
+    for name in result.as_group().not_recomputed:
+        stored = any(dataset.name == name for dataset in result.datasets)
+        fate = "Its stored result is left in place." if stored else "It has no stored result."
+        print_lines([f"{name} was not recomputed, since its data is unavailable. {fate}"])
