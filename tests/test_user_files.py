@@ -185,12 +185,13 @@ REFUSED = {
     "two stray quotes": (CSV + '1,2,"Köln,3,yes\n1,2,"Köln,3,no\n', "quote opened on line 92"),
     "no header": ("1.5,2,3,a\n2.5,3,1,b\n" * 5, "--no-header"),
     "json": ('[{"a": 1, "b": 2}]', "JSON"),
-    "cyrillic code page": ("x,цель\n1,да\n2,нет\n".encode("cp1251"), "garbled.*UTF-8"),
+    "cyrillic code page": ("x,цель\n1,да\n2,нет\n".encode("cp1251"), "in UTF-8"),
+    "garbled name": ("x,Käufeř\n1,a\n2,b\n".encode("cp1250"), "garbled.*UTF-8"),
     "binary": (bytes(range(256)) * 9, "Save it as CSV"),
     "cut gzip": (SAVED["gzip"][:-40], "gzip file is damaged"),
     "cut parquet": (FRAME.to_parquet()[:-40], "Parquet file is damaged"),
     "cut workbook": (b"PK\x03\x04" + bytes(90), "workbook that is damaged"),
-    "bad arff": ("@relation r\n@attribute a real\n@data\n1,2\n", "not valid ARFF.*line 4"),
+    "bad arff": ("@relation r\n@attribute a real\n@data\n1,2%\n", "not valid ARFF.*line 4"),
     "unclear comma": ("pay;Käufer\n" + "950;a\n1,234;b\n" * 4, "'1,234'.*decimals or thousands"),
 }
 

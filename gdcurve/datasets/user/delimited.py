@@ -95,6 +95,7 @@ def _parse(text: _Text, width: int, body: list[list[str]], decimal: str | None) 
     for index, cells in enumerate(zip(*body, strict=False)):
         if any(cell[:1].isalpha() and cell not in _GAPS for cell in cells[:10]):
             gaps[index] = [""]  # among words, NA may be a level
+    runs_of_spaces = {"delimiter": r"\s+"} if text.dialect["delimiter"] == " " else {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # columns are typed later
         warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop extra fields
@@ -106,7 +107,7 @@ def _parse(text: _Text, width: int, body: list[list[str]], decimal: str | None) 
             keep_default_na=False,
             na_values=gaps,
             decimal=decimal or _NO_MARK,
-            **text.dialect,
+            **text.dialect | runs_of_spaces,
             **_EXACT_FLOATS,
         )
 

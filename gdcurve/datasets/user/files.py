@@ -175,8 +175,11 @@ def _read_arff(text: str) -> Source:
     limits.check_shape(text.count("\n"), len(re.findall(r"(?i)@attribute\s", text)))
     try:
         content = arff.loads(text)
-    except (arff.ArffException, ValueError) as error:
-        raise GdcurveError(f"It is not valid ARFF: {tidy(error)[:200]}") from None
+    except arff.ArffException as error:  # its own str() fails on a value with a percent sign
+        cause = error.message.replace("%d", str(error.line))
+        raise GdcurveError(f"It is not valid ARFF. {tidy(cause)[:200]}") from None
+    except ValueError:
+        raise GdcurveError("It is not valid ARFF: check its @attribute lines.") from None
     frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
     nominal = {name: "category" for name, kind in content["attributes"] if isinstance(kind, list)}
     return Source(frame.astype(nominal))
