@@ -68,3 +68,8 @@ class Model(BaseModel):
         terms = task.columns + 10
         scoring = task.scored_rows * task.outputs * terms * 0.06e-9
         return scoring + m * task.outputs**1.5 * terms * 40e-9
+
+
+def predictor_seconds(task: Task, per_row: float) -> float:
+    """The rough cost of scoring one split with a Predictor that takes `per_row` seconds a row."""
+    return 4e-4 + task.scored_rows * (per_row + 5e-9 * (task.columns + task.classes))

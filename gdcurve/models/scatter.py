@@ -22,6 +22,14 @@ def solve_scatter(batch: Batch, centres: Floats, ridge: float, right: Floats) ->
     return solved
 
 
+def scatter_spectrum(batch: Batch, centres: Floats) -> Floats:
+    """(splits, min(m, features)): the eigenvalues of RᵀR that need not be zero."""
+    m, n = batch.m, batch.task.features
+    square = _scatter if n <= m else _gram
+    matrices = (square(part_of(batch, part), centres[part]) for part in slices(len(batch), m * n))
+    return np.maximum(np.concatenate([np.linalg.eigvalsh(matrix) for matrix in matrices]), 0)
+
+
 def scatter_seconds(task: Task, m: int) -> float:
     side = min(m, task.features)
     return m * task.features * (8e-9 + side * 0.05e-9) + side**3 * 0.05e-9
@@ -38,13 +46,22 @@ def _residuals(batch: Batch, centres: Floats, rows: slice) -> Floats:
     return features - centres[np.arange(len(batch))[:, None], batch.labels[:, rows]]
 
 
-def _solve_tall(batch: Batch, centres: Floats, ridge: float, right: Floats) -> Floats:
+def _scatter(batch: Batch, centres: Floats) -> Floats:
     n = batch.task.features
     scatter = np.zeros((len(batch), n, n))
     for rows in slices(batch.m, len(batch) * n):
         residuals = _residuals(batch, centres, rows)
         scatter += residuals.mT @ residuals
-    return _divide(right, scatter, ridge, noise_floor(batch))
+    return scatter
+
+
+def _gram(batch: Batch, centres: Floats) -> Floats:
+    residuals = _residuals(batch, centres, slice(None))
+    return residuals @ residuals.mT
+
+
+def _solve_tall(batch: Batch, centres: Floats, ridge: float, right: Floats) -> Floats:
+    return _divide(right, _scatter(batch, centres), ridge, noise_floor(batch))
 
 
 def _solve_wide(batch: Batch, centres: Floats, ridge: float, right: Floats) -> Floats:

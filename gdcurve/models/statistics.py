@@ -22,6 +22,11 @@ def class_means(batch: Batch) -> Floats:
     return sums[..., :-1] / sums[..., -1:]
 
 
+def class_squares(batch: Batch) -> Floats:
+    """(splits, classes, numeric): the mean of x²."""
+    return batch.shared(membership) @ batch.numeric**2 / batch.shared(class_counts)[..., None]
+
+
 def level_counts(batch: Batch) -> Floats:
     """(splits, classes, levels): the rows of each class that have each level."""
     shape = len(batch), batch.task.classes, sum(batch.levels)

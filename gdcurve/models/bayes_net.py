@@ -1,0 +1,134 @@
+"""Bayesian networks in which a column depends on the class and on a few earlier columns.
+
+A column's parents are chosen greedily by marginal likelihood, as in the K2 algorithm.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+from pydantic import Field
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.batch import Batch, Rows, Task
+from gdcurve.models.base import Model, Predictor, predictor_seconds
+from gdcurve.models.parts import slices
+from gdcurve.models.statistics import log_prior
+
+MAX_COLUMNS = 300  # the search is quadratic in them
+DECIMALS = 8  # of a score, so that rounding does not choose between equally good parents
+
+Family = tuple[int, tuple[int, ...]]  # a column, and its parents besides the class
+
+
+class BayesNet(Model):
+    """Naive Bayes in which each column may also depend on a few earlier ones."""
+
+    kind = "generative"
+    partner = "logistic"
+    accepts = f"up to {MAX_COLUMNS} categorical or discretized columns"
+    python_bound = True
+
+    parents: int = Field(1, ge=0, le=4, description="the most a column has, besides the class")
+    orderings: int = Field(
+        0, ge=0, le=1000, description="random orderings to average; 0 takes the table's"
+    )
+    smoothing: float = Field(1.0, ge=1e-9, le=1e9, description="l, added to every count")
+
+    def fit(self, batch: Batch, seeds: Ints) -> Iterator[Predictor]:
+        for split, prior in enumerate(log_prior(batch, self.smoothing)):
+            columns = _columns(batch.split(split))
+            sample = _Sample(columns, batch.labels[split], batch.task, self.smoothing)
+            generator = np.random.default_rng(seeds[split])
+            orders = [generator.permutation(len(columns)) for _ in range(self.orderings)]
+            networks = [
+                [sample.family(child, order[:i], self.parents) for i, child in enumerate(order)]
+                for order in orders or [np.arange(len(columns))]
+            ]
+            yield partial(_scores, sample, networks, prior)
+
+    def objection(self, task: Task, largest_m: int) -> str | None:
+        if task.numeric:
+            return "takes no numeric columns. Add --features discretize."
+        if task.columns > MAX_COLUMNS:
+            return f"takes up to {MAX_COLUMNS} columns, not {task.columns:,}. Choose fewer."
+        return None
+
+    def seconds(self, task: Task, m: int) -> float:
+        families = max(1, self.orderings) * task.columns
+        search = self.parents * (1e-4 + task.columns * m * 15e-9)
+        return families * (search + 1e-4 + m * 60e-9) + predictor_seconds(task, families * 80e-9)
+
+
+class _Sample:
+    """One training set. Only the combinations of levels that occur are ever counted."""
+
+    def __init__(self, columns: Ints, labels: Ints, task: Task, smoothing: float) -> None:
+        self._columns, self._labels, self._smoothing = columns, labels, smoothing
+        self._levels, self._classes = np.array(task.levels), task.classes
+
+    def family(self, child: int, earlier: Ints, most: int) -> Family:
+        """Add the best of the `earlier` columns as a parent, for as long as that helps."""
+        parents: list[int] = []
+        context = self._labels.astype(np.int64)
+        best = self._log_marginals(child, context[None])[0]
+        while len(earlier) and len(parents) < most:
+            tiles = (earlier[tile] for tile in slices(len(earlier), len(context)))
+            contexts = (context * self._levels[tile, None] + self._columns[tile] for tile in tiles)
+            scores = np.concatenate([self._log_marginals(child, each) for each in contexts])
+            if scores.max() <= best:
+                break
+            best, parent = scores.max(), earlier[scores.argmax()]
+            parents.append(int(parent))
+            context = context * self._levels[parent] + self._columns[parent]
+            earlier = earlier[earlier != parent]
+        return int(child), tuple(sorted(parents))
+
+    def log_conditionals(self, family: Family, columns: Ints) -> Floats:
+        """(rows, classes): log P(the child's level | its parents' levels, the class)."""
+        child, parents = family
+        cell = self._matches((*parents, child), columns) + self._smoothing
+        context = self._matches(parents, columns) + self._smoothing * self._levels[child]
+        return np.log(cell / context)
+
+    def _log_marginals(self, child: int, contexts: Ints) -> Floats:
+        """log P(the child's column | each row of `contexts`), forecast one value at a time."""
+        levels, seen = self._levels[child], np.arange(contexts.shape[1])
+        cells = np.sort(contexts * levels + self._columns[child], axis=1)
+        above = np.log(seen + self._smoothing)[_earlier_copies(cells)]
+        below = np.log(seen + self._smoothing * levels)[_earlier_copies(cells // levels)]
+        return (above - below).sum(axis=1).round(DECIMALS)
+
+    def _matches(self, chosen: Sequence[int], columns: Ints) -> Ints:
+        """(rows, classes): the training rows that agree with each row in the `chosen` columns."""
+        trained, wanted = np.zeros_like(self._columns[0]), np.zeros_like(columns[0])
+        for column in chosen:
+            trained = trained * self._levels[column] + self._columns[column]
+            wanted = wanted * self._levels[column] + columns[column]
+        keys, groups = np.unique(trained, return_inverse=True)
+        cells = groups * self._classes + self._labels
+        counts = np.bincount(cells, minlength=len(keys) * self._classes).reshape(len(keys), -1)
+        places = np.searchsorted(keys[:-1], wanted)
+        return counts[places] * (keys[places] == wanted)[:, None]
+
+
+def _columns(rows: Rows) -> Ints:
+    """(columns, rows), with each column's levels numbered from 0."""
+    return np.ascontiguousarray((rows.codes - (np.cumsum(rows.levels) - rows.levels)).T)
+
+
+def _earlier_copies(ordered: Ints) -> Ints:
+    """For each entry of each sorted row, how many equal entries come before it."""
+    places = np.arange(ordered.shape[1])
+    starts = np.zeros_like(ordered)
+    starts[:, 1:] = (ordered[:, 1:] != ordered[:, :-1]) * places[1:]
+    return places - np.maximum.accumulate(starts, axis=1)
+
+
+def _scores(sample: _Sample, networks: list[list[Family]], prior: Floats, rows: Rows) -> Floats:
+    """The log of the networks' mean joint probability."""
+    columns, total = _columns(rows), np.full((len(rows.codes), len(prior)), -np.inf)
+    for network in networks:
+        joint = prior + sum(sample.log_conditionals(family, columns) for family in network)
+        total = np.logaddexp(total, joint)
+    return total - np.log(len(networks))

@@ -1,0 +1,33 @@
+"""Linear regression on a 0/1 indicator of each class."""
+
+import numpy as np
+from pydantic import Field
+
+from gdcurve.arrays import Ints
+from gdcurve.batch import Batch, Task
+from gdcurve.models.base import Linear, Model
+from gdcurve.models.scatter import scatter_seconds, solve_scatter
+from gdcurve.models.statistics import centroids, class_counts, grand_mean
+
+
+class LeastSquares(Model):
+    """Least squared error on class indicators; of several such fits, the shortest."""
+
+    kind = "discriminative"
+    partner = "lda"
+
+    ridge: float = Field(0.0, ge=0, le=1e9, description="the weight of the penalty ‖w‖²")
+
+    def fit(self, batch: Batch, seeds: Ints) -> Linear:
+        counts, means, origin = map(batch.shared, (class_counts, centroids, grand_mean))
+        products = counts[..., None] * (means - origin)  # of the centred features and indicators
+        slopes = solve_scatter(batch, np.broadcast_to(origin, means.shape), self.ridge, products)
+        intercepts = counts / batch.m - (slopes * origin).sum(axis=2)
+        return Linear.from_class_weights(np.insert(slopes, batch.intercept, intercepts, axis=2))
+
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def seconds(self, task: Task, m: int) -> float:
+        # Without a ridge it takes eigenvectors, which cost several factorisations.
+        return super().seconds(task, m) + (1 if self.ridge else 4) * scatter_seconds(task, m)

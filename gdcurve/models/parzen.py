@@ -1,0 +1,56 @@
+"""Parzen windows: a Gaussian kernel density for each class."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from pydantic import Field
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.batch import Batch, Rows, Task
+from gdcurve.models.base import Model, Predictor, predictor_seconds
+from gdcurve.models.parts import slices
+from gdcurve.models.statistics import class_counts, log_prior
+
+EPSILON = 1e-3  # keeps a kernel's width above 0 in a column that does not vary
+
+
+class Parzen(Model):
+    """A Gaussian kernel on every training row, as wide as Scott's rule says."""
+
+    kind = "generative"
+    partner = "knn"
+    python_bound = True
+
+    bandwidth: float = Field(1.0, ge=1e-3, le=1e3, description="a multiple of Scott's width")
+
+    def fit(self, batch: Batch, seeds: Ints) -> Iterator[Predictor]:
+        width = self.bandwidth * batch.m ** (-1 / (batch.task.columns + 4))
+        counts = batch.shared(class_counts).astype(int)
+        for split, prior in enumerate(log_prior(batch, 1.0)):
+            yield partial(_scores, batch.split(split), counts[split], prior, width)
+
+    def seconds(self, task: Task, m: int) -> float:
+        pair = 15e-9 + task.numeric * 0.1e-9 + len(task.levels) * 1e-9
+        return predictor_seconds(task, m * pair)
+
+
+def _scores(training: Rows, counts: Ints, prior: Floats, width: float, rows: Rows) -> Floats:
+    """Distance is in standard deviations. Two levels are as far apart as their 0/1 columns, √2."""
+    origin = training.numeric.mean(axis=0)
+    scale = 1 / np.sqrt(training.numeric.var(axis=0) + EPSILON)
+    centres = (training.numeric - origin) * scale
+    half_lengths = (centres**2).sum(axis=1) / 2
+    starts = np.cumsum(counts) - counts
+    scores = np.empty((len(rows.dense), len(counts)))
+    for tile in slices(len(scores), len(centres)):
+        # -‖x - c‖² / 2, but for a term that all centres share.
+        exponents = (rows.numeric[tile] - origin) * scale @ centres.T - half_lengths
+        for column, trained in zip(rows.codes[tile].T, training.codes.T, strict=True):
+            exponents += column[:, None] == trained
+        exponents /= width**2
+        peaks = np.maximum.reduceat(exponents, starts, axis=1)
+        exponents -= np.repeat(peaks, counts, axis=1)
+        sums = np.add.reduceat(np.exp(exponents, out=exponents), starts, axis=1)
+        scores[tile] = peaks + np.log(sums / counts)
+    return scores + prior

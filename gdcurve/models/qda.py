@@ -1,0 +1,89 @@
+"""Quadratic discriminant analysis: Gaussian classes, each with its own full covariance."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from pydantic import Field
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.batch import Batch, Rows, Task
+from gdcurve.errors import GdcurveError
+from gdcurve.models.base import Model, Predictor, predictor_seconds
+from gdcurve.models.parts import slices
+from gdcurve.models.scatter import noise_floor, scatter_seconds
+from gdcurve.models.statistics import centroids, class_counts, log_prior
+
+
+class Qda(Model):
+    """Gaussian classes with a full covariance each, by maximum likelihood."""
+
+    kind = "generative"
+    partner = "logistic"
+    python_bound = True
+
+    smoothing: float = Field(1.0, ge=0, le=1e9, description="added to each class's count")
+    epsilon: float = Field(1e-3, ge=0, le=1e9, description="added to every variance")
+
+    def fit(self, batch: Batch, seeds: Ints) -> Iterator[Predictor]:
+        priors, means = log_prior(batch, self.smoothing), batch.shared(centroids)
+        ends = batch.shared(class_counts).cumsum(axis=1).astype(int)
+        for split in range(len(batch)):
+            dense = np.split(batch.dense[split], ends[split, :-1])
+            codes = np.split(batch.codes[split], ends[split, :-1])
+            gaussians = [
+                _Gaussian(Rows(*rows, batch.levels), mean, self.epsilon)
+                for rows, mean in zip(zip(dense, codes, strict=True), means[split], strict=True)
+            ]
+            yield partial(_scores, gaussians, priors[split])
+
+    def objection(self, task: Task, largest_m: int) -> str | None:
+        if not self.epsilon and (task.levels or largest_m < task.classes * (task.features + 1)):
+            return (
+                "needs epsilon above 0, unless all columns are numeric "
+                "and each class has more training rows than there are columns."
+            )
+        return None
+
+    def seconds(self, task: Task, m: int) -> float:
+        rows = m // task.classes
+        per_row = task.features * (6e-9 + min(rows, task.features) * 0.1e-9)
+        fit = 2e-4 + 4 * scatter_seconds(task, rows)
+        return task.classes * fit + predictor_seconds(task, task.classes * per_row)
+
+
+class _Gaussian:
+    """Held as principal axes, so a class of few rows needs no features × features matrix."""
+
+    def __init__(self, rows: Rows, mean: Floats, epsilon: float) -> None:
+        count, n = len(rows.dense), len(mean)
+        if count < n:
+            _, lengths, axes = np.linalg.svd(rows.features() - mean, full_matrices=False)
+            squares, self._axes = lengths**2, axes.T
+        else:
+            scatter = np.zeros((n, n))
+            for tile in slices(count, n):
+                residuals = Rows(rows.dense[tile], rows.codes[tile], rows.levels).features() - mean
+                scatter += residuals.T @ residuals
+            squares, self._axes = np.linalg.eigh(scatter)
+        self._variances = np.where(squares > noise_floor(rows), squares / count, 0) + epsilon
+        if not self._variances.all():
+            raise GdcurveError(
+                "A class's covariance is singular. Use larger sizes, or epsilon above 0."
+            )
+        self._mean, self._epsilon, self._unseen = mean, epsilon, n - len(squares)
+
+    def log_density(self, features: Floats) -> Floats:
+        """But for a constant. Off the principal axes, the variance is ε."""
+        offsets = features - self._mean
+        along = (offsets @ self._axes) ** 2
+        deviance = along @ (1 / self._variances) + np.log(self._variances).sum()
+        if self._unseen:
+            across = np.einsum("ij,ij->i", offsets, offsets) - along.sum(axis=1)
+            deviance += across / self._epsilon + self._unseen * np.log(self._epsilon)
+        return -deviance / 2
+
+
+def _scores(gaussians: list[_Gaussian], priors: Floats, rows: Rows) -> Floats:
+    features = rows.features()
+    return priors + np.column_stack([gaussian.log_density(features) for gaussian in gaussians])

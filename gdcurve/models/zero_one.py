@@ -1,0 +1,85 @@
+"""The linear classifier of least training error, which the paper's theory is about."""
+
+import numpy as np
+from pydantic import Field
+
+from gdcurve.arrays import Bools, Floats, Ints
+from gdcurve.batch import Batch, Task
+from gdcurve.errors import GdcurveError
+from gdcurve.models.base import Linear, Model
+from gdcurve.models.logistic import Logistic
+
+MARGIN = 1e-4  # the least lead that counts as right, of at most 1; the solver's tolerance is 1e-6
+LIMIT = 60
+
+
+class ZeroOne(Model):
+    """Fewest training errors, by mixed-integer programming; on separable rows, as `logistic`."""
+
+    kind = "discriminative"
+    partner = "naive-bayes"
+    accepts = f"any table, up to m = {LIMIT}"
+    python_bound = True
+
+    limit: int = Field(LIMIT, ge=2, description="the largest m; the time grows exponentially")
+
+    def fit(self, batch: Batch, seeds: Ints) -> Linear:
+        fit = Logistic().fit(batch, seeds)
+        assert fit.separable is not None
+        for split in np.flatnonzero(~fit.separable).tolist():
+            # Several sets of rows may be equally cheap to give up, and their order picks one.
+            order = np.random.default_rng(seeds[split]).permutation(batch.m)
+            design, labels = batch.split(split).design()[order], batch.labels[split, order]
+            fit.weights[split] = _fewest_errors(design, labels, batch.task)
+        return fit
+
+    def gives_probabilities(self) -> bool:
+        return False
+
+    def objection(self, task: Task, largest_m: int) -> str | None:
+        if largest_m > self.limit:
+            return (
+                f"takes sizes up to {self.limit:,}, not {largest_m:,}, as its time grows "
+                "exponentially. Give smaller --sizes, or raise its option `limit`."
+            )
+        return None
+
+    def seconds(self, task: Task, m: int) -> float:
+        return super().seconds(task, m) + 5e-6 * task.outputs * m**3
+
+
+def _fewest_errors(design: Floats, labels: Ints, task: Task) -> Floats:
+    # An orthonormal basis makes MARGIN mean the same whatever the columns' units and overlaps.
+    basis, lengths, axes = np.linalg.svd(design, full_matrices=False)
+    rank = np.count_nonzero(lengths > 1e-9 * lengths[0])
+    owners, rivals = np.nonzero(labels[:, None] != np.arange(task.classes))
+    signs = np.eye(task.classes)[:, -task.outputs :]
+    contrasts = signs[labels[owners]] - signs[rivals]
+    # Times the weights, each row of `leads` is one training row's lead over one rival class.
+    leads = (contrasts[:, :, None] * basis[owners, None, :rank]).reshape(len(owners), -1)
+    leads /= np.abs(leads).sum(axis=1, keepdims=True)
+
+    excuses = (1 + MARGIN) * np.eye(len(labels))[owners]
+    wrong: Bools = _solve(leads, excuses, MARGIN, cost=1, whole=True)[1] > 0.5
+    # Of the classifiers that get the other rows right, take the one of widest margin.
+    kept = leads[~wrong[owners]]
+    weights, _ = _solve(kept, -np.ones((len(kept), 1)), 0, cost=-1, whole=False)
+    return weights.reshape(task.outputs, rank) / lengths[:rank] @ axes[:rank]
+
+
+def _solve(
+    leads: Floats, slacks: Floats, least: float, *, cost: float, whole: bool
+) -> tuple[Floats, Floats]:
+    """w in [-1, 1] and z in [0, 1] of least cost · Σz, given leads · w + slacks · z ≥ least."""
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    is_slack = np.repeat([0, 1], [leads.shape[1], slacks.shape[1]])
+    result = milp(
+        cost * is_slack,
+        integrality=whole * is_slack,
+        bounds=Bounds(is_slack - 1, 1),
+        constraints=LinearConstraint(np.hstack([leads, slacks]), lb=least),
+    )
+    if not result.success:
+        raise GdcurveError(f"The solver found no optimum: {result.message}")
+    return result.x[is_slack == 0], result.x[is_slack == 1]
