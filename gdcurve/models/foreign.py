@@ -22,6 +22,7 @@ QUICK = {"discriminant_analysis", "dummy", "linear_model", "naive_bayes", "neigh
 QUICK |= {"svm", "tree"}
 # These would point at other classes than the user means, since gdcurve numbers the classes anew.
 BY_CLASS = {"class_weight", "class_prior", "priors", "pos_label", "constant", "outlier_label"}
+RULES = {"balanced", "balanced_subsample", "empirical", "most_frequent", "uniform"}  # name none
 
 
 class Foreign(Adapted):
@@ -84,7 +85,7 @@ def from_object(estimator: Any) -> Foreign:
             "or a Pipeline that ends in one."
         )
     for name, value in estimator.get_params().items():
-        by_rule = isinstance(value, str) and value.startswith(("balanced", "most_frequent"))
+        by_rule = isinstance(value, str) and value in RULES
         if name.rpartition("__")[2] in BY_CLASS and value is not None and not by_rule:
             raise UsageError(
                 f"{label}'s option {name} refers to particular classes, but gdcurve numbers them "
@@ -137,4 +138,6 @@ def _may_classify(value: object, trusted: bool) -> bool:
 
     if not (isinstance(value, type) and hasattr(value, "fit") and hasattr(value, "predict")):
         return False
-    return trusted or issubclass(value, ClassifierMixin) and value.__module__.startswith("sklearn.")
+    if value.__module__.startswith("sklearn."):
+        return issubclass(value, ClassifierMixin)
+    return trusted

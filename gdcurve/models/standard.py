@@ -24,7 +24,7 @@ class LogisticL1(Adapted):
         from sklearn.multiclass import OneVsRestClassifier
 
         estimator = LogisticRegression(
-            C=self.C, solver="liblinear", intercept_scaling=INTERCEPT_COLUMN, tol=1e-6
+            C=self.C, solver="liblinear", intercept_scaling=INTERCEPT_COLUMN, max_iter=1000
         )
         # From scikit-learn 1.8, l1_ratio replaces penalty.
         if getattr(estimator, "penalty", None) == "l2":
