@@ -52,7 +52,9 @@ def analyse(
         summary=_table(measurements.dataset, Summary, summaries),
         crossover=_table(measurements.dataset, Crossover, crossovers),
         forecast=_table(measurements.dataset, Forecast, forecasts),
-        sentences=describe(METRICS[measurements.metric], summaries, crossovers, forecasts),
+        sentences=describe(
+            METRICS[measurements.metric], tolerance, summaries, crossovers, forecasts
+        ),
     )
 
 

@@ -1,10 +1,10 @@
 """Which of two models is lower, and the size at which that changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdcurve.analysis.noise import Curve
+from gdcurve.analysis.noise import ROUNDING, Curve
 from gdcurve.arrays import Floats
 
 
@@ -28,30 +28,29 @@ class Crossover:
 
 def find_crossover(difference: Curve, a: str, b: str) -> Crossover:
     sizes, gap, margin = difference.sizes, difference.mean, difference.margin()
-    shown = np.flatnonzero(np.abs(gap) > difference.simultaneous_margin())
-    last_gap = {"gap": gap[-1], "gap_low": (gap - margin)[-1], "gap_high": (gap + margin)[-1]}
+    shown = np.flatnonzero(np.abs(gap) > difference.simultaneous_margin() + ROUNDING)
+    found = Crossover(a, b, gap=gap[-1], gap_low=(gap - margin)[-1], gap_high=(gap + margin)[-1])
     if not len(shown):
-        return Crossover(a, b, **last_gap)
+        return found
 
     a_leads = gap[shown[-1]] < 0
     lead = -gap if a_leads else gap  # of the model that was last shown to be lower
     behind = shown[lead[shown] < 0]
     ahead = shown[shown > behind[-1]] if len(behind) else shown
-    facts = last_gap | {"lead_from": int(sizes[ahead[0]]), "lead_to": int(sizes[ahead[-1]])}
+    found = replace(found, lead_from=int(sizes[ahead[0]]), lead_to=int(sizes[ahead[-1]]))
     if not len(behind):
         low, high = _bounds_of_unseen_crossing(sizes, lead, margin, ahead[0], ahead[-1])
-        return Crossover(a, b, np.nan, low, high, "a_lower" if a_leads else "b_lower", **facts)
+        verdict = "a_lower" if a_leads else "b_lower"
+        return replace(found, m_cross_low=low, m_cross_high=high, verdict=verdict)
 
     between = slice(behind[-1], ahead[0] + 1)
-    return Crossover(
-        a,
-        b,
+    return replace(
+        found,
         m_cross=zeros(sizes[between], lead[between])[-1],
         m_cross_low=zeros(sizes[between], (lead + margin)[between])[0],
         m_cross_high=zeros(sizes[between], (lead - margin)[between])[-1],
         verdict="crosses",
         lower_after=a if a_leads else b,
-        **facts,
     )
 
 

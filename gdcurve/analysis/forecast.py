@@ -5,15 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdcurve.analysis.crossover import zeros
-from gdcurve.analysis.tail import FEWEST_SIZES, Tail
+from gdcurve.analysis.tail import NO_EXTENSION, Tail
 from gdcurve.arrays import Floats
 
 FARTHEST = 100  # times the largest size
-NO_EXTENSION = {
-    "too few sizes": f"it takes {FEWEST_SIZES} sizes, the largest twice the smallest or more",
-    "one repeat": "one repeat gives no measure of the noise",
-    "rising": "the curve is rising at its largest sizes",
-}
 
 
 @dataclass(frozen=True)
@@ -33,7 +28,7 @@ def error_at(tail: Tail, model: str, m: int) -> Forecast:
     sizes = tail.curve.sizes
     if m < sizes[0]:
         reason = f"the smallest size measured is {sizes[0]:,.0f}"
-    elif m > sizes[-1] and not tail.extends:
+    elif m > sizes[-1] and not tail.extension:
         reason = NO_EXTENSION[tail.state]
     elif m > FARTHEST * sizes[-1] and tail.state != "converged":
         reason = f"that is over {FARTHEST} times the largest size, and the curve has not settled"
@@ -45,18 +40,18 @@ def error_at(tail: Tail, model: str, m: int) -> Forecast:
 
 def size_for(tail: Tail, model: str, target: float) -> Forecast:
     sizes = tail.curve.sizes
-    if tail.extends:
+    if tail.extension:
         sizes = np.append(sizes, sizes[-1] * np.geomspace(1, FARTHEST, 100)[1:])
     band = tail.at(sizes)
     estimate, low, high = (_size_from_which_below(sizes, values, target) for values in band)
     if not np.isnan(estimate):
         reason = None
-    elif not tail.extends:
+    elif not tail.extension:
         reason, low = f"the curve ends above it, and {NO_EXTENSION[tail.state]}", np.nan
     elif not np.isnan(low):
-        reason = "it is below the expected curve, though within its interval"
+        reason = "the curve is not expected to get there, though it might"
     else:
-        reason = f"it is below the whole interval, up to {FARTHEST} times the largest size"
+        reason = f"it is out of reach, even at {FARTHEST} times the largest size"
     return Forecast(model, "target-error", target, estimate, low, high, reason)
 
 

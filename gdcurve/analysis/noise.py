@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -11,7 +10,8 @@ from gdcurve.arrays import Floats
 from gdcurve.measurements import Measurements, Point
 
 CONFIDENCE = 0.95
-DRAWS = 2000
+DRAWS = 4000
+ROUNDING = 1e-12  # differences below this come from arithmetic, not from the data
 UNSEEN_ROWS = 1.5  # two of these make the rule of three: no mistake in N rows allows a rate of 3/N
 LARGEST_VARYING_SHARE = 0.9
 
@@ -39,11 +39,6 @@ class Curve:
         scores = np.divide(noise, deviation, out=np.zeros_like(noise), where=deviation > 0)
         worst = np.quantile(np.abs(scores).max(axis=1), CONFIDENCE)
         return self.margin(max(ndtr(worst), (1 + CONFIDENCE) / 2))
-
-    @cached_property
-    def shape_noise(self) -> Floats:
-        """Draws (DRAWS, sizes) of how another table would bend the curve."""
-        return _normal_draws(self.shape_covariance)
 
 
 def model_curve(measurements: Measurements, model: str) -> Curve:
@@ -92,7 +87,9 @@ def _curve(
         if measurements.test_rows:
             from_spread = splits + _training_variance_on_fixed_test(spread, share)
         else:
-            from_spread = splits + spread * share * (1 - share)
+            # Splits also differ in their test rows, which `from_rows` has already counted.
+            counted = share**2 * np.diag(test_covariance)
+            from_spread = splits + np.maximum(spread * share * (1 - share) - counted, 0)
         rows_freedom = max(scored - 1, 1)
     variance = from_spread + from_rows
     # Welch and Satterthwaite's degrees of freedom, which matter with few repeats or few rows.

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from gdcurve.analysis.crossover import Crossover
-from gdcurve.analysis.forecast import NO_EXTENSION, Forecast
+from gdcurve.analysis.forecast import Forecast
 from gdcurve.analysis.metrics import Metric
 from gdcurve.analysis.summary import Summary
+from gdcurve.analysis.tail import NO_EXTENSION
 
 MOST_PAIRS = 3
 
 
 def describe(
     metric: Metric,
+    tolerance: float,
     summaries: Sequence[Summary],
     crossovers: Sequence[Crossover],
     forecasts: Sequence[Forecast],
@@ -24,7 +26,7 @@ def describe(
         comparisons = [_comparison(metric, pair, summaries[0].m_last) for pair in crossovers]
     return (
         *comparisons,
-        *(_outlook(metric, summary) for summary in summaries),
+        *(_outlook(metric, tolerance, summary) for summary in summaries),
         *(_prediction(metric, forecast) for forecast in forecasts),
     )
 
@@ -35,19 +37,14 @@ def _comparison(metric: Metric, pair: Crossover, m_last: int) -> str:
         return f"{a} and {b} cannot be compared: {NO_EXTENSION['one repeat']}."
     if pair.verdict == "unclear":
         return f"The data cannot tell {a} and {b} apart."
-    leader, other = (a, b) if pair.verdict == "a_lower" or pair.lower_after == a else (b, a)
+    leader, other = (a, b) if _leader(pair) == a else (b, a)
     if pair.verdict == "crosses":
         lead = (
             f"{other} has the lower {metric.noun} below about {_rows(pair.m_cross)} rows "
             f"({_rows(pair.m_cross_low)} to {_rows(pair.m_cross_high)}), and {leader} above that"
         )
-    elif pair.lead_from == pair.lead_to:
-        lead = f"{leader} has a lower {metric.noun} than {other} at {pair.lead_to:,} rows"
     else:
-        lead = (
-            f"{leader} has a lower {metric.noun} than {other} "
-            f"from {pair.lead_from:,} to {pair.lead_to:,} rows"
-        )
+        lead = f"{leader} has a lower {metric.noun} than {other} {_span(pair)}"
     if pair.lead_to == m_last:
         return f"{lead}."
     if pair.gap_low > 0 or pair.gap_high < 0:
@@ -69,30 +66,43 @@ def _standings(
     close = [name for name, pair in rivals.items() if pair.lead_to != best.m_last]
     first = f"At {best.m_last:,} rows {best.model} has the lowest {metric.noun}"
     first += f", but the data cannot tell it from {_listed(close, 'or')}." if close else "."
-    overtaken = [
-        f"{name} at about {_rows(pair.m_cross)} rows"
-        for name, pair in rivals.items()
+    earlier = [
+        f"{name} up to about {_rows(pair.m_cross)} rows"
         if pair.lower_after == best.model
+        else f"{name} {_span(pair)}"
+        for name, pair in rivals.items()
+        if pair.verdict == "crosses" or _leader(pair) == name
     ]
-    return [first, f"It overtakes {_listed(overtaken, 'and')}."] if overtaken else [first]
+    return [first, f"Lower at smaller sizes: {'; '.join(earlier)}."] if earlier else [first]
 
 
-def _outlook(metric: Metric, summary: Summary) -> str:
+def _leader(pair: Crossover) -> str | None:
+    """The model that was last shown to be lower."""
+    return {"a_lower": pair.model_a, "b_lower": pair.model_b}.get(pair.verdict, pair.lower_after)
+
+
+def _span(pair: Crossover) -> str:
+    if pair.lead_from == pair.lead_to:
+        return f"at {pair.lead_to:,} rows"
+    return f"from {pair.lead_from:,} to {pair.lead_to:,} rows"
+
+
+def _outlook(metric: Metric, tolerance: float, summary: Summary) -> str:
     now = f"{summary.model}: {metric.noun} {_value(summary.last)} at {summary.m_last:,} rows"
     if summary.state in NO_EXTENSION:
         return f"{now}. No asymptote: {NO_EXTENSION[summary.state]}."
     interval = f"{_value(summary.asymptote_low)} to {_value(summary.asymptote_high)}"
+    asymptote = f"{_value(summary.asymptote)} ({interval})"
     if summary.converged:
         return (
-            f"{now}. It has levelled off at {_value(summary.asymptote)} ({interval}) "
-            f"since {summary.m_converged:,} rows, so more labels will help little."
+            f"{now}. More labels will help little: from {summary.m_converged:,} rows "
+            f"it is within {tolerance:g} of its asymptote, {asymptote}."
         )
-    if summary.state == "falling":
-        return (
-            f"{now} and still falling, so more labels should help. "
-            f"It heads for about {_value(summary.asymptote)} ({interval})."
-        )
-    return f"{now}. The data cannot say whether more labels will help: it may end at {interval}."
+    anywhere = f"it could end anywhere from {interval}"
+    if summary.state == "unsettled":
+        return f"{now}. The data cannot say whether more labels will help: {anywhere}."
+    end = anywhere if np.isnan(summary.asymptote) else f"it heads for about {asymptote}"
+    return f"{now} and still falling. More labels should help: {end}."
 
 
 def _prediction(metric: Metric, forecast: Forecast) -> str:
@@ -116,7 +126,7 @@ def _prediction(metric: Metric, forecast: Forecast) -> str:
 
 
 def _value(number: float) -> str:
-    return f"{number:.3f}" if abs(number) < 100 else f"{number:,.0f}"
+    return f"{number:z.3f}" if abs(number) < 100 else f"{number:,.0f}"
 
 
 def _rows(m: float) -> str:

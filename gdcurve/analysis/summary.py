@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdcurve.analysis.tail import FEWEST_SIZES, Tail
+from gdcurve.analysis.noise import ROUNDING
+from gdcurve.analysis.tail import Tail
 
 RATE_SPAN = 32
+FEWEST_RATE_SIZES = 3
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Summary:
     rate_from: int | None  # the sizes that `rate` was fitted on
     rate_to: int | None
     state: str
-    m_last: int
+    m_last: int  # the largest size, and the curve there
     last: float
     last_low: float
     last_high: float
@@ -31,6 +33,8 @@ def summarise(tail: Tail, model: str, tolerance: float) -> Summary:
     sizes, mean = tail.curve.sizes, tail.curve.mean
     (last, asymptote), (last_low, low), (last_high, high) = tail.at(np.array([sizes[-1], np.inf]))
     converged = tail.state == "converged"
+    if not converged and asymptote < last and _falls_to_the_floor(tail):
+        asymptote = np.nan
     outside = np.flatnonzero(np.abs(mean[:-1] - asymptote) > tolerance)
     m_converged = int(sizes[outside[-1] + 1 if len(outside) else 0]) if converged else None
     return Summary(
@@ -49,17 +53,27 @@ def summarise(tail: Tail, model: str, tolerance: float) -> Summary:
     )
 
 
+def _falls_to_the_floor(tail: Tail) -> bool:
+    """Then the metric's least value stopped the fit, and the data gave no estimate."""
+    extension = tail.extension
+    return extension is not None and extension.law.drop >= extension.law.level - tail.metric.least
+
+
 def _rate(tail: Tail, asymptote: float) -> tuple[float, int | None, int | None]:
     """The log-log slope of the excess, over the largest sizes at which it stands out of noise."""
+    no_rate = np.nan, None, None
+    if not tail.extension:
+        return no_rate
     sizes, excess = tail.curve.sizes, tail.curve.mean - asymptote
     covariance = tail.curve.shape_covariance
-    against_last = np.diag(covariance) - 2 * covariance[-1] + covariance[-1, -1]
-    clear = np.flatnonzero(
-        excess > 2 * np.sqrt(np.maximum(against_last, 0) + tail.law.drop_error**2)
-    )
-    if len(clear) < FEWEST_SIZES:
-        return np.nan, None, None
-    clear = clear[sizes[clear] >= min(sizes[clear[-1]] / RATE_SPAN, sizes[clear[-FEWEST_SIZES]])]
+    against_last = np.maximum(np.diag(covariance) - 2 * covariance[-1] + covariance[-1, -1], 0)
+    noise = np.sqrt(against_last + tail.extension.law.drop_error**2)
+    clear = np.flatnonzero(excess > 2 * noise + ROUNDING)
+    if len(clear) < FEWEST_RATE_SIZES or not (excess > 3 * noise).any():
+        return no_rate
+    smallest = min(sizes[clear[-1]] / RATE_SPAN, sizes[clear[-FEWEST_RATE_SIZES]])
+    clear = clear[sizes[clear] >= smallest]
     logs = np.log(sizes[clear])
+    logs -= logs.mean()
     rate = -np.polyfit(logs, np.log(excess[clear]), 1, w=np.sqrt(np.gradient(logs)))[0]
-    return (rate, int(sizes[clear[0]]), int(sizes[clear[-1]])) if rate > 0 else (np.nan, None, None)
+    return (rate, int(sizes[clear[0]]), int(sizes[clear[-1]])) if rate > ROUNDING else no_rate

@@ -6,24 +6,22 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gdcurve.analysis.metrics import METRICS, Metric
-from gdcurve.analysis.noise import Curve, model_curve
+from gdcurve.analysis.noise import ROUNDING, Curve, model_curve
+from gdcurve.analysis.power_law import FEWEST_SIZES, PowerLaw, fit_power_law
 from gdcurve.arrays import Floats
 from gdcurve.measurements import Measurements
 
-FEWEST_SIZES = 4
-LEAST_SPAN = 2.0
-EXPONENTS = 2 ** np.linspace(-2, 1, 25)
-USUAL_EXPONENT = 0.7
-EXPONENT_SPREAD = 0.5  # of its logarithm
-EFFECTIVE_POINTS = 3
-WEIGHT_POWER = 1.0
-WINDOW = 32
-SLOW = 0.6
-SETTLED_ROWS_A_FEATURE = 2
-EXCESS_A_FEATURE = 1.5
-Z = 1.96
+DOUBT = 2.5  # standard errors of the drop, which leave out the training rows' part
+SETTLED_ROWS_A_FEATURE = 3
+SETTLED_SEPARABLE_SHARE = 0.05
+EXCESS_A_FEATURE = 1.5  # a linear model's excess is about this * features / m of its error
 
-State = Literal["too few sizes", "one repeat", "rising", "falling", "level", "converged"]
+State = Literal["converged", "falling", "unsettled", "rising", "too few sizes", "one repeat"]
+NO_EXTENSION = {
+    "too few sizes": f"it takes {FEWEST_SIZES} sizes or more, the largest twice the smallest",
+    "one repeat": "one repeat gives no measure of the noise",
+    "rising": "the curve is rising at its largest sizes",
+}
 
 
 class Band(NamedTuple):
@@ -32,14 +30,14 @@ class Band(NamedTuple):
     high: Floats
 
 
-@dataclass(frozen=True, eq=False)
-class PowerLaw:
-    """level - drop * (1 - (m / largest size) ** -exponent)."""
+@dataclass(frozen=True)
+class Extension:
+    """How far a curve is expected to fall after its largest size, and how far it might move."""
 
-    level: float
+    law: PowerLaw
     drop: float
-    drop_error: float
-    exponent: float
+    most_drop: float
+    most_rise: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,59 +45,69 @@ class Tail:
     curve: Curve
     metric: Metric
     state: State
-    law: PowerLaw
-    most_drop: float
-    most_rise: float
-
-    @property
-    def extends(self) -> bool:
-        """Whether anything can be said about sizes above the largest."""
-        return self.state in ("falling", "level", "converged")
+    extension: Extension | None = None  # NO_EXTENSION says why there is none
 
     def at(self, sizes: Floats) -> Band:
-        """NaN below the smallest size, and above the largest unless the curve `extends`."""
-        curve, law = self.curve, self.law
-        measured = np.log(curve.sizes)
-        estimate = np.interp(np.log(sizes), measured, curve.mean, left=np.nan)
-        margin = np.interp(np.log(sizes), measured, curve.margin())
-        covered = 1 - np.maximum(sizes / curve.sizes[-1], 1) ** -law.exponent
-        fall = max(law.drop, 0) * covered
-        beyond = sizes > curve.sizes[-1]
-        estimate[beyond] = law.level - fall[beyond] if self.extends else np.nan
-        low = estimate - np.hypot(margin, self.most_drop * covered - fall)
-        high = estimate + np.hypot(margin, self.most_rise * covered + fall)
-        return Band(*np.clip([estimate, low, high], self.metric.least, self.metric.most))
+        """With 95% intervals. NaN at sizes about which nothing can be said."""
+        logs, measured = np.log(sizes), np.log(self.curve.sizes)
+        estimate = np.interp(logs, measured, self.curve.mean, left=np.nan, right=np.nan)
+        below = np.interp(logs, measured, self.curve.margin())
+        above = below.copy()
+        if extension := self.extension:
+            beyond = sizes > extension.law.anchor
+            progress = extension.law.progress(sizes[beyond])
+            estimate[beyond] = extension.law.level - extension.drop * progress
+            further = (extension.most_drop - extension.drop) * progress
+            below[beyond] = np.hypot(below[beyond], further)
+            above[beyond] = np.hypot(above[beyond], extension.most_rise * progress)
+            above[beyond] += extension.drop * progress  # it may fall no further at all
+        band = [estimate, estimate - below, estimate + above]
+        return Band(*np.clip(band, self.metric.least, self.metric.most))
 
 
 def fit_tail(measurements: Measurements, model: str, tolerance: float) -> Tail:
     curve, metric = model_curve(measurements, model), METRICS[measurements.metric]
-    sizes = curve.sizes
-    if len(sizes) < FEWEST_SIZES or sizes[-1] < LEAST_SPAN * sizes[0]:
-        return Tail(curve, metric, "too few sizes", PowerLaw(np.nan, 0, 0, 1), 0, 0)
+    if len(curve.sizes) < FEWEST_SIZES or curve.sizes[-1] < 2 * curve.sizes[0]:
+        return Tail(curve, metric, "too few sizes")
     if np.isnan(curve.variance).any():
-        return Tail(curve, metric, "one repeat", PowerLaw(np.nan, 0, 0, 1), 0, 0)
-    law = fit_power_law(curve)
-    most_drop = max(law.drop, 0) / SLOW + Z * law.drop_error
-    most_rise = max(Z * law.drop_error - law.drop, 0)
-    state: State = "level"
-    if abs(law.drop) <= tolerance:
-        state = "converged"
-    elif abs(law.drop) > Z * law.drop_error:
-        state = "falling" if law.drop > 0 else "rising"
-    return Tail(curve, metric, state, law, most_drop, most_rise)
+        return Tail(curve, metric, "one repeat")
+
+    law = fit_power_law(curve, measurements.features, metric.least)
+    doubt = DOUBT * law.drop_error + ROUNDING
+    if law.drop < -doubt and _has_risen(curve, tolerance):
+        return Tail(curve, metric, "rising")
+
+    # Only the part of the drop that stands out of its own noise is expected.
+    drop = law.drop - law.drop_error**2 / law.drop if law.drop > law.drop_error else 0.0
+    slow_drop = law.drop * law.stretch
+    room = law.level - metric.least
+    most_drop = min(max(slow_drop, 0) + doubt, room)
+    most_rise = max(doubt - slow_drop, 0)
+    unseen = min(EXCESS_A_FEATURE * measurements.features / law.anchor, 1) * abs(law.level)
+    converged = (
+        abs(curve.mean[-1] - law.level + drop) <= tolerance
+        and max(most_drop, most_rise) <= 2 * tolerance
+        and (unseen <= tolerance or not _may_be_a_false_plateau(measurements, model))
+    )
+    state: State = "converged"
+    if not converged:
+        state = "falling" if law.drop > doubt else "unsettled"
+        most_drop = max(most_drop, unseen)
+    return Tail(curve, metric, state, Extension(law, drop, most_drop, most_rise))
 
 
-def fit_power_law(curve: Curve) -> PowerLaw:
-    relative = curve.sizes / curve.sizes[-1]
-    weights = relative**WEIGHT_POWER * np.gradient(np.log(relative))
-    weights[: min(np.searchsorted(relative, 1 / WINDOW), len(relative) - FEWEST_SIZES)] = 0
-    shapes = relative ** -EXPONENTS[:, None] - 1
-    above = curve.mean - curve.mean[-1]
-    drops = (shapes * weights) @ above / (shapes**2 @ weights)
-    misfit = (above - drops[:, None] * shapes) ** 2 @ weights
-    prior = (np.log(EXPONENTS / USUAL_EXPONENT) / EXPONENT_SPREAD) ** 2
-    best = np.argmin(EFFECTIVE_POINTS * np.log(misfit + 1e-300) + prior)
-    contrast = shapes[best] * weights / (shapes[best] ** 2 @ weights)
-    contrast[-1] -= contrast.sum()
-    error = np.sqrt(max(contrast @ curve.shape_covariance @ contrast, 0))
-    return PowerLaw(curve.mean[-1], drops[best], error, EXPONENTS[best])
+def _has_risen(curve: Curve, tolerance: float) -> bool:
+    """Above its start, or far above its lowest point. A table's own quirks cause small rises."""
+    mean, margin = curve.mean, curve.margin()
+    over_start = mean[-1] - mean[0] > max(margin[-1], tolerance)
+    return over_start or mean[-1] - margin[-1] > (mean + margin).min() + tolerance
+
+
+def _may_be_a_false_plateau(measurements: Measurements, model: str) -> bool:
+    """A curve can pause, or rise, where training sets stop being separable, and then fall again."""
+    largest = measurements.sizes[-1]
+    return largest < SETTLED_ROWS_A_FEATURE * measurements.features or any(
+        (measurements.points[model, m].separable or 0) > SETTLED_SEPARABLE_SHARE
+        for m in measurements.sizes
+        if 2 * m >= largest
+    )
