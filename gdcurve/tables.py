@@ -8,7 +8,7 @@ import pandas as pd
 
 from gdcurve.measurements import Measurements
 
-TEXT_COLUMNS = ("dataset", "model", "model_a", "model_b", "metric", "reason")
+TEXT_COLUMNS = ("dataset", "model", "model_a", "model_b", "lower_after", "metric", "reason")
 # A spreadsheet would run text that starts so as a formula. A leading apostrophe keeps it text.
 FORMULA_START = r"^(?=[=+\-@\t\r'])"
 
@@ -74,7 +74,7 @@ def read_csv(path: Path) -> pd.DataFrame:
         if name in TEXT_COLUMNS:
             table[name] = _substituted(column, "^'", "")
         elif name.startswith("m_"):
-            table[name] = column.astype("Int64")
+            table[name] = column.convert_dtypes()
         elif name not in ("m", "repeat", "repeats") and pd.api.types.is_integer_dtype(column):
             table[name] = column.astype(float)
     return table

@@ -76,7 +76,7 @@ def draw_crossovers(ax: Axes, curve: pd.DataFrame, crossover: pd.DataFrame) -> N
         high = rows["m"].max() if pd.isna(row.m_cross_high) else row.m_cross_high
         ax.plot([low, high], [level] * 2, color="black", linewidth=0.9, zorder=4, scalex=False)
         if len(crossings) == 1:
-            place = {"xytext": (3, 8), "textcoords": "offset points"}
+            place: dict[str, Any] = {"xytext": (3, 8), "textcoords": "offset points"}
             ax.annotate(f"m ≈ {row.m_cross:,}", (row.m_cross, level), fontsize=8.5, **place)
 
 
@@ -109,7 +109,7 @@ def draw_excess(
     label_as_numbers(ax.xaxis, whole=True)
     label_as_numbers(ax.yaxis, whole=False)
     for line, (model, rate) in enumerate(fitted.loc[drawn[::-1], "rate"].dropna().items()):
-        place = {"xytext": (6, 6 + 11 * line), "textcoords": "offset points"}
+        place: dict[str, Any] = {"xytext": (6, 6 + 11 * line), "textcoords": "offset points"}
         colour = styles[model]["color"]
         ax.annotate(
             f"rate {rate:.2f}", (0, 0), xycoords="axes fraction", color=colour, fontsize=9, **place
