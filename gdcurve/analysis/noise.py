@@ -26,6 +26,7 @@ class Curve:
     shape_covariance: Floats  # (sizes, sizes), of the splits and the test rows
     variance: Floats  # all of it; NaN with one repeat
     freedom: Floats
+    resolution: float  # what one more mistake in the table would add
 
     def margin(self, probability: float = (1 + CONFIDENCE) / 2) -> Floats:
         """Half the width of each size's own interval."""
@@ -77,12 +78,13 @@ def _curve(
     spread = np.array([values.var(ddof=1) if len(values) > 1 else np.nan for values in errors])
     splits = spread / repeats
     shape_covariance = np.diag(np.nan_to_num(splits))
-    from_spread, from_rows, rows_freedom = splits, np.zeros_like(sizes), 1
+    from_spread, from_rows, rows_freedom, resolution = splits, np.zeros_like(sizes), 1, 0.0
     if measurements.training_rows:
         scored = measurements.test_rows or measurements.training_rows
         test_covariance = _row_covariance(row_means) / scored
         shape_covariance += test_covariance
-        from_rows = np.diag(test_covariance) + (UNSEEN_ROWS * mistake / scored) ** 2
+        resolution = mistake / scored
+        from_rows = np.diag(test_covariance) + (UNSEEN_ROWS * resolution) ** 2
         share = sizes / measurements.training_rows
         if measurements.test_rows:
             from_spread = splits + _training_variance_on_fixed_test(spread, share)
@@ -96,7 +98,9 @@ def _curve(
     part = np.divide(from_spread, variance, out=np.ones_like(sizes), where=variance > 0)
     freedom = 1 / (part**2 / np.maximum(repeats - 1, 1) + (1 - part) ** 2 / rows_freedom)
     mean = np.array([values.mean() for values in errors])
-    return Curve(sizes, mean, np.nan_to_num(splits), shape_covariance, variance, freedom)
+    return Curve(
+        sizes, mean, np.nan_to_num(splits), shape_covariance, variance, freedom, resolution
+    )
 
 
 def _row_covariance(row_means: Floats) -> Floats:

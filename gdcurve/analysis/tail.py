@@ -86,6 +86,7 @@ def fit_tail(measurements: Measurements, model: str, tolerance: float) -> Tail:
     unseen = min(EXCESS_A_FEATURE * measurements.features / law.anchor, 1) * abs(law.level)
     converged = (
         abs(curve.mean[-1] - law.level + drop) <= tolerance
+        and curve.resolution <= tolerance
         and max(most_drop, most_rise) <= 2 * tolerance
         and (unseen <= tolerance or not _may_be_a_false_plateau(measurements, model))
     )
