@@ -1,0 +1,82 @@
+"""The two steps of the paper's argument for naive Bayes: Lemma 3, and Theorem 4's G(τ)."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.batch import Batch
+from gdcurve.datasets.synthetic import Bernoulli
+from gdcurve.models.base import Fit, Linear
+from gdcurve.models.naive_bayes import NaiveBayes
+from gdcurve.models.statistics import class_counts, class_means, level_counts, log_prior
+from gdcurve.runner import Experiment
+from gdcurve.simulation.bench import Bench, FirstNote
+from gdcurve.simulation.population import PopulationSource
+from gdcurve.simulation.settings import Member
+from gdcurve.source import Evaluator, Losses
+from gdcurve.tables import curve_table
+
+MODEL = NaiveBayes()
+SIZES = (16, 64, 256, 1024)
+REPEATS = 50
+TAUS = np.geomspace(1e-4, 1, 33)
+
+
+class ParameterSource(PopulationSource):
+    """Judges `MODEL` by its largest parameter error, and not by its predictions."""
+
+    def draw(self, m: int, seeds: Ints) -> tuple[Batch, Evaluator]:
+        batch, _ = super().draw(m, seeds)
+        return batch, partial(self._largest_errors, batch)
+
+    def _largest_errors(self, batch: Batch, fit: Fit) -> Losses:
+        assert isinstance(fit, Linear)
+        misses = [np.exp(log_prior(batch, MODEL.smoothing)) - 0.5]
+        means = batch.shared(class_means)
+        if isinstance(self.population, Bernoulli):
+            totals = batch.shared(class_counts)[..., None] + 2 * MODEL.smoothing
+            means = (batch.shared(level_counts)[..., 1::2] + MODEL.smoothing) / totals
+        else:
+            # A weight is the gap between the class means over the variance.
+            misses.append((means[:, 1] - means[:, 0]) / fit.weights[:, 0, :-1] - 1)
+        misses.append((means - self.population.class_means()).reshape(len(batch), -1))
+        return Losses(np.abs(np.concatenate(misses, axis=1)).max(axis=1))
+
+
+def parameter_table(bench: Bench) -> pd.DataFrame:
+    members, notes, parts = bench.settings.members(), FirstNote(bench.progress), []
+    bench.progress.begin("Lemma 3", sum(member.population.features for member in members))
+    for member in members:
+        n, repeats = member.population.features, min(bench.settings.repeats or REPEATS, REPEATS)
+        source = ParameterSource(member.name, member.population)
+        experiment = Experiment(source, {"naive-bayes": MODEL}, SIZES, repeats, bench.settings.seed)
+        curve = curve_table(bench.measure(experiment, notes))
+        columns = {
+            "m": curve.m,
+            "repeats": curve.repeats,
+            "scale": np.sqrt(np.log(n) / curve.m),
+            "parameter_error": curve.error,
+            "se": curve.se,
+        }
+        parts.append(_described(member, columns))
+        bench.progress.advance(n)
+    return pd.concat(parts, ignore_index=True)
+
+
+def margin_table(members: list[Member]) -> pd.DataFrame:
+    parts = [_described(each, {"tau": TAUS, "g": _narrowly_right(each)}) for each in members]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _narrowly_right(member: Member) -> Floats:
+    """G(τ): the chance that the population's naive Bayes is right by log-odds of at most τn."""
+    population, rule = member.population, member.population.naive_rule()
+    within = np.array([population.margin_below(rule, tau * population.features) for tau in TAUS])
+    return np.maximum(within - population.error_of(rule), 0).round(12)
+
+
+def _described(member: Member, columns: dict) -> pd.DataFrame:
+    n = member.population.features
+    return pd.DataFrame({"dataset": member.name, "group": member.group, "features": n, **columns})

@@ -1,0 +1,58 @@
+"""One model's efficiency relative to another: the inverse ratio of their excess errors."""
+
+import numpy as np
+import pandas as pd
+
+from gdcurve.arrays import Floats
+from gdcurve.datasets.synthetic import Gaussian
+from gdcurve.measurements import Measurements
+from gdcurve.models.lda import Lda
+from gdcurve.models.logistic import Logistic, LogisticL2
+from gdcurve.simulation.bench import Bench
+
+
+def efron_efficiency(separation: float) -> float:
+    """(1 + Δ²/4) exp(-Δ²/8) ∫ φ(x) / cosh(Δx/2) dx: logistic regression against LDA, as m → ∞."""
+    x = np.linspace(-9, 9, 3601)
+    integral = np.average(1 / np.cosh(separation * x / 2), weights=np.exp(-(x**2) / 2))
+    return float((1 + separation**2 / 4) * np.exp(-(separation**2) / 8) * integral)
+
+
+def ratio_of_means(above: Floats, below: Floats) -> tuple[float, float]:
+    """The ratio of two paired samples' means, and its standard error by the delta method."""
+    pairs = min(len(above), len(below))
+    above, below = above[:pairs], below[:pairs]
+    if below.mean() < 1e-12:
+        return np.nan, np.nan
+    ratio = above.mean() / below.mean()
+    spread = np.std(above - ratio * below, ddof=1) if pairs > 1 else np.nan
+    return ratio, spread / below.mean() / np.sqrt(pairs)
+
+
+def efficiency_table(bench: Bench, curves: list[Measurements]) -> pd.DataFrame:
+    """Excess errors are over the Bayes error."""
+    (reference, first), (rival, second) = bench.models.items()
+    efrons_pair = type(first) is Lda and type(second) in (Logistic, LogisticL2)
+    rows = []
+    for member, measured in zip(bench.settings.members(), curves, strict=True):
+        population = member.population
+        applies = efrons_pair and isinstance(population, Gaussian)
+        for m in measured.sizes:
+            efficiency, se = ratio_of_means(
+                *(measured.points[name, m].errors - population.bayes_error for name in bench.models)
+            )
+            rows.append(
+                {
+                    "dataset": member.name,
+                    "group": member.group,
+                    "features": population.features,
+                    "separation": population.separation,
+                    "model_a": reference,
+                    "model_b": rival,
+                    "m": m,
+                    "efficiency": efficiency,
+                    "se": se,
+                    "efron": efron_efficiency(population.separation) if applies else np.nan,
+                }
+            )
+    return pd.DataFrame(rows)
