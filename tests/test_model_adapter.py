@@ -71,7 +71,8 @@ CLASSES = dict(all_estimators("classifier"))
 def test_predictions_are_scikit_learns(estimator, classes):
     if isinstance(estimator, str):
         estimator = CLASSES[estimator]()
-        estimator.set_params(**{"random_state": 0 for p in vars(estimator) if p == "random_state"})
+        if hasattr(estimator, "random_state"):
+            estimator.random_state = 0
     direct, new = fitted_directly(estimator, classes)
     assert (fitted_scores(estimator, classes).argmax(axis=1) == direct.predict(new)).all()
 
