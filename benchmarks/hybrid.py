@@ -12,6 +12,7 @@ import click
 import pandas as pd
 
 import gdcurve
+from gdcurve.api import Options
 from gdcurve.datasets.catalogue import PANELS
 from gdcurve.errors import UnavailableError
 
@@ -31,11 +32,14 @@ def excess(result: gdcurve.Result) -> pd.Series:
 @click.option("--seed", default=1, show_default=True, help="The hybrid was tuned on seed 0.")
 @click.option("--jobs", type=int)
 def main(tables: tuple[tuple[Path, str], ...], repeats: int, seed: int, jobs: int | None) -> None:
-    options = {"models": MODELS, "repeats": repeats, "seed": seed, "jobs": jobs}
+    options: Options = {"models": MODELS, "repeats": repeats, "seed": seed}
+    if jobs is not None:
+        options["jobs"] = jobs
     rows = {file.stem: excess(gdcurve.run(file, target, **options)) for file, target in tables}
     for panel in () if tables else PANELS:
+        options["sizes"] = "paper"
         try:
-            rows[panel] = excess(gdcurve.run(dataset=panel, sizes="paper", **options))
+            rows[panel] = excess(gdcurve.run(dataset=panel, **options))
         except UnavailableError as error:
             click.echo(f"Left out {panel}. {error}", err=True)
     figures = pd.DataFrame(rows).T
