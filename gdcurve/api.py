@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     features: FeatureMode
     bins: int
     ties: Literal["fair", "positive"]
+    complete_rows: bool
     metric: Metric
     costs: File | pd.DataFrame
     tolerance: float

@@ -82,7 +82,7 @@ def prepare(settings: Settings, models: dict[str, Model], *, offline: bool) -> P
 
 def _load(settings: Settings, offline: bool) -> Table:
     if settings.is_panel:
-        return load_panel(str(settings.name), offline=offline)
+        return load_panel(str(settings.name), offline=offline, complete_rows=settings.complete_rows)
     data, name = settings.data, settings.name
     if data is None and (number := uci_id(str(name))) is not None:
         data, target = fetch_uci(number, offline=offline)

@@ -71,6 +71,7 @@ class Settings(TableOptions):
     data: Any = None  # a path or a DataFrame
     test_data: Any = None  # a DataFrame in place of the file `test`
     optional: bool = False
+    complete_rows: bool = False
     models: Annotated[tuple[Any, ...], BeforeValidator(_listed), Field(min_length=1)] | None = None
     models_typed: bool = True  # false if they come from a file, which may not import code
     sizes: Annotated[tuple[int, ...] | Literal["auto", "paper"], BeforeValidator(_sizes)] = "auto"
@@ -89,6 +90,10 @@ class Settings(TableOptions):
     def _check_together(self) -> Self:
         if self.name is None and self.data is None:
             raise UsageError("Each entry of [[datasets]] needs a `name` or a `data` file.")
+        if self.complete_rows and not self.is_panel:
+            raise UsageError(
+                "--complete-rows is for the paper's panels; your table's gaps are filled."
+            )
         if self.costs is not None and self.metric != "error":
             raise UsageError(
                 f"With --costs the curve is the mean cost; drop --metric {self.metric}."

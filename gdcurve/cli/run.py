@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 )
 @click.option("--bins", type=int, help="Bins of equal count for discretize.  [default: 5]")
 @click.option("--ties", metavar="fair|positive", help="Who wins equal scores.  [default: fair]")
+@click.option("--complete-rows", is_flag=True, default=None, help="Drop a panel's rows with gaps.")
 @click.option("--metric", metavar="error|balanced-error|log-loss|auc", help="[default: error]")
 @click.option("--costs", metavar="FILE", help="A cost matrix: true classes down, predicted across.")
 @click.option("--tolerance", type=float, help="How near is converged.  [default: 0.01]")

@@ -8,13 +8,16 @@ from gdcurve.errors import unknown
 from gdcurve.table import Table
 
 
-def load_panel(name: str, *, offline: bool = False) -> Table:
-    """A panel of Figure 1, unscaled and without its constant columns."""
+def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False) -> Table:
+    """A panel of Figure 1, unscaled and without its constant columns.
+
+    `complete_rows` drops the rows that lack a value in any of the panel's own columns.
+    """
     if name.casefold() not in PANELS:
         raise unknown("panel", name, PANELS)
     panel = PANELS[name.casefold()]
     features = _read_columns(panel, offline)
-    if panel.complete_rows:
+    if panel.complete_rows or complete_rows:
         features = features.dropna()
     labels = _classes(panel, features.pop(panel.source.target)).dropna()
     features = features.loc[labels.index]

@@ -6,6 +6,7 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import kernel, subroutine
 from gdcurve.kernels.cone import sample_cone
 from gdcurve.kernels.newton import SEPARATED, minimise
+from gdcurve.kernels.plain_newton import maximise_likelihood
 
 
 @subroutine
@@ -52,10 +53,11 @@ def fit_batch(
         penalties.fill(penalty)
         for k in range(outputs):
             penalties[k * width + p - 1] = intercept_penalty
-        rows, truth = dense[split], labels[split]
-        outcome = minimise(
-            rows, present, truth, penalties, penalty, turns > 0, offsets[split], fitted
-        )
+        rows, truth, scores = dense[split], labels[split], offsets[split]
+        if penalty:
+            outcome = minimise(rows, present, truth, penalties, penalty, turns > 0, scores, fitted)
+        else:
+            outcome = maximise_likelihood(rows, present, truth, turns > 0, scores, fitted)
         outcomes[split] = outcome
         if outcome == SEPARATED:
             np.random.seed(seeds[split])

@@ -8,10 +8,9 @@ and large, easy ones finish before they pay for a Hessian at all.
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.blas import LOWER, PLAIN, TRANSPOSED, dtrsv
 from gdcurve.kernels.compiler import subroutine
 from gdcurve.kernels.design import add_rows, add_scaled, assign, dot, margins_of, multiply
-from gdcurve.kernels.softmax import factor_hessian, probabilities_at
+from gdcurve.kernels.softmax import factor_hessian, probabilities_at, solve, targets_of
 
 CONVERGED, SEPARATED, FAILED = 0, 1, 2
 GAP = 1e-11  # ‖gradient‖² / penalty, which bounds twice the distance from the least objective
@@ -94,9 +93,7 @@ def minimise(
     """Fit `weights`, which come in as zeros. `scores` come in as the rows' fixed offsets."""
     m, size = len(labels), len(weights)
     outputs = len(scores) // m
-    targets = np.zeros(len(scores))
-    for i in range(m):
-        targets[i if outputs == 1 else labels[i] * m + i] = labels[i] if outputs == 1 else 1
+    targets = targets_of(labels, len(scores))
     change, probabilities = np.zeros(len(scores)), np.empty(len(scores))
     residuals, scratch = np.empty(len(scores)), np.empty(m)
     gradient, direction = np.empty(size), np.empty(size)
@@ -136,8 +133,7 @@ def minimise(
             shares[slot] = dot(moves[slot], direction) / curvatures[slot]
             add_scaled(direction, -shares[slot], turns[slot])
         if factored:
-            dtrsv(LOWER, PLAIN, PLAIN, size, hessian, size, direction, 1)
-            dtrsv(LOWER, TRANSPOSED, PLAIN, size, hessian, size, direction, 1)
+            solve(hessian, direction)
         else:
             scale = 1.0
             if remembered:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.blas import LOWER, dpotrf
+from gdcurve.kernels.blas import LOWER, PLAIN, TRANSPOSED, dpotrf, dtrsv
 from gdcurve.kernels.compiler import subroutine
 from gdcurve.kernels.design import weighted_gram
 
@@ -22,6 +22,18 @@ def _exp(x: float) -> float:
     for _ in range(8):
         y *= y
     return y
+
+
+@subroutine
+def targets_of(labels: Ints, length: int) -> Floats:
+    """The labels as probabilities, flat (outputs, m)."""
+    m, targets = len(labels), np.zeros(length)
+    for i in range(m):
+        if length == m:
+            targets[i] = labels[i]
+        else:
+            targets[labels[i] * m + i] = 1
+    return targets
 
 
 @subroutine
@@ -92,8 +104,16 @@ def factor_hessian(
                         hessian[right + row, right + j] += gram[row, j]
                         hessian[left + row, right + j] = -gram[row, j]
     for j in range(size):
-        # The floor covers a free intercept, which softmax determines only up to a common shift.
-        hessian[j, j] += max(penalties[j], 1e-7) + 1e-13 * hessian[j, j]
+        # A free intercept gets a floor, since softmax determines it only up to a common shift.
+        hessian[j, j] += (penalties[j] or 1e-7) + 1e-13 * hessian[j, j]
     failed = np.empty(1, np.int32)
     dpotrf(LOWER, size, hessian, size, failed)
     return bool(failed[0] == 0)
+
+
+@subroutine
+def solve(factor: Floats, vector: Floats) -> None:
+    """Multiply `vector` by the inverse Hessian, in place."""
+    size = len(vector)
+    dtrsv(LOWER, PLAIN, PLAIN, size, factor, size, vector, 1)
+    dtrsv(LOWER, TRANSPOSED, PLAIN, size, factor, size, vector, 1)

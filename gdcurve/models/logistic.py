@@ -1,10 +1,13 @@
 """Logistic regression; softmax regression when there are several classes."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch
+from gdcurve.batch import Batch, Rows
 from gdcurve.errors import GdcurveError
 from gdcurve.kernels.logistic import fit_batch
 from gdcurve.kernels.newton import FAILED, SEPARATED
@@ -21,11 +24,17 @@ class Logistic(Model):
     partner = "naive-bayes"
 
     turns: int = Field(10, ge=1, le=10_000, description="quarter turns of the sampler")
+    ridge: bool = Field(True, description="false for plain Newton steps, with no ridge of 1e-6")
+    drop_first: bool = Field(False, description="no column for the first level of each column")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
         # A sampled hyperplane's scale is arbitrary, so it gives no probabilities.
         turns = 0 if batch.task.needs_probabilities else self.turns
-        return fit_logistic(batch, seeds, RIDGE, RIDGE, turns=turns)
+        penalty = RIDGE if self.ridge else 0.0
+        fit = partial(fit_logistic, penalty=penalty, intercept_penalty=penalty, turns=turns)
+        if self.drop_first and batch.levels:
+            return _without_first_levels(fit, batch, seeds)
+        return fit(batch, seeds)
 
 
 class LogisticL2(Model):
@@ -38,6 +47,24 @@ class LogisticL2(Model):
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
         return Linear(fit_logistic(batch, seeds, 1 / self.C, 0.0).weights)
+
+
+def _without_first_levels(
+    fit: Callable[[Batch, Ints], Linear], batch: Batch, seeds: Ints
+) -> Linear:
+    """Fit with the other levels written out as 0/1 columns, a few splits at a time."""
+    firsts = batch.intercept + 1 + np.cumsum([0, *batch.levels[:-1]])
+    kept = [*np.delete(np.arange(batch.width), [batch.intercept, *firsts]), batch.intercept]
+    step, fits = max(1, (1 << 20) // (batch.m * batch.width)), []
+    for part in (slice(first, first + step) for first in range(0, len(batch), step)):
+        dense = Rows(batch.dense[part], batch.codes[part], batch.levels).design().take(kept, axis=2)
+        no_codes = np.empty((*dense.shape[:2], 0), np.uint32)
+        fits.append(fit(Batch(dense, no_codes, (), batch.labels[part], batch.task), seeds[part]))
+    weights = np.zeros((len(batch), batch.task.outputs, batch.width))
+    weights[..., kept] = np.concatenate([part.weights for part in fits])
+    tested = [part.separable for part in fits if part.separable is not None]
+    separable = np.concatenate(tested) if tested else None
+    return Linear(weights, separable, sum(part.rejected_turns for part in fits))
 
 
 def fit_logistic(

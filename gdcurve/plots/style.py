@@ -22,11 +22,18 @@ plain: dict[str, Any] = {"parse_math": False, "usetex": False}  # keeps a name s
 
 def line_styles(kinds: Mapping[str, str]) -> dict[str, dict[str, Any]]:
     """Each model's colour and dashes; also a marker once the colours run out."""
-    spare = [c for c in COLOURS if c not in [USUAL_COLOURS.get(model) for model in kinds]]
+    usual: dict[str, str] = {}
+    for model in sorted(
+        kinds, key=len
+    ):  # a model's options do not change its colour, if it is free
+        colour = USUAL_COLOURS.get(model.partition(":")[0])
+        if colour and colour not in usual.values():
+            usual[model] = colour
+    spare = [colour for colour in COLOURS if colour not in usual.values()]
     looks = cycle([(c, "") for c in spare] + [(c, marker) for marker in "s^D" for c in COLOURS])
     styles = {}
     for model, kind in kinds.items():
-        colour, marker = (USUAL_COLOURS[model], "") if model in USUAL_COLOURS else next(looks)
+        colour, marker = (usual[model], "") if model in usual else next(looks)
         styles[model] = {"color": colour, "linestyle": DASHES[kind], "marker": marker}
     return styles
 
