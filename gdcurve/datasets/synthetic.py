@@ -39,7 +39,7 @@ class Population(ABC):
     @property
     def mean_gap(self) -> Floats:
         """Class 1's mean less class 0's, before any signs are taken."""
-        return self.shift * (np.arange(self.features) < self.informative)
+        return np.where(np.arange(self.features) < self.informative, self.shift, 0.0)
 
     @property
     def separation(self) -> float:

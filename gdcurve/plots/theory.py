@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from gdcurve.plots.curves import ASYMPTOTE, BASELINE, draw_asymptotes, draw_curves, draw_message
 from gdcurve.plots.figures import Key, add_legend
@@ -58,7 +59,9 @@ def curve_figure(curve: pd.DataFrame, asymptotes: pd.DataFrame, kinds: Kinds) ->
 def scaling_figure(
     needed: pd.DataFrame, fits: pd.DataFrame, kinds: Kinds, tolerance: float
 ) -> Figure:
-    figure = _figure(f"Examples that bring the mean error within {tolerance:g} of its limit. {BARS}")
+    figure = _figure(
+        f"Examples that bring the mean error within {tolerance:g} of its limit. {BARS}"
+    )
     looks = {
         model: {**POINTS, "color": style["color"], "marker": MARKERS[place % len(MARKERS)]}
         for place, (model, style) in enumerate(line_styles(kinds).items())
@@ -75,7 +78,8 @@ def scaling_figure(
             colour = looks[model]["color"]
             ax.vlines(points["features"], points["needed_low"], points["needed_high"], colour)
             ax.plot(points["features"], points["needed"], **looks[model])
-        _draw_fits(ax, fits[fits["group"] == rows["group"].iloc[0]].dropna(), looks)
+        n = np.geomspace(rows["features"].min(), rows["features"].max(), 100)
+        _draw_fits(ax, n, fits[fits["group"] == rows["group"].iloc[0]].dropna(), looks)
         label_as_numbers(ax.yaxis, whole=True)
         label_as_numbers(ax.xaxis, whole=True)
         ax.set_xticks(_thinned(rows["features"].unique()))
@@ -83,16 +87,16 @@ def scaling_figure(
     return _with_legend(figure, {}, looks | {k: {"color": GREY, **v} for k, v in laws.items()})
 
 
-def _draw_fits(ax: Axes, fits: pd.DataFrame, looks: Key) -> None:
-    n = np.geomspace(*ax.get_xlim(), 200)
+def _draw_fits(ax: Axes, n: np.ndarray, fits: pd.DataFrame, looks: Key) -> None:
     for fit in fits.itertuples():
         m = fit.a * n**fit.b if fit.law == "power" else fit.a + fit.b * np.log(n)
         ax.plot(n, np.where(m > 0, m, np.nan), color=looks[fit.model]["color"], **LAWS[fit.law])
     powers = fits[fits["law"] == "power"].sort_values("b", ascending=False)
     for line, fit in enumerate(powers.itertuples()):
         place: dict[str, Any] = {"xytext": (6, -14 - 14 * line), "textcoords": "offset points"}
-        text, colour = f"$m \\propto n^{{{fit.b:.2f}}}$", looks[fit.model]["color"]
-        ax.annotate(text, (0, 1), xycoords="axes fraction", color=colour, **place)
+        text = f"$n^{{{fit.b:.2f}}}$ misses by {fit.misfit:.0%}"
+        colour = looks[fit.model]["color"]
+        ax.annotate(text, (0, 1), xycoords="axes fraction", color=colour, fontsize=9, **place)
 
 
 def parameter_figure(errors: pd.DataFrame) -> Figure:
@@ -112,7 +116,7 @@ def parameter_figure(errors: pd.DataFrame) -> Figure:
 
 def margin_figure(margins: pd.DataFrame) -> Figure:
     figure = _figure(
-        "Theorem 4: the chance that the population's naive Bayes is right by log-odds of at most τn."
+        "Theorem 4: the chance that naive Bayes, in the limit, is right by log-odds under τn."
     )
     key = _by_features(margins, {"linewidth": 1.6})
     for ax, rows in _panels(figure, margins, "group"):
@@ -125,7 +129,8 @@ def margin_figure(margins: pd.DataFrame) -> Figure:
 
 def efficiency_figure(efficiency: pd.DataFrame) -> Figure:
     figure = _figure(f"The inverse ratio of the mean errors above the Bayes error. {BARS}")
-    sizes, key = sorted(efficiency["m"].unique()), {}
+    sizes = sorted(efficiency["m"].unique())
+    key: Key = {}
     efficiency["panel"] = efficiency["group"].astype(str) + efficiency["features"].map(
         ", n = {:g}".format
     )
@@ -146,7 +151,7 @@ def efficiency_figure(efficiency: pd.DataFrame) -> Figure:
 
 
 def _figure(caption: str) -> Figure:
-    figure = new_figure(1, 1, layout="constrained")
+    figure = new_figure(1, 1, layout=ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.06))
     figure.suptitle(caption, fontsize=9, color=GREY)
     return figure
 

@@ -44,7 +44,7 @@ def simulate(
     progress: Progress = SILENT,
     **overrides: Any,
 ) -> Simulation:
-    """Run the study in `config`, whose keys `overrides` replace. Files are written only to `out`."""
+    """Run the study in `config`, whose keys `overrides` replace. Files go to `out`, if given."""
     settings = build_settings(Path(config) if config else None, overrides)
     options = validated(RunOptions, {"out": out, "jobs": jobs, "scheduler": scheduler})
     models = dict(build_model(spec, trusted="models" in overrides) for spec in settings.models)

@@ -44,7 +44,11 @@ def scaling_tables(bench: Bench, asymptotes: pd.DataFrame) -> dict[str, pd.DataF
         curves.append(curve)
         bench.progress.advance(row["features"])
     needed = pd.DataFrame(rows)
-    return {"curve": pd.concat(curves, ignore_index=True), "scaling": needed, "scaling_fits": growth_fits(needed)}
+    return {
+        "curve": pd.concat(curves, ignore_index=True),
+        "scaling": needed,
+        "scaling_fits": growth_fits(needed),
+    }
 
 
 def repeats_at(m: int, features: int, repeats: int | None) -> int:
@@ -59,7 +63,9 @@ def _curve_down_to(
     settings, n = bench.settings, member.population.features
     steps = int(2 * np.log2(min(LARGEST_SIZE, MOST_CELLS // n)))
     sizes = sorted(set(settings.sizes or (round(2 ** (i / 2)) for i in range(2, steps + 1))))
-    whole = Experiment(bench.source(member), {model: bench.models[model]}, sizes, None, settings.seed)
+    whole = Experiment(
+        bench.source(member), {model: bench.models[model]}, sizes, None, settings.seed
+    )
     points = []
     for m in sizes:
         step = replace(whole, sizes=[m], repeats=repeats_at(m, n, settings.repeats))
