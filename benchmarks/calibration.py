@@ -1,6 +1,6 @@
 """Do the intervals cover the truth? Draw tables from known populations and count.
 
-python benchmarks/calibration.py [--tables 200] [--repeats 100] [--seed 1]
+python benchmarks/calibration.py [--tables 200] [--repeats 100] [--seed 2]
 """
 
 import argparse
@@ -170,7 +170,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=200, help="for each line of the results")
     parser.add_argument("--repeats", type=int, default=100)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     options = vars(parser.parse_args())
     asymptotes, crossovers = {}, {}
     for name, family in FAMILIES.items():

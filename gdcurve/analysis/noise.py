@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -14,6 +15,7 @@ DRAWS = 4000
 ROUNDING = 1e-12  # differences below this come from arithmetic, not from the data
 UNSEEN_ROWS = 1.5  # two of these make the rule of three: no mistake in N rows allows a rate of 3/N
 LARGEST_VARYING_SHARE = 0.9
+ROLE_CORRELATION = 0.5  # a row that is easy to predict also tends to be good to train on
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,9 @@ def _curve(
         else:
             # Splits also differ in their test rows, which `from_rows` has already counted.
             counted = share**2 * np.diag(test_covariance)
-            from_spread = splits + np.maximum(spread * share * (1 - share) - counted, 0)
+            training = np.maximum(spread * share * (1 - share) - counted, 0)
+            both = 2 * ROLE_CORRELATION * np.sqrt(training * np.diag(test_covariance))
+            from_spread = splits + training + both
         rows_freedom = max(scored - 1, 1)
     variance = from_spread + from_rows
     # Welch and Satterthwaite's degrees of freedom, which matter with few repeats or few rows.
@@ -125,4 +129,9 @@ def _normal_draws(covariance: Floats) -> Floats:
     """Always the same draws. The symmetric root does not depend on the eigenvectors' signs."""
     values, vectors = np.linalg.eigh(covariance)
     root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-    return np.random.default_rng(0).standard_normal((DRAWS, len(root))) @ root
+    return _standard_draws(len(root)) @ root
+
+
+@lru_cache(maxsize=1)
+def _standard_draws(sizes: int) -> Floats:
+    return np.random.default_rng(0).standard_normal((DRAWS, sizes))

@@ -102,7 +102,8 @@ def _outlook(metric: Metric, tolerance: float, summary: Summary) -> str:
     if summary.state == "unsettled":
         return f"{now}. The data cannot say whether more labels will help: {anywhere}."
     end = anywhere if np.isnan(summary.asymptote) else f"it heads for about {asymptote}"
-    return f"{now} and still falling. More labels should help: {end}."
+    much = " a little" if summary.last - summary.asymptote <= tolerance else ""
+    return f"{now} and still falling. More labels should help{much}: {end}."
 
 
 def _prediction(metric: Metric, forecast: Forecast) -> str:
