@@ -9,13 +9,12 @@ import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.batch import Batch, Rows, Task
-from gdcurve.errors import GdcurveError
 from gdcurve.features import Features, Transform, UnscaledRows
 from gdcurve.kernels.tally import add_held_out, add_level_weights, group_by_row
 from gdcurve.models.base import Fit, Linear, Predictor
 from gdcurve.scoring import Scorer
 from gdcurve.settings import FeatureMode
-from gdcurve.source import Evaluator, Losses
+from gdcurve.source import Evaluator, Losses, finite
 from gdcurve.splits import Splitter
 from gdcurve.table import Table
 
@@ -77,7 +76,7 @@ class TableSource:
         """`trained` (splits, m or 0) names the distinct rows that are not to be scored."""
         by_row = np.zeros(len(self._distinct))
         if isinstance(fit, Linear):
-            _require_finite(fit.weights)
+            finite(fit.weights)
             # AUC sorts whole columns of scores, and bins differ from one split to the next.
             step = len(trained) if transform.edges is None else 1
             if self.metric == "auc":
@@ -129,7 +128,7 @@ class TableSource:
         for first in range(0, len(wanted), step):
             tile = wanted[first : first + step]
             scores[tile] = predictor(self._prepared(transform, self._distinct[tile]))
-        _require_finite(scores)
+        finite(scores)
         yield (scores[:, 1:] - scores[:, :1] if self.task.classes == 2 else scores)[..., None]
 
     def _prepared(self, transform: Transform, rows: Ints) -> Rows:
@@ -176,8 +175,3 @@ def _distinct_rows(features: Features, labels: Ints, rows: Ints) -> tuple[Ints, 
 
 def _are_counts(values: Floats) -> bool:
     return not any(((column < 0) | (column % 1 > 0)).any() for column in values.T)
-
-
-def _require_finite(values: Floats) -> None:
-    if not np.isfinite(values).all():
-        raise GdcurveError("It gave scores that are not finite numbers.")

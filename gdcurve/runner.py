@@ -119,8 +119,8 @@ def measure(
         progress.advance(sum(map(experiment.work, units[:done])))
     python_bound = any(model.python_bound for model in experiment.models.values())
     with announcing(progress.compiling):
-        if (python_bound and workers.count > 1) or workers.scheduler:
-            # Compile here, once, and not in each process.
+        if python_bound and not workers.scheduler:
+            # Compile here and not in each process, and fail early if the least size is too small.
             experiment.run_unit((min(experiment.sizes), range(1)))
         calls = ((unit,) for unit in units[done:])
         with closing(workers.map(experiment.run_unit, calls, python_bound=python_bound)) as results:

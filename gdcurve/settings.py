@@ -24,16 +24,16 @@ Record = TypeVar("Record", bound=BaseModel)
 MAX_REPEATS = 1_000_000
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     """A list may also be one item, or text with commas."""
     if isinstance(value, str):
-        items = re.split(r",(?![^(\[]*[)\]])", value)  # but not those inside brackets
+        items = re.split(r",(?![^(\[{]*[)\]}])", value)  # but not those inside brackets
         return tuple(item.strip() for item in items if item.strip())
     return tuple(value) if isinstance(value, Iterable) and not hasattr(value, "fit") else (value,)
 
 
 def _named(value: Any) -> Any:
-    return tuple(map(str, _listed(value)))
+    return tuple(map(str, listed(value)))
 
 
 def _sizes(value: Any) -> Any:
@@ -41,7 +41,7 @@ def _sizes(value: Any) -> Any:
         if value.lower() not in ("auto", "paper"):
             raise unknown("grid of sizes", value, ("auto", "paper"))
         return value.lower()
-    return _listed(value)
+    return listed(value)
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_named)]
@@ -72,7 +72,7 @@ class Settings(TableOptions):
     test_data: Any = None  # a DataFrame in place of the file `test`
     optional: bool = False
     complete_rows: bool = False
-    models: Annotated[tuple[Any, ...], BeforeValidator(_listed), Field(min_length=1)] | None = None
+    models: Annotated[tuple[Any, ...], BeforeValidator(listed), Field(min_length=1)] | None = None
     models_typed: bool = True  # false if they come from a file, which may not import code
     sizes: Annotated[tuple[int, ...] | Literal["auto", "paper"], BeforeValidator(_sizes)] = "auto"
     repeats: int | None = Field(None, ge=1, le=MAX_REPEATS)

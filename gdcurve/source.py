@@ -8,6 +8,7 @@ import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.batch import Batch, Task
+from gdcurve.errors import GdcurveError
 from gdcurve.models.base import Fit
 
 
@@ -38,3 +39,10 @@ class Source(Protocol):
 
     def row_influence(self, row_means: Floats) -> Floats:
         """The tracked rows' mean losses, as `Point.row_means` defines them."""
+
+
+def finite(values: Floats) -> Floats:
+    """A fit's weights or scores, checked, so that a failed fit is never averaged in."""
+    if not np.isfinite(values).all():
+        raise GdcurveError("It gave scores that are not finite numbers.")
+    return values

@@ -34,11 +34,12 @@ def files_in(folder):
 
 def test_a_run_writes_its_files_and_names_them():
     result = gd("run", "--dataset", "pima", *QUICK)
-    names = "curve.csv summary.csv crossover.csv splits.csv.gz run.json curve.png curve.pdf".split()
+    names = ["curve.csv", "summary.csv", "crossover.csv", "splits.csv.gz", "run.json"]
+    names += ["curve.png", "curve.pdf"]
     assert set(files_in("results/pima")) == set(names)
     assert all(name in result.stdout for name in names)
     curve, splits = (pd.read_csv(f"results/pima/{name}") for name in ("curve.csv", "splits.csv.gz"))
-    assert list(curve)[:8] == "dataset model m repeats error std se separable".split()
+    assert ",".join(curve).startswith("dataset,model,m,repeats,error,std,se,separable")
     by_point = splits.groupby(["model", "m"], sort=False)["error"]
     assert curve["error"].tolist() == pytest.approx(by_point.mean().tolist())
     assert curve["se"].tolist() == pytest.approx(by_point.sem().tolist(), rel=1e-4)

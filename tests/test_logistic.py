@@ -58,13 +58,19 @@ def test_the_ridge_fit_equals_scikit_learns(name, m):
 
 
 @pytest.mark.parametrize("classes", [3, 6])
-def test_the_softmax_fit_has_no_gradient_left(classes):
+def test_the_softmax_fit_is_at_the_least_objective(classes):
     batch, _, seeds = draw(source_of(random_table(300, 3, (4, 9), classes)), 150)
     fit = Logistic().fit(batch, seeds)
     assert not fit.separable.any()
     for design, labels, weights in zip(batch.design(), batch.labels, fit.weights, strict=True):
-        residuals = special.softmax(design @ weights.T, axis=1) - np.eye(classes)[labels]
-        assert np.abs(residuals.T @ design + RIDGE * weights).max() < 1e-8
+        p = special.softmax(design @ weights.T, axis=1)
+        gradient = ((p - np.eye(classes)[labels]).T @ design + RIDGE * weights).ravel()
+        terms = (
+            np.kron(np.diag(q) - np.outer(q, q), np.outer(x, x))
+            for q, x in zip(p, design, strict=True)
+        )
+        hessian = sum(terms) + RIDGE * np.eye(weights.size)
+        assert gradient @ np.linalg.solve(hessian, gradient) / 2 < 1e-11
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -149,3 +155,13 @@ def test_a_turn_with_too_many_bounces_is_rejected_whole():
     sample = njit(lambda *arguments: sample_cone(*arguments))
     assert sample(batch.dense[0], batch.codes[0], batch.labels[0], 1, 3, weights) == 3
     assert (weights == start).all()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_many_equal_rows_converge_despite_rounding(classes):
+    table = random_table(200_001, 0, (2, 2, 2, 2), classes)
+    batch, _, seeds = draw(source_of(table), 200_000, 1)
+    design, labels = batch.design()[0], batch.labels[0]
+    scores = design @ Logistic().fit(batch, seeds).weights[0].T
+    p = special.softmax(scores if classes > 2 else scores * [0, 1], axis=1)
+    assert np.abs((p - np.eye(classes)[labels]).T @ design).max() < 0.01

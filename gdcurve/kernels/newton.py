@@ -103,7 +103,7 @@ def minimise(
     hessian = np.empty((0, 0))
     period = _steps_per_hessian(m, dense.shape[1], codes.shape[1], outputs, size)
     tolerance = GAP * penalty
-    factored, remembered = False, 0
+    factored, remembered, decrement = False, 0, np.inf
 
     probabilities_at(scores, 0.0, change, probabilities, scratch)
     for iteration in range(1, MAX_HESSIANS * period):
@@ -148,12 +148,18 @@ def minimise(
             correction = shares[slot] - dot(turns[slot], direction) / curvatures[slot]
             add_scaled(direction, correction, moves[slot])
 
+        slope = dot(gradient, direction)
+        if factored and remembered == 0:
+            # Newton's decrement. In a long sum rounding can keep it, and the gradient, above GAP.
+            if -slope <= GAP or decrement <= -slope <= 1e-15 * m * m:
+                return CONVERGED
+            decrement = -slope
+
         multiply(dense, codes, direction, change)
         penalty_slope = penalty_curvature = 0.0
         for j in range(size):
             penalty_slope += penalties[j] * weights[j] * direction[j]
             penalty_curvature += penalties[j] * direction[j] * direction[j]
-        slope = dot(gradient, direction)
         step = _line_search(
             scores, change, targets, slope, penalty_slope, penalty_curvature, probabilities, scratch
         )

@@ -105,7 +105,7 @@ def factor_hessian(
                         hessian[left + row, right + j] = -gram[row, j]
     for j in range(size):
         # A free intercept gets a floor, since softmax determines it only up to a common shift.
-        hessian[j, j] += (penalties[j] or 1e-7) + 1e-13 * hessian[j, j]
+        hessian[j, j] += (penalties[j] or 1e-7) + 1e-15 * max(m, 100) * hessian[j, j]
     failed = np.empty(1, np.int32)
     dpotrf(LOWER, size, hessian, size, failed)
     return bool(failed[0] == 0)

@@ -7,11 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch, Rows
+from gdcurve.batch import Batch
 from gdcurve.errors import GdcurveError
 from gdcurve.kernels.logistic import fit_batch
 from gdcurve.kernels.newton import FAILED, SEPARATED
 from gdcurve.models.base import Linear, Model
+from gdcurve.models.parts import part_of, slices
 from gdcurve.models.span import Span, is_wide
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
@@ -55,9 +56,9 @@ def _without_first_levels(
     """Fit with the other levels written out as 0/1 columns, a few splits at a time."""
     firsts = batch.intercept + 1 + np.cumsum([0, *batch.levels[:-1]])
     kept = [*np.delete(np.arange(batch.width), [batch.intercept, *firsts]), batch.intercept]
-    step, fits = max(1, (1 << 20) // (batch.m * batch.width)), []
-    for part in (slice(first, first + step) for first in range(0, len(batch), step)):
-        dense = Rows(batch.dense[part], batch.codes[part], batch.levels).design().take(kept, axis=2)
+    fits = []
+    for part in slices(len(batch), batch.m * batch.width):
+        dense = part_of(batch, part).design().take(kept, axis=2)
         no_codes = np.empty((*dense.shape[:2], 0), np.uint32)
         fits.append(fit(Batch(dense, no_codes, (), batch.labels[part], batch.task), seeds[part]))
     weights = np.zeros((len(batch), batch.task.outputs, batch.width))

@@ -12,9 +12,8 @@ from gdcurve.batch import Batch
 
 
 def is_wide(batch: Batch) -> bool:
-    return batch.intercept + min(batch.m * len(batch.levels), sum(batch.levels)) > max(
-        2 * batch.m, 256
-    )
+    """Levels are quicker left as codes, unless the numeric columns outnumber them."""
+    return batch.intercept > max(2 * batch.m, 256, sum(batch.levels))
 
 
 class Span:

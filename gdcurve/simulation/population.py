@@ -9,10 +9,9 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.batch import Batch, Rows, Task
 from gdcurve.datasets.synthetic import Bernoulli, Gaussian, Population
-from gdcurve.errors import GdcurveError
 from gdcurve.models.base import Fit, Linear, Predictor
 from gdcurve.scoring import Scorer
-from gdcurve.source import Evaluator, Losses
+from gdcurve.source import Evaluator, Losses, finite
 
 PROBE_BITS = 14
 PROBE_ROWS = 1 << PROBE_BITS
@@ -74,7 +73,7 @@ class PopulationSource:
     def _evaluate(self, fit: Fit) -> Losses:
         if not isinstance(fit, Linear):
             return Losses(np.concatenate([self._predictor_error(predictor) for predictor in fit]))
-        weights = _finite(fit.weights[:, 0])
+        weights = finite(fit.weights[:, 0])
         if isinstance(self.population, Gaussian):
             return Losses(self.population.linear_errors(weights[:, :-1], weights[:, -1]))
         at_zero, at_one = weights[:, 1::2], weights[:, 2::2]
@@ -82,7 +81,7 @@ class PopulationSource:
         return Losses(self._errors(tile @ slopes + intercepts for tile in self._tiles()))
 
     def _predictor_error(self, predictor: Predictor) -> Floats:
-        scores = (_finite(predictor(self._prepared(tile))) for tile in self._tiles())
+        scores = (finite(predictor(self._prepared(tile))) for tile in self._tiles())
         return self._errors(np.diff(tile, axis=1) for tile in scores)
 
     def _tiles(self) -> Iterable[Floats]:
@@ -115,9 +114,3 @@ def _probe(population: Population, seed: int) -> Probe:
     stakes *= (1 - 2 * population.bayes_error) / stakes.sum()
     compact = values.astype(np.uint8) if isinstance(population, Bernoulli) else values
     return Probe(compact, (log_odds > 0).astype(np.int32), stakes)
-
-
-def _finite(values: Floats) -> Floats:
-    if not np.isfinite(values).all():
-        raise GdcurveError("It gave scores that are not finite numbers.")
-    return values

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from gdcurve.datasets.synthetic import FAMILIES, Population
 from gdcurve.errors import UsageError, unknown
-from gdcurve.settings import MAX_REPEATS, Names, read_toml, validated
+from gdcurve.settings import MAX_REPEATS, Names, listed, read_toml, validated
 
 MOST_FEATURES = 2048
 MOST_CELLS = 1 << 27  # of one training set: a gigabyte
@@ -23,14 +23,7 @@ Distance = Annotated[float, Field(ge=1e-3, le=20)]
 Size = Annotated[int, Field(ge=2)]
 
 
-def _items(value: Any) -> Any:
-    """A list may also be one number, or text with commas."""
-    if isinstance(value, str):
-        return [item.strip() for item in value.split(",")]
-    return [value] if isinstance(value, int | float) else value
-
-
-Listed = BeforeValidator(_items)
+Listed = BeforeValidator(listed)
 
 
 @dataclass(frozen=True)
