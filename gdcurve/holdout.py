@@ -19,7 +19,7 @@ from gdcurve.splits import Splitter
 from gdcurve.table import Table
 
 TRACKED_ROWS = 4096
-TILE = 1 << 18  # scores held at once: few enough to stay in the processor's cache
+TILE = 1 << 16  # scores held at once: few enough to stay in the processor's cache
 
 
 class TableSource:
@@ -80,7 +80,7 @@ class TableSource:
             # AUC sorts whole columns of scores, and bins differ from one split to the next.
             step = len(trained) if transform.edges is None else 1
             if self.metric == "auc":
-                step = min(step, max(1, 8 * TILE // (len(by_row) * self.task.outputs)))
+                step = min(step, max(1, 32 * TILE // (len(by_row) * self.task.outputs)))
             parts = [slice(first, first + step) for first in range(0, len(trained), step)]
             groups = ((p, self._linear_scores(fit.weights[p], transform[p])) for p in parts)
         else:
@@ -105,7 +105,7 @@ class TableSource:
             np.ascontiguousarray(part.T).reshape(-1, outputs * splits)
             for part in (on_dense, on_levels)
         )
-        step = max(1, min(TILE // (outputs * splits), 1 << 14))
+        step = min(max(TILE // (outputs * splits), 32), 1 << 14)
         for first in range(0, len(self._distinct), step):
             tile = slice(first, first + step)
             if transform.edges is None:
@@ -113,7 +113,7 @@ class TableSource:
             else:
                 rows = self._prepared(transform, self._distinct[tile])
                 dense, codes = rows.dense, np.asarray(rows.codes, np.uint32)
-            scores = np.dot(dense, on_dense)
+            scores = dense @ on_dense
             if len(on_levels):
                 add_level_weights(codes, on_levels, scores)
             yield scores.reshape(-1, outputs, splits)
@@ -124,7 +124,7 @@ class TableSource:
         """The same for one split of any model, which is asked about held-out rows only."""
         scores = np.zeros((len(self._distinct), self.task.classes))
         wanted = np.flatnonzero(self._held_out(trained[0]))
-        step = max(1, 16 * TILE // (self.task.features + self.task.classes))
+        step = max(1, 64 * TILE // (self.task.features + self.task.classes))
         for first in range(0, len(wanted), step):
             tile = wanted[first : first + step]
             scores[tile] = predictor(self._prepared(transform, self._distinct[tile]))

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,10 +24,16 @@ from gdcurve.workers import Workers
 
 LIBRARIES = ("gdcurve", "numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib")
 BLOCK_CELLS = 1 << 21
-MOST_IN_A_BLOCK = 250
+BLOCK_SPLITS = 250
+BLOCK_SECONDS = 0.15
 
-Unit = tuple[int, range]  # a size, and a block of repeats
 Outcome = tuple[Losses, float, int]  # with the separable sets (NaN if untested) and rejected turns
+
+
+class Unit(NamedTuple):
+    m: int
+    repeats: range
+    models: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -50,37 +58,36 @@ class Experiment:
         return self.repeats or default_repeats(model.seconds(self.source.task, m))
 
     def units(self) -> list[Unit]:
-        """Blocks depend on the table's shape and m alone. Large sizes go first, to end level."""
+        """A model's blocks depend on the table's shape, m and that model alone.
+
+        Models with the same blocks share their training sets. Large sizes go first, to end level.
+        """
         task, units = self.source.task, []
         for m in sorted(self.sizes, reverse=True):
             cells = m * (task.columns + task.classes) + task.classes * task.features
-            block = max(1, min(BLOCK_CELLS // cells, MOST_IN_A_BLOCK))
-            most = max(self.repeats_of(model, m) for model in self.models.values())
-            units += [(m, range(i, min(i + block, most))) for i in range(0, most, block)]
+            alike: dict[tuple[int, int], list[str]] = {}
+            for name, model in self.models.items():
+                most = min(
+                    BLOCK_CELLS // cells, BLOCK_SECONDS / model.seconds(task, m), BLOCK_SPLITS
+                )
+                alike.setdefault((self.repeats_of(model, m), max(1, int(most))), []).append(name)
+            for (repeats, most), names in alike.items():
+                blocks = -(-repeats // most)
+                ends = [repeats * block // blocks for block in range(blocks + 1)]
+                units += [Unit(m, range(*pair), tuple(names)) for pair in pairwise(ends)]
         return units
 
     def work(self, unit: Unit) -> float:
-        return sum(
-            model.seconds(self.source.task, unit[0]) * len(self._share(model, unit))
-            for model in self.models.values()
-        )
+        task = self.source.task
+        return len(unit.repeats) * sum(self.models[n].seconds(task, unit.m) for n in unit.models)
 
-    def _share(self, model: Model, unit: Unit) -> range:
-        m, block = unit
-        return range(block.start, min(block.stop, self.repeats_of(model, m)))
-
-    def run_unit(self, unit: Unit) -> list[Outcome | None]:
-        """A pure function of the unit: each model's outcome, if it has repeats in the block."""
-        m, drawn = unit[0], None
-        outcomes: list[Outcome | None] = []
-        for name, model in self.models.items():
-            repeats = self._share(model, unit)
-            if not repeats:
-                outcomes.append(None)
-                continue
-            if repeats != drawn:
-                batch, evaluate = self.source.draw(m, split_seeds(self.seed, m, repeats))
-                drawn = repeats
+    def run_unit(self, unit: Unit) -> list[Outcome]:
+        """A pure function of the unit: an outcome for each of its models."""
+        m, repeats, names = unit
+        batch, evaluate = self.source.draw(m, split_seeds(self.seed, m, repeats))
+        outcomes = []
+        for name in names:
+            model = self.models[name]
             try:
                 fit = model.fit(batch, split_seeds(self.seed, m, repeats, type(model).__name__))
                 losses = evaluate(fit)
@@ -121,7 +128,7 @@ def measure(
     with announcing(progress.compiling):
         if python_bound and not workers.scheduler:
             # Compile here and not in each process, and fail early if the least size is too small.
-            experiment.run_unit((min(experiment.sizes), range(1)))
+            experiment.run_unit(Unit(min(experiment.sizes), range(1), tuple(experiment.models)))
         calls = ((unit,) for unit in units[done:])
         with closing(workers.map(experiment.run_unit, calls, python_bound=python_bound)) as results:
             for outcomes, unit in zip(results, units[done:], strict=True):
@@ -132,20 +139,17 @@ def measure(
     return _measurements(totals, experiment)
 
 
-def _add(totals: dict, experiment: Experiment, unit: Unit, outcomes: list[Outcome | None]) -> None:
-    m, block = unit
-    size = list(experiment.sizes).index(m)
-    for model, outcome in enumerate(outcomes):
-        if outcome is None:
-            continue
-        losses, separable, rejected = outcome
+def _add(totals: dict, experiment: Experiment, unit: Unit, outcomes: list[Outcome]) -> None:
+    size = list(experiment.sizes).index(unit.m)
+    for name, (losses, separable, rejected) in zip(unit.models, outcomes, strict=True):
+        model = list(experiment.models).index(name)
         if "errors" not in totals:
-            shape = len(outcomes), len(experiment.sizes)
-            most = max(repeats.stop for _, repeats in experiment.units())
+            shape = len(experiment.models), len(experiment.sizes)
+            most = max(each.repeats.stop for each in experiment.units())
             totals["errors"] = np.full((*shape, most), np.nan)
             totals["rows"] = np.zeros((*shape, 2, len(losses.row_sums)))
             totals["counts"] = np.zeros((*shape, 2))
-        totals["errors"][model, size, block.start :][: len(losses.errors)] = losses.errors
+        totals["errors"][model, size, unit.repeats.start : unit.repeats.stop] = losses.errors
         totals["rows"][model, size] += losses.row_sums, losses.row_counts
         totals["counts"][model, size] += separable, rejected
     totals["done"] += 1

@@ -152,8 +152,13 @@ def test_a_turn_with_too_many_bounces_is_rejected_whole():
     batch = repeated([[0.5], [0.5 + 1e-6]], [0, 1], 1)
     start = np.array([1.0, -0.5 - 5e-7])
     weights = start.copy()
-    sample = njit(lambda *arguments: sample_cone(*arguments))
-    assert sample(batch.dense[0], batch.codes[0], batch.labels[0], 1, 3, weights) == 3
+    sample = njit(sample_cone.py_func, error_model="numpy")
+    assert (
+        sample(
+            batch.dense[0], batch.codes[0], batch.labels[0], 1, 3, np.ones(1, np.uint64), weights
+        )
+        == 3
+    )
     assert (weights == start).all()
 
 

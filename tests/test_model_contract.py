@@ -52,7 +52,7 @@ def experiment(spec, numeric, categorical, labels, m, metric="error", seed=0):
 
 def errors(spec, numeric, categorical, labels, m, repeats=range(4), **options):
     [(losses, _, _)] = experiment(spec, numeric, categorical, labels, m, **options).run_unit(
-        (m, repeats)
+        (m, repeats, [spec])
     )
     assert np.isfinite(losses.errors).all()
     return losses.errors

@@ -192,3 +192,18 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, unbroken_
         os.kill(doomed[1], signal.SIGKILL)
         finish(process)
     assert tables(tmp_path / "far") == unbroken_with_processes
+
+
+def test_the_first_run_announces_its_compile_and_gives_the_same_bits(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    script = (
+        "import gdcurve, gdcurve.execute, gdcurve.progress as p;"
+        "p.Progress.compiling = lambda _: print('compiling');"
+        "X = [[i * i % 17, i % 5] for i in range(60)];"
+        "r = gdcurve.run(X, [0, 1, 2] * 20, sizes=[4, 40], repeats=9, metric='log-loss');"
+        "print(r.splits['error'].tolist())"
+    )
+    command = [sys.executable, "-c", script]
+    first, second = (subprocess.check_output(command, text=True).splitlines() for _ in range(2))
+    assert first[0] == "compiling"
+    assert first[-1:] == second

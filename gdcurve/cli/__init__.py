@@ -1,5 +1,7 @@
 """The commands. Each parses, calls the library and prints, and imports the engine only when run."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import Any
@@ -46,3 +48,6 @@ def main() -> None:
     gdcurve run --dataset adult
     gdcurve run --data churn.csv --target Churn
     """
+    # The libraries' imports make a million lasting objects, which need not be searched for cycles.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

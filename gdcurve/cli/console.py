@@ -48,7 +48,7 @@ class TerminalProgress(Progress):
     def compiling(self) -> None:
         if not self._compiled:
             self._compiled = True
-            self.note("Compiling the numerical code. This happens once, and takes a few seconds.")
+            self.note("Compiling the numerical code. This happens once, and takes about 15 s.")
 
     def begin(self, name: str, total: float) -> None:
         for task in self._bar.task_ids:

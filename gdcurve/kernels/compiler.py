@@ -49,10 +49,19 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = previous
 
 
+# Both kinds of helper are inlined. Otherwise the run that compiles would call a copy that was
+# optimised apart, and would round differently from the runs that load the cache.
+
+
 def subroutine(function: Function) -> Function:
-    """A function that only kernels call. Leaving out the Python entry shortens the compile."""
-    options: dict[str, Any] = {**_OPTIONS, "no_cpython_wrapper": True}
-    return numba.njit(**options)(function)
+    """A part of a kernel that may allocate. It is compiled only within its callers."""
+    return numba.njit(inline="always", **_OPTIONS)(function)
+
+
+def inner_loop(function: Function) -> Function:
+    """A part that allocates nothing, and so can do without counting references."""
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
+    return numba.njit(**options, **_OPTIONS)(function)
 
 
 @contextmanager

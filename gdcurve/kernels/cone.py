@@ -11,15 +11,16 @@ import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.blas import TRANSPOSED, dgemv
-from gdcurve.kernels.compiler import subroutine
+from gdcurve.kernels.compiler import inner_loop, subroutine
 from gdcurve.kernels.design import add_rows, assign, margins_of, multiply
+from gdcurve.kernels.normals import fill_normal
 
 MAX_BOUNCES = 100_000
 KEPT_PRODUCTS = 1 << 22  # 32 MB of the walls' Gram matrix
 LANES = 16  # padding to whole vectors spares the bounce a scalar tail
 
 
-@subroutine
+@inner_loop
 def _advance(
     margins: Floats, speeds: Floats, time: float, push: float, products: Floats, row: int
 ) -> int:
@@ -39,35 +40,45 @@ def _advance(
     return soonest & number_bits if soonest > number_bits else -1
 
 
-@subroutine
+@inner_loop
 def _wall_products(
-    dense: Floats, columns: Ints, labels: Ints, outputs: int, wall: int, gram: Floats, out: Floats
+    dense: Floats,
+    columns: Ints,
+    labels: Ints,
+    outputs: int,
+    wall: int,
+    gram: Floats,
+    shared: Ints,
+    out: Floats,
 ) -> None:
     """The inner products of one wall's normal with every wall's."""
     m, p = dense.shape
     row = wall % m
     dgemv(TRANSPOSED, p, m, 1.0, dense, p, dense[row], 1, 0.0, gram, 1)
+    for i in range(m):
+        shared[i] = 0
     for column in range(len(columns)):
         level = columns[column, row]
         for i in range(m):
-            gram[i] += 1.0 if columns[column, i] == level else 0.0
+            shared[i] += columns[column, i] == level
     own = labels[row]
+    if outputs == 1:
+        for i in range(m):
+            out[i] = (gram[i] + np.int32(shared[i])) * (1.0 if labels[i] == own else -1.0)
     rival = wall // m + (wall // m >= own)
-    for k in range(max(1, outputs - 1)):
+    for k in range(outputs - 1):
         part = out[k * m :]
         for i in range(m):
             other = k + (k >= labels[i])
             overlap = (labels[i] == own) - (labels[i] == rival) - (other == own) + (other == rival)
-            part[i] = gram[i] * overlap
+            part[i] = (gram[i] + np.int32(shared[i])) * overlap
     for j in range(m * max(1, outputs - 1), len(out)):
         out[j] = 0.0
-    if outputs == 1:
-        assign(out, 0.5, out)
 
 
 @subroutine
 def sample_cone(
-    dense: Floats, codes: Ints, labels: Ints, outputs: int, turns: int, weights: Floats
+    dense: Floats, codes: Ints, labels: Ints, outputs: int, turns: int, state: Ints, weights: Floats
 ) -> int:
     """Move `weights`, which must separate the rows, by `turns` quarter turns.
 
@@ -83,23 +94,22 @@ def sample_cone(
             columns[column, i] = codes[i, column]
     # Products are computed at a wall's first hit. The last row is reused once the rest are taken.
     products = np.empty((min(walls, KEPT_PRODUCTS // padded) + 1, padded))
-    products[0].fill(0.0)
-    slots, taken = np.zeros(walls, np.int64), 0
+    slots, taken = np.zeros(walls, np.int64), np.int64(0)
     margins, speeds, start = np.zeros(padded), np.zeros(padded), np.zeros(padded)
-    scores, pushes = np.empty(outputs * m), np.empty(outputs * m)
-    velocity = np.empty(len(weights))
+    scores, pushes = np.empty(outputs * m), np.zeros(outputs * m)
+    velocity, shared = np.empty(len(weights)), np.empty(m, codes.dtype)
+    assign(products[0], 1.0, start)
 
     multiply(dense, codes, weights, scores)
     margins_of(scores, labels, start)
     rejected = 0
     for _ in range(turns):
-        for j in range(len(velocity)):
-            velocity[j] = np.random.standard_normal()
+        fill_normal(state, velocity)
         multiply(dense, codes, velocity, scores)
         margins_of(scores, labels, speeds)
         assign(margins, 1.0, start)
-        pushes.fill(0.0)
-        time, push, slot = 0.0, 0.0, 0
+        assign(pushes, 0.0, pushes)
+        time, push, slot = 0.0, 0.0, np.int64(0)
         for _ in range(MAX_BOUNCES + 1):
             wall = _advance(margins, speeds, time, push, products, slot)
             if wall < 0:
@@ -107,7 +117,9 @@ def sample_cone(
             slot = slots[wall] - 1
             if slot < 0:
                 slot = taken
-                _wall_products(dense, columns, labels, outputs, wall, scores[:m], products[slot])
+                _wall_products(
+                    dense, columns, labels, outputs, wall, scores, shared, products[slot]
+                )
                 if taken < len(products) - 1:
                     taken += 1
                     slots[wall] = taken
@@ -116,7 +128,7 @@ def sample_cone(
             if outputs == 1:
                 pushes[wall] += push if labels[wall] else -push
             else:
-                k, row = divmod(wall, m)
+                k, row = wall // m, wall % m
                 pushes[labels[row] * m + row] += push
                 pushes[(k + (k >= labels[row])) * m + row] -= push
         add_rows(dense, codes, pushes, velocity)

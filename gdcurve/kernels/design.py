@@ -9,12 +9,10 @@ import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.blas import PLAIN, TRANSPOSED, dgemm, dgemv
-from gdcurve.kernels.compiler import subroutine
-
-GRAM_CHUNK = 512
+from gdcurve.kernels.compiler import inner_loop
 
 
-@subroutine
+@inner_loop
 def dot(left: Floats, right: Floats) -> float:
     total = 0.0
     for j in range(len(left)):
@@ -22,19 +20,19 @@ def dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@subroutine
+@inner_loop
 def add_scaled(total: Floats, factor: float, term: Floats) -> None:
     for j in range(len(total)):
         total[j] += factor * term[j]
 
 
-@subroutine
+@inner_loop
 def assign(target: Floats, factor: float, source: Floats) -> None:
     for j in range(len(target)):
         target[j] = factor * source[j]
 
 
-@subroutine
+@inner_loop
 def multiply(dense: Floats, codes: Ints, weights: Floats, scores: Floats) -> None:
     """scores (outputs, m) = weights Xᵀ, with both arrays flat."""
     m, p = dense.shape
@@ -53,7 +51,7 @@ def multiply(dense: Floats, codes: Ints, weights: Floats, scores: Floats) -> Non
             own_scores[i] += total
 
 
-@subroutine
+@inner_loop
 def add_rows(dense: Floats, codes: Ints, factors: Floats, total: Floats) -> None:
     """total (outputs, width) += factors X, with both arrays flat."""
     m, p = dense.shape
@@ -71,33 +69,7 @@ def add_rows(dense: Floats, codes: Ints, factors: Floats, total: Floats) -> None
                 own_total[codes[i, column]] += factor
 
 
-@subroutine
-def weighted_gram(dense: Floats, codes: Ints, factors: Floats, gram: Floats) -> None:
-    """gram = Xᵀ diag(factors) X. `gram` must come in as zeros."""
-    m, p = dense.shape
-    q, width = codes.shape[1], len(gram)
-    scaled = np.empty((min(m, GRAM_CHUNK), p))
-    for first in range(0, m, GRAM_CHUNK):
-        rows = min(GRAM_CHUNK, m - first)
-        chunk, chunk_codes, chunk_factors = dense[first:], codes[first:], factors[first:]
-        for i in range(rows):
-            factor = chunk_factors[i]
-            for j in range(p):
-                scaled[i, j] = factor * chunk[i, j]
-            for column in range(q):
-                level = chunk_codes[i, column]
-                for j in range(p):
-                    gram[level, j] += scaled[i, j]
-                for earlier in range(column + 1):
-                    gram[level, chunk_codes[i, earlier]] += factor
-        dgemm(PLAIN, TRANSPOSED, p, p, rows, 1.0, scaled, p, chunk, p, 1.0, gram, width)
-    for row in range(p, width):
-        for j in range(row):
-            gram[j, row] += gram[row, j]
-            gram[row, j] = gram[j, row]
-
-
-@subroutine
+@inner_loop
 def margins_of(scores: Floats, labels: Ints, margins: Floats) -> float:
     """How far each row's own class leads each other class, as (classes - 1, m); and the least."""
     m = len(labels)

@@ -8,28 +8,36 @@ and large, easy ones finish before they pay for a Hessian at all.
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.compiler import subroutine
+from gdcurve.kernels.compiler import inner_loop, subroutine
 from gdcurve.kernels.design import add_rows, add_scaled, assign, dot, margins_of, multiply
-from gdcurve.kernels.softmax import factor_hessian, probabilities_at, solve, targets_of
+from gdcurve.kernels.hessian import factor_hessian, solve
+from gdcurve.kernels.softmax import probabilities_at, targets_of
 
 CONVERGED, SEPARATED, FAILED = 0, 1, 2
-GAP = 1e-11  # ‖gradient‖² / penalty, which bounds twice the distance from the least objective
+GAP_A_ROW = 1e-13  # how far above its least value the objective may end
 CLEAR_MARGIN = 1e-6  # a lead in score that rounding cannot have made
 MEMORY = 8
 MAX_HESSIANS = 300
 
 
-@subroutine
-def _steps_per_hessian(m: int, p: int, q: int, outputs: int, size: int) -> int:
-    """The ratio of two costs in rough nanoseconds. It affects the speed, not the answer."""
-    step = 800 + outputs * m * (0.3 * p + 1.5 * q + 8) + 0.3 * size * size
-    pairs = max(1, outputs * (outputs - 1) // 2)
-    gram = m * (0.07 * p * p + p + q * (0.4 * p + 0.4 * q + 2))
-    hessian = pairs * gram + size * size * (2 + 0.012 * size)
-    return min(int(0.5 * hessian / step) + 1, 60)
+@inner_loop
+def _steps_for_hessian(m: int, p: int, q: int, outputs: int, size: int) -> tuple[int, int]:
+    """When to factor the first Hessian, and how often after that, from costs in rough nanoseconds.
+
+    It affects the speed, not the answer.
+    """
+    step = 500 + outputs * m * (0.25 * p + 1.2 * q + 5) + 5 * size
+    if outputs == 1:
+        gram = 0.07 * p * p + p + q * (0.6 * p + 0.7 * q + 2)
+    else:
+        pairs, cells = outputs * outputs / 2, p * p / 2
+        gram = cells * (0.6 + 0.05 * pairs) + q * (p + q / 2) * (3 + 0.15 * pairs)
+    hessian = m * gram + size * size * (3 + 0.012 * size)
+    first, period = 0.7 * hessian / step, 0.5 * hessian / (step + 0.3 * size * size)
+    return min(int(first) + 1, 100), min(int(period) + 1, 60)
 
 
-@subroutine
+@inner_loop
 def _line_search(
     scores: Floats,
     change: Floats,
@@ -90,7 +98,7 @@ def minimise(
     scores: Floats,
     weights: Floats,
 ) -> int:
-    """Fit `weights`, which come in as zeros. `scores` come in as the rows' fixed offsets."""
+    """Fit `weights` and the rows' `scores`, which both come in as zeros."""
     m, size = len(labels), len(weights)
     outputs = len(scores) // m
     targets = targets_of(labels, len(scores))
@@ -101,21 +109,22 @@ def minimise(
     curvatures, shares = np.empty(MEMORY), np.empty(MEMORY)
     diagonal = _inverse_diagonal(dense, codes, penalties, outputs)
     hessian = np.empty((0, 0))
-    period = _steps_per_hessian(m, dense.shape[1], codes.shape[1], outputs, size)
-    tolerance = GAP * penalty
+    due, period = _steps_for_hessian(m, dense.shape[1], codes.shape[1], outputs, size)
+    gap = GAP_A_ROW * max(m, 100)
     factored, remembered, decrement = False, 0, np.inf
 
     probabilities_at(scores, 0.0, change, probabilities, scratch)
-    for iteration in range(1, MAX_HESSIANS * period):
+    for iteration in range(1, due + MAX_HESSIANS * period):
         for j in range(len(scores)):
             residuals[j] = probabilities[j] - targets[j]
         for j in range(size):
             gradient[j] = penalties[j] * weights[j]
         add_rows(dense, codes, residuals, gradient)
-        if dot(gradient, gradient) <= tolerance:
+        if dot(gradient, gradient) <= gap * penalty:  # enough, by strong convexity
             return CONVERGED
 
-        if iteration % period == 0:
+        if iteration == due:
+            due += period
             if len(hessian) == 0:
                 hessian = np.empty((size, size))
             factored = factor_hessian(dense, codes, probabilities, penalties, hessian)
@@ -149,9 +158,11 @@ def minimise(
             add_scaled(direction, correction, moves[slot])
 
         slope = dot(gradient, direction)
+        if factored and -slope <= gap / 1000:  # an old Hessian may overstate the curvature
+            return CONVERGED
         if factored and remembered == 0:
-            # Newton's decrement. In a long sum rounding can keep it, and the gradient, above GAP.
-            if -slope <= GAP or decrement <= -slope <= 1e-15 * m * m:
+            # Newton's decrement. In a very long sum, rounding can stop it from falling.
+            if -slope <= gap or decrement <= -slope <= 1e-15 * m * m:
                 return CONVERGED
             decrement = -slope
 

@@ -9,8 +9,9 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import subroutine
 from gdcurve.kernels.design import add_rows, add_scaled, margins_of, multiply
+from gdcurve.kernels.hessian import factor_hessian, solve
 from gdcurve.kernels.newton import CLEAR_MARGIN, CONVERGED, FAILED, SEPARATED
-from gdcurve.kernels.softmax import factor_hessian, probabilities_at, solve, targets_of
+from gdcurve.kernels.softmax import probabilities_at, targets_of
 
 DAMPING = 1e-10  # on the Hessian only, which dependent columns make singular
 LEAST_GAIN = 1e-3

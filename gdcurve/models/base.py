@@ -67,7 +67,7 @@ class Model(BaseModel):
         """A rough cost of one split, from shapes alone. It sets the default number of repeats."""
         terms = task.columns + 10
         scoring = task.scored_rows * task.outputs * terms * 0.06e-9
-        return scoring + m * task.outputs**1.5 * terms * 40e-9
+        return scoring + m * task.outputs**1.2 * terms * 40e-9
 
 
 def predictor_seconds(task: Task, per_row: float) -> float:

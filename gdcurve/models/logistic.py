@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from pydantic import Field
 
-from gdcurve.arrays import Floats, Ints
+from gdcurve.arrays import Ints
 from gdcurve.batch import Batch
 from gdcurve.errors import GdcurveError
 from gdcurve.kernels.logistic import fit_batch
@@ -75,24 +75,20 @@ def fit_logistic(
     intercept_penalty: float,
     *,
     turns: int = 0,
-    offsets: Floats | None = None,
 ) -> Linear:
     """Minimise summed log-loss + ½ penalty ‖w‖², or sample separable sets if `turns` > 0.
 
-    `offsets` (splits, outputs, m) are fixed terms of the training rows' scores.
+    A penalty of 0 takes plain Newton steps.
     """
     splits, outputs = len(batch), batch.task.outputs
     span = batch.shared(Span) if is_wide(batch) else None
     dense, codes, width = batch.dense, batch.codes, batch.width
     if span:
         dense, codes, width = span.dense, np.empty((splits, batch.m, 0), np.uint32), batch.m + 1
-    scores = np.zeros((splits, outputs * batch.m))
-    if offsets is not None:
-        scores += offsets.reshape(scores.shape)
     weights = np.zeros((splits, outputs, width))
     outcomes, rejected = np.zeros((2, splits), np.int64)
-    problem = dense, codes, batch.labels, scores, float(penalty), float(intercept_penalty)
-    fit_batch(*problem, turns, seeds, weights, outcomes, rejected)
+    problem = dense, codes, batch.labels, float(penalty), float(intercept_penalty)
+    fit_batch(*problem, penalty == 0 or None, turns, seeds, weights, outcomes, rejected)
     if (outcomes == FAILED).any():
         raise GdcurveError("Newton's method did not converge.")
     sampled = outcomes == SEPARATED
