@@ -77,7 +77,7 @@ def draw_crossovers(ax: Axes, curve: pd.DataFrame, crossover: pd.DataFrame) -> N
         ax.plot([low, high], [level] * 2, color="black", linewidth=0.9, zorder=4, scalex=False)
         if len(crossings) == 1:
             place: dict[str, Any] = {"xytext": (3, 8), "textcoords": "offset points"}
-            ax.annotate(f"m ≈ {row.m_cross:,}", (row.m_cross, level), fontsize=8.5, **place)
+            ax.annotate(f"m ≈ {row.m_cross:,.0f}", (row.m_cross, level), fontsize=8.5, **place)
 
 
 def draw_published(ax: Axes, published: pd.DataFrame) -> None:

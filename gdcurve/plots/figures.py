@@ -151,7 +151,7 @@ def _finish(
         right=1 - 0.3 / width,
         top=1 - above / height,
         bottom=below / height,
-        wspace=0.27,
+        wspace=0.3,
         hspace=0.75 / panel_height,
     )
     if title:
