@@ -127,6 +127,8 @@ def validated(record: type[Record], values: Mapping[str, Any], kind: str = "sett
         return record.model_validate(values)
     except ValidationError as error:
         problem = error.errors()[0]
+        if problem["loc"][:1] == ("threshold",):
+            problem["msg"] = "Input should be a number or 'median'"
     if isinstance(cause := problem.get("ctx", {}).get("error"), UsageError):
         raise cause
     where = f" for {problem['loc'][0]}" if problem["loc"] else ""

@@ -98,10 +98,10 @@ def _swap_in(
         replaced = [(new, target / new.name) for new in files if (target / new.name).exists()]
         stale = [target / name for name in superseded if folder != staged]
         stale = [old for old in stale if old.exists() and not (folder / old.name).exists()]
-        if stale or _would_lose(replaced):
+        if _would_lose(replaced):
             kept += [old for _, old in replaced] + stale
+            removals += stale
         moves += [(new, target / new.name) for new in files]
-        removals += stale
     for new, target in moves:
         with new.open("rb+") as file:
             os.fsync(file.fileno())

@@ -243,3 +243,8 @@ def test_help_loads_no_numerical_library():
         "import sys, gdcurve.cli; print({'numpy', 'pandas', 'pydantic', 'rich'} & {*sys.modules})"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_output_survives_an_encoding_that_lacks_its_symbols(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert b"logistic-l2" in subprocess.check_output([sys.executable, "-m", "gdcurve", "models"])
