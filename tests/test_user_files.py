@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gdcurve.datasets.user import files, limits, load_table, read_frame
+from gdcurve.datasets.user import limits, load_table, read_frame
 from gdcurve.errors import GdcurveError
 from gdcurve.settings import TableOptions
 
@@ -151,9 +151,8 @@ def test_a_cost_matrix_may_have_an_empty_corner(tmp_path):
     assert frame.values.tolist() == [["no", 0, 1], ["yes", 5, 0]]
 
 
-def test_an_accent_far_down_a_long_file_decides_the_encoding(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "_BLOCK", 64)
-    content = "x,y\n" + "1,tea\n2,milk\n" * 50 + "3,café crème\n" * 20
+def test_an_accent_far_down_a_long_file_decides_the_encoding(tmp_path):
+    content = "x,y\n" + "1,tea\n2,milk\n" * 50_000 + "3,café crème\n" * 20
     for encoding in ("utf-8", "cp1252"):
         table = load(tmp_path, content.encode(encoding), TableOptions(target="y"))
         assert table.classes == ("tea", "milk", "café crème")

@@ -8,7 +8,7 @@ from gdcurve.kernels.compiler import inner_loop
 
 @inner_loop
 def _symmetric_uniform(state: Ints) -> float:
-    """A number in [-1, 1) from SplitMix64 (Steele, Lea and Flood, 2014)."""
+    """A number in [-1, 1) from the generator SplitMix64."""
     state[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = (state[0] ^ (state[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -29,7 +29,6 @@ _GZIP, _PARQUET, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PAR1", b"PK\x03\x04", b"\xd0\
 # Offered more code pages, the guess takes some UTF-8 tables for Korean and French for Russian.
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 _NOT_TEXT = "It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
-_BLOCK = 2**24
 _ARFF_START = re.compile(r"^[ \t]*@relation\s", re.IGNORECASE | re.MULTILINE)
 _ARFF_TYPE = r"(?im)^([ \t]*@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+){}\b.*$"
 
@@ -111,26 +110,20 @@ def _read(content: bytes, header: bool) -> Source:
 def _as_text(content: bytes) -> io.TextIOWrapper:
     from charset_normalizer import from_bytes
 
-    guess = from_bytes(_telling_block(content), cp_isolation=_ENCODINGS, threshold=1).best()
+    guess = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
     if guess is None:
         raise GdcurveError(_NOT_TEXT)
     encoding = "utf_8_sig" if guess.encoding == "utf_8" else guess.encoding
     return io.TextIOWrapper(io.BytesIO(content), encoding)
 
 
-def _telling_block(content: bytes) -> bytes:
-    """The first block of lines that is not ASCII. A guess makes two copies of what it is given."""
-    start = 0
-    while (end := content.find(b"\n", start + _BLOCK)) > 0 and content[start:end].isascii():
-        start = end
-    return content[start : end if end > 0 else None]
-
-
 def _read_parquet(content: bytes) -> Source:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise GdcurveError("Parquet needs gdcurve's extra `parquet`, or: pip install pyarrow.") from None
+        raise GdcurveError(
+            "Parquet needs gdcurve's extra `parquet`, or: pip install pyarrow."
+        ) from None
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
         limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
