@@ -209,7 +209,7 @@ def test_a_missing_file_a_folder_and_a_missing_extra(tmp_path, monkeypatch):
         read_frame(tmp_path)
     content = FRAME.to_parquet()
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(GdcurveError, match=r"gdcurve\[parquet\]"):
+    with pytest.raises(GdcurveError, match="extra `parquet`"):
         load(tmp_path, content)
 
 

@@ -33,7 +33,8 @@ def _steps_for_hessian(m: int, p: int, q: int, outputs: int, size: int) -> tuple
         pairs, cells = outputs * outputs / 2, p * p / 2
         gram = cells * (0.6 + 0.05 * pairs) + q * (p + q / 2) * (3 + 0.15 * pairs)
     hessian = m * gram + size * size * (3 + 0.012 * size)
-    first, period = 0.7 * hessian / step, 0.5 * hessian / (step + 0.3 * size * size)
+    wait_first, wait_again = (0.7, 0.5) if outputs == 1 else (1.2, 1.2)  # found by timing
+    first, period = wait_first * hessian / step, wait_again * hessian / (step + 0.3 * size * size)
     return min(int(first) + 1, 100), min(int(period) + 1, 60)
 
 

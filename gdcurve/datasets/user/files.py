@@ -121,9 +121,7 @@ def _read_parquet(content: bytes) -> Source:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise GdcurveError(
-            "Parquet needs gdcurve's extra `parquet`, or: pip install pyarrow."
-        ) from None
+        raise GdcurveError("Parquet needs the extra `parquet`: pip install pyarrow.") from None
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
         limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
