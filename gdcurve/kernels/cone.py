@@ -22,7 +22,7 @@ LANES = 16  # padding to whole vectors spares the bounce a scalar tail
 
 @inner_loop
 def _advance(
-    margins: Floats, speeds: Floats, time: float, push: float, products: Floats, row: int
+    margins: Floats, speeds: Floats, time: float, push: float, products: Floats, row: np.int64
 ) -> int:
     """Move for `time`, add `push` times a wall's normal to the velocity, and find the next wall.
 

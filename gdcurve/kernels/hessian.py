@@ -77,7 +77,7 @@ def _add_pairs(dense: Floats, codes: Ints, probabilities: Floats, hessian: Float
 
 
 @inner_loop
-def _outer(vector: Floats, diagonal: int, out: Floats) -> None:
+def _outer(vector: Floats, diagonal: np.int64, out: Floats) -> None:
     """The lower triangle of vector vectorᵀ, row by row, with its diagonal (1) or without (0)."""
     cell = np.uint64(0)
     for row in range(len(vector)):
