@@ -60,6 +60,10 @@ class Rows:
     def width(self) -> int:
         return self.dense.shape[-1] + sum(self.levels)
 
+    def split(self, index: int) -> "Rows":
+        """One split's rows, where there is an axis of splits."""
+        return Rows(self.dense[index], self.codes[index], self.levels)
+
     def design(self) -> Floats:
         """The design matrix, (rows, width)."""
         if not self.levels:
@@ -88,9 +92,6 @@ class Batch(Rows):
     @property
     def m(self) -> int:
         return self.labels.shape[1]
-
-    def split(self, index: int) -> Rows:
-        return Rows(self.dense[index], self.codes[index], self.levels)
 
     def shared(self, derive: Callable[["Batch"], Derived]) -> Derived:
         """`derive(self)`, computed once for all the models that ask. Do not modify it."""

@@ -132,8 +132,7 @@ class TableSource:
         yield (scores[:, 1:] - scores[:, :1] if self.task.classes == 2 else scores)[..., None]
 
     def _prepared(self, transform: Transform, rows: Ints) -> Rows:
-        prepared = self._features.apply(transform, rows[None])
-        return Rows(prepared.dense[0], prepared.codes[0], prepared.levels)
+        return self._features.apply(transform, rows[None]).split(0)
 
     def _held_out(self, trained: Ints) -> Floats:
         return self._copies - np.bincount(trained, minlength=len(self._copies))

@@ -1,4 +1,4 @@
-"""What each metric is called in a sentence, and the values that it can take."""
+"""What each metric is called, and the values that it can take."""
 
 from dataclasses import dataclass
 from math import inf
@@ -9,6 +9,11 @@ class Metric:
     noun: str
     least: float = 0.0
     most: float = 1.0
+
+    @property
+    def label(self) -> str:
+        """For an axis or a heading, with a true minus sign."""
+        return self.noun.replace(" - ", " − ")
 
 
 METRICS = {

@@ -7,15 +7,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from gdcurve.analysis.metrics import METRICS
 from gdcurve.plots.style import GREY, label_as_numbers, line_styles, tidy
 
-METRIC_LABELS = {
-    "error": "error",
-    "balanced-error": "balanced error",
-    "log-loss": "log-loss",
-    "auc": "1 − AUC",
-    "cost": "mean cost",
-}
 SIZE_LABEL = "training examples, m"
 ASYMPTOTE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1}
 BASELINE: dict[str, Any] = {"color": GREY, "linestyle": (0, (8, 3)), "linewidth": 0.8}
@@ -43,7 +37,7 @@ def draw_curves(
     tidy(ax)
     label_as_numbers(ax.xaxis, whole=True)
     ax.set_xlabel(SIZE_LABEL)
-    ax.set_ylabel(METRIC_LABELS[curve["metric"].iloc[0]])
+    ax.set_ylabel(METRICS[curve["metric"].iloc[0]].label)
 
 
 def _spans_decades(sizes: pd.Series) -> bool:
@@ -100,7 +94,7 @@ def draw_excess(
             drawn.append(model)
     tidy(ax)
     ax.set_xlabel(SIZE_LABEL)
-    ax.set_ylabel(f"{METRIC_LABELS[curve['metric'].iloc[0]]} above the asymptote")
+    ax.set_ylabel(f"{METRICS[curve['metric'].iloc[0]].label} above the asymptote")
     if not drawn:
         draw_message(ax, "No falling curve with a known asymptote")
         return

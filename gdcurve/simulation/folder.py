@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from gdcurve.dataset_result import RECORD as RUN_RECORD
+from gdcurve.dataset_result import write_record
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.kernels.compiler import announcing
 from gdcurve.models.registry import build_model
@@ -95,7 +96,7 @@ def _save(
     with publishing(out, progress) as staged:
         for name, table in tables.items():
             write_csv(table, staged / f"{name}.csv")
-        (staged / RECORD).write_text(json.dumps(record, indent=2) + "\n", newline="\n")
+        write_record(record, staged / RECORD)
         _draw(record, staged, staged)
         return [out / path.name for path in sorted(staged.iterdir())]
 
