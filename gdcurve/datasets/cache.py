@@ -2,13 +2,12 @@
 
 import hashlib
 import os
-import uuid
-from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 from gdcurve.errors import UnavailableError
+from gdcurve.storage import replacing
 
 
 def path(name: str) -> Path:
@@ -30,16 +29,13 @@ def holds(name: str, sha256: str) -> bool:
 def store(name: str, content: bytes) -> Path:
     """Write a file so that a reader sees all of it or none of it."""
     final = path(name)
-    partial = final.with_name(f".{name}.{uuid.uuid4().hex}.partial")
     try:
         final.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        return partial.replace(final)
+        with replacing(final) as temporary:
+            temporary.write_bytes(content)
     except OSError as error:
         raise UnavailableError(
             f"Cannot write to the download cache {final.parent}: {error.strerror}. "
             "Set GDCURVE_DATA to a folder that you can write to."
         ) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+    return final
