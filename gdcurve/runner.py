@@ -89,7 +89,7 @@ class Experiment:
         for name in names:
             model = self.models[name]
             try:
-                fit = model.fit(batch, split_seeds(self.seed, m, repeats, type(model).__name__))
+                fit = model.fit(batch, split_seeds(self.seed, m, repeats, model.stream))
                 losses = evaluate(fit)
             except GdcurveError as error:
                 raise GdcurveError(f"{name} failed at m = {m:,}. {error}") from error

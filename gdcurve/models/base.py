@@ -47,6 +47,7 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     kind: ClassVar[Kind]
+    stream: ClassVar[str] = "fit"  # names its random numbers; a change moves its curves by noise
     partner: ClassVar[str] = ""  # the other half of its generative-discriminative pair
     accepts: ClassVar[str] = "any table"
     python_bound: ClassVar[bool] = False  # holds the interpreter lock, so workers are processes

@@ -25,6 +25,7 @@ class BayesNet(Model):
     """Naive Bayes in which each column may also depend on a few earlier ones."""
 
     kind = "generative"
+    stream = "BayesNet"
     partner = "logistic"
     accepts = f"up to {MAX_COLUMNS} categorical or discretized columns"
     python_bound = True

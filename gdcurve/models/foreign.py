@@ -28,6 +28,8 @@ RULES = {"balanced", "balanced_subsample", "empirical", "most_frequent", "unifor
 class Foreign(Adapted):
     """Any scikit-learn classifier or Pipeline."""
 
+    stream = "Foreign"
+
     classifier: Any
 
     def __repr__(self) -> str:

@@ -22,6 +22,7 @@ class Logistic(Model):
     """Maximum likelihood; on separable rows, a separating hyperplane drawn at random."""
 
     kind = "discriminative"
+    stream = "Logistic"
     partner = "naive-bayes"
 
     turns: int = Field(10, ge=1, le=10_000, description="quarter turns of the sampler")

@@ -15,6 +15,7 @@ class LogisticL1(Adapted):
     """Least summed log-loss + ‖w‖₁ / C, one class against the rest."""
 
     kind = "discriminative"
+    stream = "LogisticL1"
     partner = "naive-bayes"
 
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
@@ -38,6 +39,7 @@ class Svm(Adapted):
     """A linear support vector machine: least summed squared hinge loss + ‖w‖² / 2C."""
 
     kind = "discriminative"
+    stream = "Svm"
     partner = "lda"
 
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
@@ -55,6 +57,7 @@ class Perceptron(Adapted):
     """Rosenblatt's rule: add each misclassified row to the weights."""
 
     kind = "discriminative"
+    stream = "Perceptron"
     partner = "nearest-centroid"
 
     epochs: int = Field(50, ge=1, le=1_000_000, description="passes over the training rows")
@@ -76,6 +79,7 @@ class Knn(Adapted):
     """A vote of the k nearest training rows, or of all of them if there are fewer."""
 
     kind = "discriminative"
+    stream = "Knn"
     partner = "parzen"
 
     k: int = Field(5, ge=1, le=1000, description="the number of neighbours")

@@ -17,6 +17,7 @@ class ZeroOne(Model):
     """Fewest training errors, by mixed-integer programming; on separable rows, as `logistic`."""
 
     kind = "discriminative"
+    stream = "ZeroOne"
     partner = "naive-bayes"
     accepts = f"any table, up to m = {LIMIT}"
     python_bound = True
