@@ -11,16 +11,16 @@ import pandas as pd
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.arrays import Floats
-from gdcurve.datasets.catalogue import PANELS
-from gdcurve.datasets.panels import load_panel
+from gdcurve.datasets.builtin.catalogue import PANELS
+from gdcurve.datasets.builtin.panels import load_panel
+from gdcurve.engine.measurements import Measurements
+from gdcurve.engine.runner import Experiment, measure
+from gdcurve.engine.workers import Workers
 from gdcurve.errors import UnavailableError
-from gdcurve.holdout import TableSource
-from gdcurve.measurements import Measurements
 from gdcurve.models.registry import build_model
-from gdcurve.runner import Experiment, measure
-from gdcurve.scoring import Scorer
-from gdcurve.sizes import choose_sizes
-from gdcurve.workers import Workers
+from gdcurve.sampling.sizes import choose_sizes
+from gdcurve.scoring.holdout import TableSource
+from gdcurve.scoring.metrics import Scorer
 
 METHODS = ["last value", "unweighted power law", "gdcurve"]
 

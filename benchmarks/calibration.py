@@ -13,14 +13,14 @@ from scipy.special import ndtr, ndtri
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.arrays import Floats, Ints
-from gdcurve.holdout import TableSource
-from gdcurve.measurements import Measurements
+from gdcurve.datasets.table import Table
+from gdcurve.engine.measurements import Measurements
+from gdcurve.engine.runner import Experiment, measure
+from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
-from gdcurve.runner import Experiment, measure
-from gdcurve.scoring import Scorer
-from gdcurve.sizes import choose_sizes
-from gdcurve.table import Table
-from gdcurve.workers import Workers
+from gdcurve.sampling.sizes import choose_sizes
+from gdcurve.scoring.holdout import TableSource
+from gdcurve.scoring.metrics import Scorer
 
 MODELS = ("naive-bayes", "logistic")
 ROWS = (200, 2000)

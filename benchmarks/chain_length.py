@@ -7,7 +7,7 @@ enough, the scores are standard normal.
 import numpy as np
 
 import gdcurve
-from gdcurve.datasets.catalogue import PANELS
+from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.models.logistic import Logistic
 
 TURNS = Logistic().turns

@@ -13,7 +13,7 @@ import pandas as pd
 
 import gdcurve
 from gdcurve.api import Options
-from gdcurve.datasets.catalogue import PANELS
+from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.errors import UnavailableError
 
 RIVALS = ["naive-bayes", "logistic"]

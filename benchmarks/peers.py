@@ -28,7 +28,7 @@ from sklearn.preprocessing import KBinsDiscretizer, MinMaxScaler, OneHotEncoder,
 from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
-from gdcurve.table import Table
+from gdcurve.datasets.table import Table
 
 os.environ["PYTHONWARNINGS"] = "ignore"  # the workers', about fits that do not converge
 JOBS = 2

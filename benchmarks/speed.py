@@ -20,14 +20,14 @@ import timing_tables
 from sklearn.ensemble import RandomForestClassifier
 
 import gdcurve
-from gdcurve.datasets.catalogue import PANELS
-from gdcurve.datasets.panels import load_panel
+from gdcurve.datasets.builtin.catalogue import PANELS
+from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.datasets.user import load_table
 from gdcurve.errors import UnavailableError
 from gdcurve.models.logistic import Logistic
 from gdcurve.models.registry import MODELS
 from gdcurve.prepare import PANEL_MODELS, TABLE_MODELS
-from gdcurve.settings import TableOptions
+from gdcurve.settings.run import TableOptions
 
 ROOT = Path(__file__).parents[1]
 FOREST = "sklearn.ensemble.RandomForestClassifier:n_estimators=20"

@@ -12,7 +12,7 @@ import arff
 import click
 import pandas as pd
 
-SNAPSHOTS = Path(__file__).resolve().parents[1] / "gdcurve" / "datasets" / "snapshots"
+SNAPSHOTS = Path(__file__).resolve().parents[1] / "gdcurve" / "datasets" / "builtin" / "snapshots"
 
 ADULT_COLUMNS = (
     "age,workclass,fnlwgt,education,education-num,marital-status,occupation,relationship,race,sex,"

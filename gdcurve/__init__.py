@@ -7,12 +7,17 @@ from gdcurve.errors import GdcurveError, UsageError
 
 if TYPE_CHECKING:
     from gdcurve.api import PartialFailure, run
-    from gdcurve.results import Result, load
+    from gdcurve.results.result import Result, load
 
 __all__ = ["GdcurveError", "PartialFailure", "Result", "UsageError", "load", "run"]
 
 # Imported on first use, so that `gdcurve --help` does not wait for pandas and numba.
-_HOMES = {"PartialFailure": "api", "run": "api", "Result": "results", "load": "results"}
+_HOMES = {
+    "PartialFailure": "api",
+    "run": "api",
+    "Result": "results.result",
+    "load": "results.result",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gdcurve.datasets.catalogue import uci_id
+from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.errors import GdcurveError, UsageError
-from gdcurve.execute import execute
+from gdcurve.pipeline import execute
 from gdcurve.progress import SILENT
-from gdcurve.request import build_request
-from gdcurve.results import Result
-from gdcurve.settings import FeatureMode, Metric
+from gdcurve.results.result import Result
+from gdcurve.settings.request import build_request
+from gdcurve.settings.run import FeatureMode, Metric
 
 File = str | PathLike[str]
 

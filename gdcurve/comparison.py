@@ -9,9 +9,9 @@ from gdcurve.analysis.paper import gaps_to_paper
 from gdcurve.errors import UsageError
 from gdcurve.plots.figures import grid_figure
 from gdcurve.plots.style import save_figure
-from gdcurve.results import COMPARISON, Result, load
-from gdcurve.storage import publishing
-from gdcurve.tables import write_csv
+from gdcurve.results.csv_files import write_csv
+from gdcurve.results.result import COMPARISON, Result, load
+from gdcurve.results.staging import publishing
 
 
 def compare(folder: Path) -> tuple[pd.DataFrame, list[Path]]:

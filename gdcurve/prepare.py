@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from gdcurve.costs import read_costs
-from gdcurve.datasets.catalogue import PANELS, uci_id
-from gdcurve.datasets.downloads import fetch_uci
-from gdcurve.datasets.panels import load_panel
+from gdcurve.datasets.builtin.catalogue import PANELS, uci_id
+from gdcurve.datasets.builtin.panels import load_panel
+from gdcurve.datasets.downloads.fetch import fetch_uci
+from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import load_table
+from gdcurve.engine.runner import Experiment, library_versions
 from gdcurve.errors import UsageError
-from gdcurve.holdout import TableSource
 from gdcurve.models.base import Model
 from gdcurve.models.registry import build_model
-from gdcurve.runner import Experiment, library_versions
-from gdcurve.scoring import Scorer
-from gdcurve.settings import Settings, TableOptions
-from gdcurve.sizes import choose_sizes
-from gdcurve.table import Table
+from gdcurve.sampling.sizes import choose_sizes
+from gdcurve.scoring.costs import read_costs
+from gdcurve.scoring.holdout import TableSource
+from gdcurve.scoring.metrics import Scorer
+from gdcurve.settings.run import Settings, TableOptions
 
 PANEL_MODELS = ("naive-bayes", "logistic")
 TABLE_MODELS = (*PANEL_MODELS, "logistic-l2")

@@ -10,11 +10,11 @@ import pandas as pd
 from gdcurve.analysis.crossover import Crossover, find_crossover
 from gdcurve.analysis.forecast import Forecast, error_at, size_for
 from gdcurve.analysis.metrics import METRICS
-from gdcurve.analysis.noise import paired_curve
 from gdcurve.analysis.sentences import describe
 from gdcurve.analysis.summary import Summary, summarise
 from gdcurve.analysis.tail import fit_tail
-from gdcurve.measurements import Measurements
+from gdcurve.analysis.uncertainty import paired_curve
+from gdcurve.engine.measurements import Measurements
 
 DTYPES: dict[Any, str] = {float: "float64", bool: "bool", int: "Int64", int | None: "Int64"}
 

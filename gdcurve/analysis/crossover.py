@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdcurve.analysis.noise import ROUNDING, Curve
+from gdcurve.analysis.uncertainty import ROUNDING, Curve
 from gdcurve.arrays import Floats
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from gdcurve.datasets.published import REPEATS, published_curves
+from gdcurve.datasets.builtin.published import REPEATS, published_curves
 
 OVERALL = "overall"
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdcurve.analysis.noise import Curve
+from gdcurve.analysis.uncertainty import Curve
 from gdcurve.arrays import Floats
 
 FEWEST_SIZES = 4

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdcurve.analysis.noise import ROUNDING
 from gdcurve.analysis.tail import Tail
+from gdcurve.analysis.uncertainty import ROUNDING
 
 RATE_SPAN = 32
 FEWEST_RATE_SIZES = 3

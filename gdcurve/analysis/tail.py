@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from gdcurve.analysis.metrics import METRICS, Metric
-from gdcurve.analysis.noise import ROUNDING, Curve, model_curve
 from gdcurve.analysis.power_law import FEWEST_SIZES, PowerLaw, fit_power_law
+from gdcurve.analysis.uncertainty import ROUNDING, Curve, model_curve
 from gdcurve.arrays import Floats
-from gdcurve.measurements import Measurements
+from gdcurve.engine.measurements import Measurements
 
 DOUBT = 2.5  # standard errors of the drop, which leave out the training rows' part
 SETTLED_ROWS_A_FEATURE = 3

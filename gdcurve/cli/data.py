@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from gdcurve.datasets.catalogue import PANELS, SOURCES, Source, expand, uci_id
+from gdcurve.datasets.builtin.catalogue import PANELS, SOURCES, Source, expand, uci_id
 from gdcurve.errors import GdcurveError, UsageError
 
 
@@ -17,7 +17,7 @@ def datasets(credits: bool) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from gdcurve.datasets.downloads import local_file
+    from gdcurve.datasets.downloads.fetch import local_file
 
     counts = (Column(heading, justify="right") for heading in ("rows", "columns"))
     table = Table("dataset", *counts, "kind", "positive (rows)", "data", box=None, pad_edge=False)
@@ -86,7 +86,7 @@ def fetch(name: str, file: Path | None, offline: bool) -> None:
 
 
 def _fetch_uci(id: int, offline: bool) -> str:
-    from gdcurve.datasets.downloads import fetch_uci, uci_file
+    from gdcurve.datasets.downloads.fetch import fetch_uci, uci_file
 
     frame, target = fetch_uci(id, offline=offline)
     about = "no single target" if target is None else f"target {target!r}"
@@ -94,7 +94,7 @@ def _fetch_uci(id: int, offline: bool) -> str:
 
 
 def _fetch_source(source: Source, file: Path | None, offline: bool) -> str:
-    from gdcurve.datasets import downloads
+    from gdcurve.datasets.downloads import fetch as downloads
 
     if not source.snapshot:
         if file:

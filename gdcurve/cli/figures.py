@@ -14,8 +14,8 @@ from gdcurve.cli import options as shared
 def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
     """Redraw the figures in DIR from its CSVs."""
     from gdcurve.cli.console import TerminalProgress, print_paths
-    from gdcurve.results import redraw
-    from gdcurve.workers import Workers
+    from gdcurve.engine.workers import Workers
+    from gdcurve.results.result import redraw
 
     if (folder / "simulation.json").is_file():
         from gdcurve import simulation

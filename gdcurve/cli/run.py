@@ -9,7 +9,7 @@ from gdcurve.cli import options as shared
 from gdcurve.errors import GdcurveError
 
 if TYPE_CHECKING:
-    from gdcurve.results import Result
+    from gdcurve.results.result import Result
 
 
 @click.command()
@@ -61,7 +61,7 @@ def run(
     **options: Any,
 ) -> None:
     """Measure learning curves, and write their CSVs and plots."""
-    from gdcurve.request import build_request
+    from gdcurve.settings.request import build_request
 
     entries = [{"name": name.strip()} for names in dataset for name in names.split(",")]
     entries += [{"data": path} for path in data]
@@ -70,7 +70,7 @@ def run(
     request = build_request(entries, config, overrides, default_out=default_out)
 
     from gdcurve.cli.console import TerminalProgress, print_paths
-    from gdcurve.execute import execute
+    from gdcurve.pipeline import execute
 
     with TerminalProgress(quiet=quiet) as progress:
         outcome = execute(request, progress)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from gdcurve.arrays import Bools, Floats, Ints
-from gdcurve.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Rows, Task
 
 Kind = Literal["generative", "discriminative", "hybrid"]
 

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch, Rows, Task
+from gdcurve.models.algebra.parts import slices
+from gdcurve.models.algebra.statistics import log_prior
 from gdcurve.models.base import Model, Predictor, predictor_seconds
-from gdcurve.models.parts import slices
-from gdcurve.models.statistics import log_prior
+from gdcurve.sampling.batch import Batch, Rows, Task
 
 MAX_COLUMNS = 300  # the search is quadratic in them
 DECIMALS = 8  # of a score, so that rounding does not choose between equally good parents

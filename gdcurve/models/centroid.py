@@ -3,9 +3,9 @@
 import numpy as np
 
 from gdcurve.arrays import Ints
-from gdcurve.batch import Batch
+from gdcurve.models.algebra.statistics import centroids
 from gdcurve.models.base import Linear, Model
-from gdcurve.models.statistics import centroids
+from gdcurve.sampling.batch import Batch
 
 
 class NearestCentroid(Model):

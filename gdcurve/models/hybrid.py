@@ -11,12 +11,12 @@ from pydantic import Field
 from scipy.special import log_softmax, softmax
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch, Task
+from gdcurve.models.algebra.scatter import scatter_seconds, scatter_spectrum
+from gdcurve.models.algebra.statistics import centroids, grand_mean
 from gdcurve.models.base import Linear, Model
 from gdcurve.models.logistic import fit_logistic
 from gdcurve.models.naive_bayes import NaiveBayes
-from gdcurve.models.scatter import scatter_seconds, scatter_spectrum
-from gdcurve.models.statistics import centroids, grand_mean
+from gdcurve.sampling.batch import Batch, Task
 
 PENALTIES = 0.3 * 3.0 ** np.arange(-2, 3)
 LOG_PRIOR = -((np.log(PENALTIES / 0.3) / 1.2) ** 2) / 2  # log-normal

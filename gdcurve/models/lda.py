@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Ints
-from gdcurve.batch import Batch, Task
+from gdcurve.models.algebra.scatter import scatter_seconds, solve_scatter
+from gdcurve.models.algebra.statistics import centroids, grand_mean, log_prior
 from gdcurve.models.base import Linear, Model
-from gdcurve.models.scatter import scatter_seconds, solve_scatter
-from gdcurve.models.statistics import centroids, grand_mean, log_prior
+from gdcurve.sampling.batch import Batch, Task
 
 
 class Lda(Model):

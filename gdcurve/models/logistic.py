@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Ints
-from gdcurve.batch import Batch
 from gdcurve.errors import GdcurveError
 from gdcurve.kernels.logistic import fit_batch
 from gdcurve.kernels.newton import FAILED, SEPARATED
+from gdcurve.models.algebra.parts import part_of, slices
+from gdcurve.models.algebra.span import Span, is_wide
 from gdcurve.models.base import Linear, Model
-from gdcurve.models.parts import part_of, slices
-from gdcurve.models.span import Span, is_wide
+from gdcurve.sampling.batch import Batch
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
 

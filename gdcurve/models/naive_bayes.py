@@ -7,17 +7,17 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch, Rows, Task
 from gdcurve.errors import UsageError
-from gdcurve.models.base import Fit, Linear, Model, predictor_seconds
-from gdcurve.models.scatter import FLAT
-from gdcurve.models.statistics import (
+from gdcurve.models.algebra.scatter import FLAT
+from gdcurve.models.algebra.statistics import (
     class_counts,
     class_means,
     class_squares,
     level_counts,
     log_prior,
 )
+from gdcurve.models.base import Fit, Linear, Model, predictor_seconds
+from gdcurve.sampling.batch import Batch, Rows, Task
 
 # In place of log 0. As in the limit l → 0, the classes with the fewest zero counts win, and the
 # other factors decide among them.

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch, Rows, Task
+from gdcurve.models.algebra.parts import slices
+from gdcurve.models.algebra.statistics import class_counts, log_prior
 from gdcurve.models.base import Model, Predictor, predictor_seconds
-from gdcurve.models.parts import slices
-from gdcurve.models.statistics import class_counts, log_prior
+from gdcurve.sampling.batch import Batch, Rows, Task
 
 EPSILON = 1e-3  # keeps a kernel's width above 0 in a column that does not vary
 

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch, Rows, Task
 from gdcurve.errors import GdcurveError
+from gdcurve.models.algebra.parts import slices
+from gdcurve.models.algebra.scatter import noise_floor, scatter_seconds
+from gdcurve.models.algebra.statistics import centroids, class_counts, log_prior
 from gdcurve.models.base import Model, Predictor, predictor_seconds
-from gdcurve.models.parts import slices
-from gdcurve.models.scatter import noise_floor, scatter_seconds
-from gdcurve.models.statistics import centroids, class_counts, log_prior
+from gdcurve.sampling.batch import Batch, Rows, Task
 
 
 class Qda(Model):

@@ -4,19 +4,19 @@ from gdcurve.errors import unknown
 from gdcurve.models.base import Model
 from gdcurve.models.bayes_net import BayesNet
 from gdcurve.models.centroid import NearestCentroid
-from gdcurve.models.foreign import Foreign, from_name, from_object
 from gdcurve.models.hybrid import Hybrid
 from gdcurve.models.lda import Lda
 from gdcurve.models.least_squares import LeastSquares
 from gdcurve.models.logistic import Logistic, LogisticL2
 from gdcurve.models.naive_bayes import NaiveBayes
-from gdcurve.models.naming import short_name
-from gdcurve.models.options import literal, split_spec
 from gdcurve.models.parzen import Parzen
 from gdcurve.models.qda import Qda
-from gdcurve.models.standard import Knn, LogisticL1, Perceptron, Svm
+from gdcurve.models.sklearn.foreign import Foreign, from_name, from_object
+from gdcurve.models.sklearn.naming import short_name
+from gdcurve.models.sklearn.standard import Knn, LogisticL1, Perceptron, Svm
 from gdcurve.models.zero_one import ZeroOne
-from gdcurve.settings import validated
+from gdcurve.settings.run import validated
+from gdcurve.settings.syntax import literal, split_spec
 
 MODELS: dict[str, type[Model]] = {
     "naive-bayes": NaiveBayes,

@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Bools, Floats, Ints
-from gdcurve.batch import Batch, Task
 from gdcurve.errors import GdcurveError
 from gdcurve.models.base import Linear, Model
 from gdcurve.models.logistic import Logistic
+from gdcurve.sampling.batch import Batch, Task
 
 MARGIN = 1e-4  # the least lead that counts as right, of at most 1; the solver's tolerance is 1e-6
 LIMIT = 60

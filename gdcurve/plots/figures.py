@@ -10,11 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from gdcurve.dataset_result import DatasetResult, Group
-from gdcurve.datasets.catalogue import PANELS
-from gdcurve.datasets.published import published_curves
+from gdcurve.datasets.builtin.catalogue import PANELS
+from gdcurve.datasets.builtin.published import published_curves
 from gdcurve.plots import curves
 from gdcurve.plots.style import GREY, label_as_numbers, line_styles, new_figure, plain
+from gdcurve.results.dataset import DatasetResult, Group
 
 BANDS = "Lines are means over random splits; bands are ± 2 standard errors of those means."
 BASELINE_LABELS = {"error": "always the commonest class", "cost": "always the cheapest class"}

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from gdcurve.checkpoint import Checkpoint
-from gdcurve.measurements import Measurements
+from gdcurve.engine.checkpoint import Checkpoint
+from gdcurve.engine.measurements import Measurements
+from gdcurve.engine.runner import Experiment, measure
+from gdcurve.engine.workers import Workers
 from gdcurve.models.base import Model
 from gdcurve.progress import Progress
-from gdcurve.runner import Experiment, measure
-from gdcurve.simulation.population import PopulationSource
+from gdcurve.scoring.population import PopulationSource
 from gdcurve.simulation.settings import Member, SimulationSettings
-from gdcurve.workers import Workers
 
 ROWS_PER_FEATURE, LAST_SIZES = 32, (512, 16_384)
 

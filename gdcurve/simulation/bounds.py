@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.batch import Batch
 from gdcurve.datasets.synthetic import Bernoulli
+from gdcurve.engine.runner import Experiment
+from gdcurve.models.algebra.statistics import class_counts, class_means, level_counts, log_prior
 from gdcurve.models.base import Fit, Linear
 from gdcurve.models.naive_bayes import NaiveBayes
-from gdcurve.models.statistics import class_counts, class_means, level_counts, log_prior
-from gdcurve.runner import Experiment
+from gdcurve.results.csv_files import curve_table
+from gdcurve.sampling.batch import Batch
+from gdcurve.scoring.population import PopulationSource
+from gdcurve.scoring.source import Evaluator, Losses
 from gdcurve.simulation.bench import Bench, FirstNote
-from gdcurve.simulation.population import PopulationSource
 from gdcurve.simulation.settings import Member
-from gdcurve.source import Evaluator, Losses
-from gdcurve.tables import curve_table
 
 MODEL = NaiveBayes()
 SIZES = (16, 64, 256, 1024)

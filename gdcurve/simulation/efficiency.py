@@ -5,7 +5,7 @@ import pandas as pd
 
 from gdcurve.arrays import Floats
 from gdcurve.datasets.synthetic import Gaussian
-from gdcurve.measurements import Measurements
+from gdcurve.engine.measurements import Measurements
 from gdcurve.models.lda import Lda
 from gdcurve.models.logistic import Logistic, LogisticL2
 from gdcurve.simulation.bench import Bench

@@ -9,23 +9,23 @@ from typing import Any
 
 import pandas as pd
 
-from gdcurve.dataset_result import RECORD as RUN_RECORD
-from gdcurve.dataset_result import write_record
+from gdcurve.engine.runner import library_versions
+from gdcurve.engine.workers import Workers
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.kernels.compiler import announcing
 from gdcurve.models.registry import build_model
 from gdcurve.progress import SILENT, Progress
-from gdcurve.runner import library_versions
-from gdcurve.settings import RunOptions, validated
+from gdcurve.results.csv_files import curve_table, read_csv, write_csv
+from gdcurve.results.dataset import RECORD as RUN_RECORD
+from gdcurve.results.dataset import write_record
+from gdcurve.results.staging import prepare_folder, publishing
+from gdcurve.settings.run import RunOptions, validated
 from gdcurve.simulation.asymptotes import asymptote_table
 from gdcurve.simulation.bench import Bench
 from gdcurve.simulation.bounds import margin_table, parameter_table
 from gdcurve.simulation.efficiency import efficiency_table
 from gdcurve.simulation.scaling import scaling_tables
 from gdcurve.simulation.settings import build_settings
-from gdcurve.storage import prepare_folder, publishing
-from gdcurve.tables import curve_table, read_csv, write_csv
-from gdcurve.workers import Workers
 
 RECORD, FORMAT = "simulation.json", 1
 

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats
+from gdcurve.engine.runner import Experiment
 from gdcurve.errors import UsageError
 from gdcurve.progress import Progress
-from gdcurve.runner import Experiment
+from gdcurve.results.csv_files import curve_table
 from gdcurve.simulation.bench import Bench, FirstNote
 from gdcurve.simulation.settings import MOST_CELLS, Member
-from gdcurve.tables import curve_table
 
 STANDARD_ERRORS = 2
 LARGEST_SIZE = 1 << 16

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from gdcurve.datasets.synthetic import FAMILIES, Population
 from gdcurve.errors import UsageError, unknown
-from gdcurve.settings import MAX_REPEATS, Names, listed, read_toml, validated
+from gdcurve.settings.run import MAX_REPEATS, Names, listed, read_toml, validated
 
 MOST_FEATURES = 2048
 MOST_CELLS = 1 << 27  # of one training set: a gigabyte

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.table import Table
+from gdcurve.datasets.table import Table
 
 _SAMPLE_ROWS = 3000
 _TOLERANCE = 0.05  # of the changes of label that an unrelated column would show

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import limits, report
 from gdcurve.datasets.user.cells import Levels
 from gdcurve.datasets.user.columns import Column, LeftOut, Numeric, read_column, read_numeric
@@ -15,8 +16,7 @@ from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.target import read_target
 from gdcurve.errors import GdcurveError, UsageError
-from gdcurve.settings import TableOptions
-from gdcurve.table import Table
+from gdcurve.settings.run import TableOptions
 
 
 def load_table(

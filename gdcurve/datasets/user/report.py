@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from gdcurve.datasets.table import Table
 from gdcurve.datasets.user.cells import Levels
 from gdcurve.datasets.user.columns import Column, LeftOut, Numeric
 from gdcurve.datasets.user.giveaways import giveaways
 from gdcurve.datasets.user.target import NO_LABEL, OTHER_CLASS, Target
 from gdcurve.datasets.user.unusable import REPEATED_IDENTIFIER
-from gdcurve.table import Table
 
 _LISTED = 8
 

@@ -11,7 +11,7 @@ from gdcurve.datasets.user.cells import NOT_A_NUMBER, Levels, fold_label, tidy
 from gdcurve.datasets.user.limits import MAX_CLASSES
 from gdcurve.datasets.user.numbers import parse_numbers, read_numbers
 from gdcurve.errors import GdcurveError, UsageError, unknown
-from gdcurve.settings import TableOptions
+from gdcurve.settings.run import TableOptions
 
 NO_LABEL, OTHER_CLASS = -1, -2
 MANY_CLASSES = 20

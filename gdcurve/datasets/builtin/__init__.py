@@ -1,0 +1,1 @@
+"""The datasets that ship with gdcurve, and the paper's published points."""

@@ -1,0 +1,50 @@
+"""Cuts a panel's rows, columns and two classes out of its source table."""
+
+import pandas as pd
+
+from gdcurve.datasets.builtin.catalogue import PANELS, Panel
+from gdcurve.datasets.downloads.fetch import source_file
+from gdcurve.datasets.table import Table
+from gdcurve.errors import unknown
+
+
+def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False) -> Table:
+    """A panel of Figure 1, unscaled and without its constant columns.
+
+    `complete_rows` drops the rows that lack a value in any of the panel's own columns.
+    """
+    if name.casefold() not in PANELS:
+        raise unknown("panel", name, PANELS)
+    panel = PANELS[name.casefold()]
+    features = _read_columns(panel, offline)
+    if panel.complete_rows or complete_rows:
+        features = features.dropna()
+    labels = _classes(panel, features.pop(panel.source.target)).dropna()
+    features = features.loc[labels.index]
+    features = features.loc[:, features.nunique(dropna=False) > 1]
+
+    nothing = features[[]]
+    numeric, categorical = (
+        (features, nothing) if panel.kind == "continuous" else (nothing, features)
+    )
+    return Table.from_frames(panel.name, numeric, categorical, labels, positive=panel.positive)
+
+
+def _read_columns(panel: Panel, offline: bool) -> pd.DataFrame:
+    target = panel.source.target
+    return pd.read_csv(
+        source_file(panel.source, offline=offline),
+        usecols=[*panel.features, target] if panel.features else None,
+        dtype="category" if panel.kind == "discrete" else {target: "category"},
+        na_values="?",
+        keep_default_na=False,
+    )
+
+
+def _classes(panel: Panel, target: pd.Series) -> pd.Series:
+    """Each row's class, missing for a row that is in neither."""
+    if panel.median_split:
+        numbers = target.astype(float)
+        target = (numbers > numbers.median()).map({True: "above", False: "not above"})
+    class_of = {value: name for name, values in panel.classes.items() for value in values}
+    return target.map(lambda value: class_of.get(str(value)))

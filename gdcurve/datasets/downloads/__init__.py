@@ -1,0 +1,1 @@
+"""Tables from UCI and OpenML: fetched, checked and cached."""

@@ -1,0 +1,1 @@
+"""Statistics and linear algebra that several models share."""

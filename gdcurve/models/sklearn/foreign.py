@@ -1,0 +1,145 @@
+"""A user's scikit-learn classifier as a model: given as an object, or by its dotted name."""
+
+import importlib
+import inspect
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from gdcurve.errors import UsageError, unknown
+from gdcurve.models.base import Kind
+from gdcurve.models.sklearn.adapter import Adapted, first_line, predictors_in
+from gdcurve.models.sklearn.naming import identity
+from gdcurve.sampling.batch import Task
+
+GENERATIVE = (
+    "sklearn.naive_bayes.",
+    "sklearn.discriminant_analysis.",
+    "sklearn.neighbors._nearest_centroid.",
+)
+# Modules whose classifiers take a few milliseconds on a small table.
+QUICK = {"discriminant_analysis", "dummy", "linear_model", "naive_bayes", "neighbors", "pipeline"}
+QUICK |= {"svm", "tree"}
+# These would point at other classes than the user means, since gdcurve numbers the classes anew.
+BY_CLASS = {"class_weight", "class_prior", "priors", "pos_label", "constant", "outlier_label"}
+RULES = {"balanced", "balanced_subsample", "empirical", "most_frequent", "uniform"}  # name none
+
+
+class Foreign(Adapted):
+    """Any scikit-learn classifier or Pipeline."""
+
+    stream = "Foreign"
+
+    classifier: Any
+
+    def __repr__(self) -> str:
+        return f"Foreign({identity(self.classifier)})"
+
+    @property
+    def kind(self) -> Kind:  # type: ignore[override]
+        """Generative if every classifier at the end of the nesting is, and hybrid if some are."""
+        ends = [part for part in predictors_in(self.classifier) if len(predictors_in(part)) == 1]
+        generative = [
+            any(f"{base.__module__}.".startswith(GENERATIVE) for base in type(part).__mro__)
+            for part in ends
+        ]
+        if any(generative):
+            return "generative" if all(generative) else "hybrid"
+        return "discriminative"
+
+    def estimator(self, task: Task, m: int) -> Any:
+        return self.classifier
+
+    def gives_probabilities(self) -> bool:
+        return hasattr(self.classifier, "predict_proba")
+
+    def seconds(self, task: Task, m: int) -> float:
+        classes = [type(part) for part in predictors_in(self.classifier)]
+        modules = {each.__module__.removeprefix("sklearn.").partition(".")[0] for each in classes}
+        quick = modules <= QUICK and not any(each.__name__.endswith("CV") for each in classes)
+        seconds = super().seconds(task, m)
+        if modules & {"svm", "neighbors"}:  # rows may be compared in pairs
+            seconds += m * (m + task.scored_rows) * (task.features + 20) * 0.3e-9
+        return seconds if quick else 20 * seconds
+
+
+def from_object(estimator: Any) -> Foreign:
+    """Check the classifier and keep a clone, so that later changes to it have no effect."""
+    from sklearn.base import clone, is_classifier
+
+    label = getattr(estimator, "__name__", type(estimator).__name__)
+    if isinstance(estimator, type):
+        raise UsageError(f"Give an instance as the model, {label}(), not its class.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            classifies = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
+            if classifies:
+                estimator = clone(estimator)
+                identity(estimator)  # fails now if it cannot be sent to a worker
+                for part in (estimator, *estimator.get_params().values()):
+                    if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
+                        part._validate_params()  # once here, in place of once in every fit
+    except Exception as error:
+        raise UsageError(f"Cannot use {label}. {first_line(error)}") from error
+    if not classifies:
+        raise UsageError(
+            f"{label} is not a classifier. Give a model's name, a scikit-learn classifier, "
+            "or a Pipeline that ends in one."
+        )
+    for name, value in estimator.get_params().items():
+        by_rule = isinstance(value, str) and value in RULES
+        if name.rpartition("__")[2] in BY_CLASS and value is not None and not by_rule:
+            raise UsageError(
+                f"{label}'s option {name} refers to particular classes, but gdcurve numbers them "
+                "anew. Leave it out; to weigh classes, use class_weight=balanced or --costs."
+            )
+    return Foreign(classifier=estimator)
+
+
+def from_name(name: str, options: Mapping[str, Any], *, trusted: bool) -> Foreign:
+    """Nothing is called but the class, and only once it is known to be a classifier's."""
+    module_name, _, class_name = name.rpartition(".")
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise UsageError(f"The model {name!r} is not a dotted name, such as sklearn.svm.SVC.")
+    if not trusted and not _is_public_in_sklearn(module_name):
+        raise UsageError(
+            f"A config may name only classifiers of the form sklearn.MODULE.CLASS, not {name}. "
+            "If you trust that code, give it with --models."
+        )
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            module = importlib.import_module(module_name)
+    except Exception as error:
+        raise UsageError(f"Cannot import the model {name}. {first_line(error)}") from error
+
+    classes = {key: value for key, value in vars(module).items() if _may_classify(value, trusted)}
+    if class_name not in classes:
+        raise unknown(f"classifier in {module_name}:", class_name, classes)
+    parameters = inspect.signature(classes[class_name]).parameters
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        for key in options:
+            if key not in parameters:
+                raise unknown(f"option of {class_name}", key, parameters)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            estimator = classes[class_name](**options)
+    except Exception as error:
+        raise UsageError(f"Cannot build the model {name}. {first_line(error)}") from error
+    return from_object(estimator)
+
+
+def _is_public_in_sklearn(module_name: str) -> bool:
+    import sklearn
+
+    package, _, module = module_name.partition(".")
+    return package == "sklearn" and module in sklearn.__all__
+
+
+def _may_classify(value: object, trusted: bool) -> bool:
+    from sklearn.base import ClassifierMixin
+
+    if not (isinstance(value, type) and hasattr(value, "fit") and hasattr(value, "predict")):
+        return False
+    if value.__module__.startswith("sklearn."):
+        return issubclass(value, ClassifierMixin)
+    return trusted

@@ -1,0 +1,86 @@
+"""Measurements as tidy tables, and tables as CSV files."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gdcurve.engine.measurements import Measurements
+
+TEXT_COLUMNS = ("dataset", "model", "model_a", "model_b", "lower_after", "metric", "reason")
+# A spreadsheet would run text that starts so as a formula. A leading apostrophe keeps it text.
+FORMULA_START = r"^(?=[=+\-@\t\r'])"
+
+
+def curve_table(measurements: Measurements) -> pd.DataFrame:
+    rows = []
+    for (model, m), point in measurements.points.items():
+        repeats = len(point.errors)
+        std = point.errors.std(ddof=1) if repeats > 1 else np.nan
+        rows.append(
+            {
+                "dataset": measurements.dataset,
+                "model": model,
+                "m": m,
+                "repeats": repeats,
+                "error": point.errors.mean(),
+                "std": std,
+                "se": std / np.sqrt(repeats),
+                "separable": np.nan if point.separable is None else point.separable,
+                "metric": measurements.metric,
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def splits_table(measurements: Measurements) -> pd.DataFrame:
+    points, models = measurements.points, measurements.models
+    lengths = [len(point.errors) for point in points.values()]
+    codes = np.repeat([models.index(model) for model, _ in points], lengths)
+    return pd.DataFrame(
+        {
+            "model": pd.Categorical.from_codes(codes, list(models)),
+            "m": np.repeat([m for _, m in points], lengths),
+            "repeat": np.hstack([np.asarray(point.repeat_numbers) for point in points.values()]),
+            "error": np.hstack([point.errors for point in points.values()]),
+        }
+    )
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """The same table always gives the same bytes. A name that ends in .gz is compressed."""
+    table = table.copy(deep=False)
+    for name, column in table.items():
+        if pd.api.types.is_bool_dtype(column):
+            table[name] = column.map({True: "true", False: "false"})
+        elif pd.api.types.is_float_dtype(column):
+            table[name] = [f"{x + 0:.7g}" if x == x else "" for x in column.astype(float).tolist()]
+        elif name in TEXT_COLUMNS:
+            table[name] = _substituted(column, FORMULA_START, "'")
+    compression = {"method": "gzip", "mtime": 0, "compresslevel": 3}
+    table.to_csv(
+        path,
+        index=False,
+        lineterminator="\n",
+        compression=compression if path.suffix == ".gz" else None,
+    )
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    text = dict.fromkeys(TEXT_COLUMNS, str)
+    table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
+    for name, column in table.items():
+        if name in TEXT_COLUMNS:
+            table[name] = _substituted(column, "^'", "")
+        elif name.startswith("m_"):
+            table[name] = column.convert_dtypes()
+        elif name not in ("m", "repeat", "repeats") and pd.api.types.is_integer_dtype(column):
+            table[name] = column.astype(float)
+    return table
+
+
+def _substituted(column: pd.Series, pattern: str, replacement: str) -> pd.Series:
+    distinct = column.dropna().unique()
+    changes = {text: re.sub(pattern, replacement, text) for text in distinct}
+    return column if list(changes) == list(changes.values()) else column.map(changes)

@@ -1,0 +1,1 @@
+"""From a table to batches of prepared training sets."""

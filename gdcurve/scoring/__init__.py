@@ -1,0 +1,1 @@
+"""Metrics, and the sources that draw training sets and judge the fits to them."""

@@ -1,0 +1,1 @@
+"""Flags, TOML and Python all build the same validated record."""

@@ -1,0 +1,213 @@
+"""Which columns are numbers, which are levels and which are left out."""
+
+import json
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gdcurve.datasets.user import fold_label, limits, load_table, parse_numbers
+from gdcurve.errors import GdcurveError, UsageError
+from gdcurve.settings.run import TableOptions
+
+ROWS = 1000
+RNG = np.random.default_rng(2)
+BASE = pd.DataFrame({"noise": RNG.normal(size=ROWS), "y": RNG.choice(["a", "b"], ROWS)})
+DAYS = pd.Timestamp("2020-01-01") + pd.to_timedelta(RNG.integers(0, 900, ROWS), "D")
+WORDS = ["the", "parcel", "came", "late", "and", "was", "open", "again", "but", "fine"]
+
+
+def load(frame=BASE, **options):
+    return load_table(frame, TableOptions(**{"target": "y"} | options))
+
+
+def kind(name, values, **options):
+    table = load(BASE.iloc[: len(values)].assign(**{name: values}), **options)
+    if name in table.numeric_names:
+        return "numeric"
+    return "categorical" if name in table.categorical_names else table.reading["left_out"][name]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1,5", "2", "1.234,5"], [1.5, 2, 1234.5]),
+        (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
+        (["1 234,5", "1\u202f000"], [1234.5, 1000]),
+        (["1'234.5", "1\u2019000"], [1234.5, 1000]),
+        (["$1,200.50", "-$3", "($4.00)", "5"], [1200.5, -3, -4, 5]),
+        (["12,5 €", "3 €"], [12.5, 3]),
+        (["12.5%", "3 %", "0"], [12.5, 3, 0]),
+        (["\u22122", "3-", "(4)", "+5", "１２"], [-2, -3, -4, 5, 12]),
+        (["1E3", "2,5e-1"], [1000, 0.25]),
+        (["1,234", "5000"], [1.234, 5000]),
+        ([f"{n} kg" for n in range(12)], range(12)),
+        ([1.5, "2,5", Decimal("3.5"), None], [1.5, 2.5, 3.5, np.nan]),
+        (["1", " ", "?", "NA", "n/a", "None", "#DIV/0!"], [1, *[np.nan] * 6]),
+    ],
+)
+def test_written_numbers(cells, expected):
+    np.testing.assert_array_equal(parse_numbers(pd.Series(cells, dtype=object)), expected)
+
+
+@given(st.lists(st.integers(-(10**11), 10**11), min_size=1), st.sampled_from([",.", ".,", " ,"]))
+def test_amounts_survive_any_grouping(cents, marks):
+    cells = [f"{Decimal(n) / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
+    assert parse_numbers(pd.Series(cells)).tolist() == [n / 100 for n in cents]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["1", "two"], "data row 2 has 'two'"),
+        (["1", "1.2.3"], "'1.2.3'"),
+        (["5%", "0.05"], "mixes units"),
+        (["$5", "€5"], "mixes units"),
+        (["1.5", "2,5", "1,234"], "decimals or thousands"),
+    ],
+)
+def test_unclear_numbers_are_refused(cells, cause):
+    with pytest.raises(GdcurveError, match=cause):
+        parse_numbers(pd.Series(cells, name="x"))
+
+
+def test_folding():
+    for spellings in (["yes", " YES", "Yes.", "ｙｅｓ"], [1, 1.0, "1.0", "01"], [True, "TRUE"]):
+        assert len(set(map(fold_label, spellings))) == 1
+    different = ["1", "-1", "1.5", "a b", "ab", "A+", "A-", 2**60, 2**60 + 1]
+    assert len(set(map(fold_label, different))) == len(different)
+
+
+KINDS = [
+    ("n", np.arange(ROWS), "row counter"),
+    ("n", np.arange(8), "row counter"),
+    ("n", np.sort(RNG.choice(4 * ROWS, ROWS, replace=False)), "row counter"),
+    ("n", RNG.permutation(ROWS) + 5000, "row counter"),
+    ("n", np.arange(ROWS) % 300, "row counter"),
+    ("n", np.cumsum(RNG.random(ROWS) < 0.9), "row counter"),
+    ("Account No", RNG.integers(10**6, 10**9, ROWS), "identifier"),
+    ("card", RNG.integers(4 * 10**15, 5 * 10**15, ROWS), "identifier"),
+    ("ref", [f"K{n}" for n in range(ROWS)], "identifier"),
+    ("ticket", [f"PC {n}" if n % 4 == 0 else str(7 * n) for n in range(ROWS)], "identifier"),
+    ("patientId", RNG.integers(0, 200, ROWS), "repeated identifier"),
+    ("PATIENTID", RNG.integers(0, 200, ROWS), "repeated identifier"),
+    ("store_id", RNG.integers(0, 8, ROWS), "categorical"),
+    ("Zip Code", RNG.integers(10_000, 10_040, ROWS), "categorical"),
+    ("pipe ID", RNG.random(ROWS), "numeric"),
+    ("age", np.sort(RNG.integers(18, 90, ROWS)), "numeric"),
+    ("age", np.sort(RNG.integers(18, 60, 25)), "numeric"),
+    ("paid", np.sort(RNG.choice(10**6, ROWS, replace=False)), "numeric"),
+    ("sales to date", RNG.integers(20_000, 60_000, ROWS), "numeric"),
+    ("dose", np.linspace(0, 1, ROWS), "numeric"),
+    ("hour", np.arange(ROWS) % 24, "numeric"),
+    ("wait", DAYS - DAYS.min(), "numeric"),
+    ("town", [f"Town {n}" for n in RNG.integers(0, 500, ROWS)], "categorical"),
+    ("band", [f"Decile {n}" for n in RNG.integers(10, 20, ROWS)], "categorical"),
+    ("children", RNG.choice(["0", "1", "2", "3+"], ROWS), "categorical"),
+    ("network", RNG.choice(["3G", "4G", "5G"], ROWS), "categorical"),
+    ("ages", RNG.choice(["10-14", "15-19", "20-24"], ROWS), "categorical"),
+    ("month", RNG.choice(["may", "jun", "jul"], ROWS), "categorical"),
+    ("flag", RNG.choice(["x", ""], ROWS), "categorical"),
+    ("grade", pd.Categorical(RNG.integers(0, 4, ROWS)), "categorical"),
+    ("review", [" ".join(RNG.choice(WORDS, 8)) for _ in range(ROWS)], "free text"),
+    ("same", ["Yes", "YES "] * 10, "constant"),
+    ("same", [3.0, np.nan] * 10, "constant"),
+    ("none", [None, "?"] * 10, "empty"),
+    ("when", DAYS, "date or time"),
+    ("when", DAYS.tz_localize("UTC").astype(str), "date or time"),
+    ("when", DAYS.date, "date or time"),
+    ("when", DAYS.strftime("%Y%m%d").astype(int), "date or time"),
+    ("Start date", (DAYS - pd.Timestamp("1899-12-30")).days, "date or time"),
+    ("created_at", (DAYS - pd.Timestamp(0)).total_seconds(), "date or time"),
+]
+DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y %I:%M %p", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%b %Y"]
+DATE_FORMATS += ["%Y-%m", "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%SZ", "%d%b%Y", "%a %b %d %H:%M:%S %Y"]
+KINDS += [("when", DAYS.strftime(spelling), "date or time") for spelling in DATE_FORMATS]
+
+
+@pytest.mark.parametrize(("name", "values", "expected"), KINDS)
+def test_kinds(name, values, expected):
+    assert kind(name, values) == expected
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [*RNG.normal(size=99).round(2), "abut 3"],
+        [*RNG.integers(1, 6, 99), "abut 3"],
+        [*RNG.integers(1, 10**5, 99), *["abut 3"] * 30],
+        [*RNG.integers(1, 30, 99), *["abut 3", "<1", "<2", ">40"] * 9],
+    ],
+)
+def test_a_word_among_numbers_stops_the_run_until_the_user_decides(values):
+    with pytest.raises(GdcurveError, match="data row 100 has 'abut 3'.*--categorical"):
+        kind("x", values)
+    assert kind("x", values, categorical=["x"]) == "categorical"
+    assert kind("x", values, drop=["X"]) == "--drop"
+
+
+def test_naming_a_column_overrules_the_guess():
+    assert kind("rank", np.arange(ROWS), columns=["rank"]) == "numeric"
+    assert kind("other", np.arange(ROWS), columns=["noise"]) == "not in --columns"
+    with pytest.raises(UsageError, match="--drop column 'nois'. Did you mean 'noise'"):
+        load(drop=["nois"])
+    with pytest.raises(UsageError, match="--drop names the target"):
+        load(drop=["y"])
+    with pytest.raises(GdcurveError, match=r"No column is left.*noise \(--drop\)"):
+        load(drop=["noise"])
+
+
+def test_infinities_are_missing_and_huge_numbers_are_refused():
+    table = load(BASE.head(4).assign(noise=[1, np.inf, -np.inf, 2], y=list("abab")))
+    np.testing.assert_array_equal(table.numeric[:, 0], [1, np.nan, np.nan, 2])
+    with pytest.raises(GdcurveError, match="too large"):
+        kind("x", [1e300, 0.5] * 9)
+
+
+def test_any_dataframe_is_read_and_left_unchanged():
+    columns = [
+        pd.array([1, None, 3, 3] * 5, "Int64"),
+        pd.array([True, None, False, False] * 5, "boolean"),
+        pd.array(["u", None, "v", "U"] * 5, "string"),
+        pd.arrays.SparseArray([0.0, -0.0, 2.5, 0.0] * 5),
+        [[1], [2], [1], [1]] * 5,
+        [True, False, False, True] * 5,
+    ]
+    frame = pd.DataFrame(dict(enumerate(columns)))
+    frame = frame.set_axis([0, "a", "a", 2.5, "\x1b[red]\n$x$", 7], axis=1).set_axis([9] * 20)
+    before = frame.copy()
+    table = load(frame, target=7)
+    pd.testing.assert_frame_equal(frame, before)
+    assert (table.name, table.classes) == ("table", ("True", "False"))
+    assert table.numeric_names == ("0", "2.5")
+    assert table.reading["categorical"] == {"a": 3, "a (2)": 3, "[red] $x$": 2}
+    assert not np.signbit(table.numeric).any()
+    assert json.loads(json.dumps(table.reading)) == table.reading
+
+
+def test_only_columns_that_give_the_label_away_are_pointed_out():
+    frame = BASE.sort_values("y")
+    is_a = frame.y == "a"
+    frame = frame.assign(
+        refund=is_a + frame.noise / 100,
+        outcome=np.where(is_a, "kept", RNG.choice(["lost", "sold"], ROWS)),
+        closed=np.where(is_a, np.nan, frame.noise),
+        strong=2 * is_a + frame.noise,
+        tied=np.arange(ROWS) == 5,
+    )
+    assert load(frame).reading["gives_label_away"] == ["refund", "closed", "outcome"]
+
+
+def test_limits_on_features_and_memory():
+    frame = pd.DataFrame({"town": [f"t{n // 3}" for n in range(15_003)], "y": list("aab") * 5001})
+    with pytest.raises(GdcurveError, match="5,001 features.*limit is 5,000. 'town' alone"):
+        load(frame)
+    limits.check_encoded(100_000, 2_000, {"town": 3_000}, 2)
+    limits.check_encoded(5_000_000, 40, {}, 10)
+    with pytest.raises(GdcurveError, match="200 classes would need about 3[0-9].. GB"):
+        limits.check_encoded(10_000, 310, {}, 200)
+    with pytest.raises(GdcurveError, match="would need about 9.6 GB"):
+        limits.check_shape(4_000_000, 100)

@@ -1,0 +1,172 @@
+"""What every registered model must do."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+from model_tools import batch_of, blobs, scores_of
+from scipy.special import softmax
+
+from gdcurve.cli.models import models
+from gdcurve.datasets.table import Table
+from gdcurve.engine.runner import Experiment
+from gdcurve.errors import UsageError
+from gdcurve.models.algebra import parts
+from gdcurve.models.registry import MODELS, build_model
+from gdcurve.scoring.holdout import TableSource
+from gdcurve.scoring.metrics import Scorer
+
+VARIANTS = [
+    "naive-bayes:smoothing=0:epsilon=0",
+    "naive-bayes:variance=class",
+    "naive-bayes:variance=class:epsilon=0",
+    "naive-bayes:numeric=poisson",
+    "naive-bayes:numeric=poisson:smoothing=0",
+    "lda:epsilon=0:smoothing=0",
+    "bayes-net:parents=2:orderings=2",
+    "least-squares:ridge=1",
+    "sklearn.tree.DecisionTreeClassifier:max_features=2",
+]
+every_model = pytest.mark.parametrize("spec", [*MODELS, *VARIANTS])
+
+
+def columns(classes, numeric=3, rows=90):
+    """Counts and two categorical columns that all tell the classes apart, and the labels."""
+    generator = np.random.default_rng(classes)
+    labels = np.arange(rows) % classes
+    rates = 2 + 12 * (np.arange(numeric) % classes == labels[:, None])
+    levels = np.where(generator.random((2, rows)) < 0.8, labels, classes)
+    return pd.DataFrame(generator.poisson(rates)), pd.DataFrame(levels.T), pd.Series(labels)
+
+
+def experiment(spec, numeric, categorical, labels, m, metric="error", seed=0):
+    table = Table.from_frames("table", numeric, categorical, labels)
+    scorer = Scorer(metric, 1 - np.eye(len(table.classes)))
+    mode = "discretize" if spec.startswith("bayes-net") else "standardize"
+    source = TableSource(table, scorer, mode, 3, per_split=True)
+    return Experiment(source, dict([build_model(spec)]), [m], 4, seed)
+
+
+def errors(spec, numeric, categorical, labels, m, repeats=range(4), **options):
+    [(losses, _, _)] = experiment(spec, numeric, categorical, labels, m, **options).run_unit(
+        (m, repeats, [spec])
+    )
+    assert np.isfinite(losses.errors).all()
+    return losses.errors
+
+
+@every_model
+@pytest.mark.parametrize("classes", [2, 3])
+def test_it_runs_on_one_row_for_each_class(spec, classes):
+    result = errors(spec, *columns(classes), m=classes)
+    assert (result >= 0).all() and result.mean() <= 1 - 1 / classes + 0.02
+
+
+@every_model
+@pytest.mark.parametrize("classes", [2, 4])
+def test_it_learns(spec, classes):
+    assert errors(spec, *columns(classes, numeric=4), m=48).mean() < 0.2
+
+
+@every_model
+def test_it_learns_despite_constant_and_duplicated_columns(spec):
+    numeric, categorical, labels = columns(2)
+    numeric = numeric.assign(constant=7, zero=0, copy=numeric[0])
+    categorical = categorical.assign(constant="a", copy=categorical[0])
+    assert errors(spec, numeric, categorical, labels, m=40).mean() < 0.2
+
+
+@every_model
+def test_it_can_only_guess_when_every_column_is_constant(spec):
+    numeric, categorical, labels = columns(2)
+    assert errors(spec, 0 * numeric + 3, 0 * categorical, labels, m=10) == pytest.approx(0.5, 0.15)
+
+
+@every_model
+def test_it_learns_from_more_features_than_rows(spec):
+    assert errors(spec, *columns(2, numeric=40), m=16).mean() < 0.4
+
+
+@every_model
+def test_a_split_depends_on_its_seed_and_not_on_its_batch(spec):
+    numeric, categorical, labels = columns(3)
+    table = numeric, categorical, labels.sample(frac=1, random_state=0)
+    together = errors(spec, *table, m=12)
+    assert errors(spec, *table, m=12, repeats=range(2, 4)) == pytest.approx(together[2:], abs=1e-12)
+    assert (errors(spec, *table, m=12) == together).all()
+    assert (errors(spec, *table, m=12, seed=1) != together).any()
+
+
+@every_model
+def test_renaming_classes_and_levels_changes_nothing(spec):
+    numeric, categorical, labels = columns(3)
+    names = {0: "z", 1: "a", 2: "m", 3: "b"}
+    renamed = errors(spec, numeric, categorical.map(names.get), labels.map(names), m=5)
+    assert (renamed == errors(spec, numeric, categorical, labels, m=5)).all()
+
+
+# The two that are left out pick one of many answers by the order of the rows.
+@pytest.mark.parametrize("spec", [n for n in MODELS if n not in ("perceptron", "zero-one")])
+def test_no_class_is_favoured_for_its_number(spec):
+    features, codes, labels = blobs(3, 0 if spec == "bayes-net" else 2, (3, 2), 90, spread=0.3)
+    batch, relabelled = batch_of(features, codes, labels), batch_of(features, codes, 2 - labels)
+    first = softmax(scores_of(spec, batch, features, codes), axis=1)
+    second = softmax(scores_of(spec, relabelled, features, codes), axis=1)
+    assert first == pytest.approx(second[:, ::-1], abs=1e-3)
+
+
+@every_model
+def test_it_gives_probabilities_or_says_so_before_the_run(spec):
+    if build_model(spec)[1].gives_probabilities():
+        assert np.median(errors(spec, *columns(3), m=60, metric="log-loss")) < np.log(3)
+    else:
+        with pytest.raises(UsageError, match="gives no probabilities"):
+            experiment(spec, *columns(3), m=60, metric="log-loss")
+
+
+@every_model
+def test_it_ranks_two_classes(spec):
+    assert errors(spec, *columns(2), m=40, metric="auc").mean() < 0.15
+
+
+@every_model
+def test_it_survives_the_trip_to_a_worker(spec):
+    model = build_model(spec)[1]
+    assert repr(pickle.loads(pickle.dumps(model))) == repr(model)
+
+
+@pytest.mark.parametrize("spec", ["lda", "qda", "least-squares", "parzen", "bayes-net", "hybrid"])
+@pytest.mark.parametrize("m", [6, 40])
+def test_working_in_small_parts_changes_nothing(spec, m, monkeypatch):
+    whole = errors(spec, *columns(2), m=m, metric="auc")
+    monkeypatch.setattr(parts, "CELLS", 50)
+    assert errors(spec, *columns(2), m=m, metric="auc") == pytest.approx(whole)
+
+
+@pytest.mark.parametrize(
+    ("spec", "changes", "m", "remedy"),
+    [
+        ("bayes-net", {}, 10, "--features discretize"),
+        ("bayes-net", {"numeric": 0, "levels": (2,) * 301}, 10, "Choose fewer"),
+        ("naive-bayes:numeric=poisson", {"counts": False}, 10, "needs counts"),
+        ("zero-one", {}, 61, "sizes up to 60"),
+        ("qda:epsilon=0", {}, 50, "epsilon above 0"),
+        ("qda:epsilon=0", {"levels": ()}, 7, "epsilon above 0"),
+        ("svm", {"numeric": 5000}, 10**6, "too much memory"),
+    ],
+)
+def test_it_objects_to_data_that_it_cannot_take(spec, changes, m, remedy):
+    task = replace(experiment("lda", *columns(2), m=10).source.task, **changes)
+    assert remedy in build_model(spec)[1].objection(task, m)
+
+
+def test_the_command_lists_each_model_with_its_kind_partner_and_options():
+    entries = CliRunner().invoke(models).output.split("\n\n")
+    for entry, (name, model) in zip(entries[:-1], MODELS.items(), strict=True):
+        assert entry.startswith(f"{name} ({model.kind}")
+        assert all(f" {option}=" in entry for option in model.model_fields)
+        assert model.kind == "hybrid" or MODELS[model.partner].kind not in (model.kind, "hybrid")
+        assert model.partner in entry and model.accepts in entry

@@ -1,0 +1,210 @@
+"""Interrupted, killed, crowded and distributed runs."""
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from distributed import Client
+
+import gdcurve
+from gdcurve.engine import checkpoint, runner
+
+LONG = ["--dataset", "liver", "--sizes", "4,8,12,16", "--repeats", "1500"]
+WITH_PROCESSES = ["--dataset", "liver", "--sizes", "4,5,6,7,8,9,10,11", "--repeats", "250"]
+WITH_PROCESSES += ["--models", "logistic,sklearn.tree.DecisionTreeClassifier", "--jobs", "2"]
+# The command, saving after every unit and pausing there, so that a signal finds it in mid-run.
+SLOWED = """
+import time
+from gdcurve import cli
+from gdcurve.engine import checkpoint
+write = checkpoint.Checkpoint.write
+checkpoint.Checkpoint.write = lambda s, t, force: (write(s, t, force=True), time.sleep(0.2))
+cli.main()
+"""
+
+
+def start(*arguments, slowed=False):
+    program = ["-c", SLOWED] if slowed else ["-m", "gdcurve"]
+    command = [sys.executable, *program, "run", *map(str, arguments)]
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, start_new_session=True, **pipes)
+
+
+def finish(process, status=0):
+    _, errors = process.communicate(timeout=240)
+    assert process.returncode == status, errors
+    assert "Traceback" not in errors
+    return errors
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def checkpoints(out):
+    return list(Path(out).glob(".gdcurve/checkpoint-*"))
+
+
+def tables(out, name="liver"):
+    return {
+        p.name: p.read_bytes() for p in (out / name).iterdir() if p.suffix not in (".png", ".pdf")
+    }
+
+
+def run_whole(arguments, out):
+    finish(start(*arguments, "--out", out))
+    return tables(out)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    return run_whole(LONG, tmp_path_factory.mktemp("unbroken"))
+
+
+@pytest.fixture(scope="module")
+def unbroken_with_processes(tmp_path_factory):
+    return run_whole(WITH_PROCESSES, tmp_path_factory.mktemp("unbroken"))
+
+
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_leaves_earlier_results_and_resumes(tmp_path, unbroken, sent, status):
+    gdcurve.run("liver", sizes=[5], repeats=5, out=tmp_path)
+    earlier = tables(tmp_path)
+    process = start(*LONG, "--out", tmp_path, slowed=True)
+    wait_for(lambda: checkpoints(tmp_path))
+    os.killpg(process.pid, sent)
+    finish(process, status)
+    assert tables(tmp_path) == earlier
+    assert "resuming" in finish(start(*LONG, "--out", tmp_path))
+    assert tables(tmp_path) == unbroken
+    assert not checkpoints(tmp_path)
+
+
+def test_a_dead_worker_is_reported_and_the_run_resumes(tmp_path, unbroken_with_processes):
+    process = start(*WITH_PROCESSES, "--out", tmp_path / "broken", slowed=True)
+    wait_for(lambda: checkpoints(tmp_path / "broken"))
+    children = psutil.Process(process.pid).children()
+    next(child for child in children if "LokyProcess" in " ".join(child.cmdline())).kill()
+    assert "worker process died" in finish(process, 1)
+    assert "resuming" in finish(start(*WITH_PROCESSES, "--out", tmp_path / "broken"))
+    assert tables(tmp_path / "broken") == unbroken_with_processes
+
+
+@pytest.fixture
+def units_run(monkeypatch):
+    seen, run_unit = [], runner.Experiment.run_unit
+    monkeypatch.setattr(
+        runner.Experiment, "run_unit", lambda self, unit: seen.append(unit) or run_unit(self, unit)
+    )
+    return seen
+
+
+def run_on_a_full_disk(monkeypatch, *arguments, **options):
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(gdcurve.GdcurveError, match="No space"):
+        patch.setattr("gdcurve.results.dataset.write_record", no_space)
+        gdcurve.run(*arguments, **options)
+
+
+def test_a_full_disk_loses_neither_old_results_nor_new_work(tmp_path, monkeypatch, units_run):
+    gdcurve.run("liver", sizes=[5], repeats=5, out=tmp_path)
+    earlier = tables(tmp_path)
+    run_on_a_full_disk(monkeypatch, "liver", sizes=[9], repeats=5, out=tmp_path)
+    assert tables(tmp_path) == earlier
+    units_run.clear()
+    resumed = gdcurve.run("liver", sizes=[9], repeats=5, out=tmp_path)
+    assert not units_run
+    pd.testing.assert_frame_equal(resumed.curve, gdcurve.run("liver", sizes=[9], repeats=5).curve)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"seed": 1},
+        {"features": "rescale"},
+        {"metric": "auc"},
+        {"models": "logistic-l2:C=2"},
+        {"repeats": 6},
+        {"target": [0, 1, 1, 0] * 5},
+        {"data": [[i % 7, i % 3 + (i == 9)] for i in range(20)]},
+        "damage",
+    ],
+)
+def test_a_checkpoint_is_not_reused_after_a_change(tmp_path, monkeypatch, units_run, change):
+    options = {"data": [[i % 7, i % 3] for i in range(20)], "target": [0, 1] * 10, "out": tmp_path}
+    options |= {"models": "logistic-l2", "sizes": [9], "repeats": 5}
+    run_on_a_full_disk(monkeypatch, **options)
+    [path] = checkpoints(tmp_path)
+    assert checkpoint.Checkpoint(path).read()["done"] == 1
+    if change == "damage":
+        path.write_bytes(path.read_bytes()[:200])
+    units_run.clear()
+    gdcurve.run(**options | ({} if change == "damage" else change))
+    assert units_run
+
+
+def test_two_runs_into_one_folder_do_not_mix(tmp_path):
+    common = ["--dataset", "liver", "--sizes", "5,9", "--out", tmp_path]
+    for process in [start(*common, "--repeats", repeats) for repeats in (5, 7)]:
+        finish(process)
+    found = set()
+    for result in map(gdcurve.load, (tmp_path, *tmp_path.glob(".history/*/liver"))):
+        repeats = result.datasets[0].record["settings"]["repeats"]
+        assert set(result.curve["repeats"]) == {repeats} and len(result.splits) == 4 * repeats
+        found.add(repeats)
+    assert found == {5, 7}
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, unbroken_with_processes):
+    def dask(module, *arguments):
+        command = [sys.executable, "-m", f"distributed.cli.{module}", "--host", "127.0.0.1"]
+        command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        command += ["--scheduler-file", str(tmp_path / "scheduler.json"), *arguments]
+        process = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+        stack.callback(process.kill)
+        return process
+
+    with ExitStack() as stack:
+        dask("dask_scheduler", "--port", "0")
+        for name in "doomed", "spared":
+            dask("dask_worker", "--nthreads", "1", "--no-nanny", "--name", name)
+        client = stack.enter_context(
+            Client(scheduler_file=tmp_path / "scheduler.json", timeout=120)
+        )
+        client.wait_for_workers(2, timeout=120)
+        doomed = next(iter(client.run(os.getpid).items()))
+        address = client.scheduler.address
+        process = start(*WITH_PROCESSES, "--scheduler", address, "--out", tmp_path / "far")
+        wait_for(lambda: client.processing().get(doomed[0]))
+        os.kill(doomed[1], signal.SIGKILL)
+        finish(process)
+    assert tables(tmp_path / "far") == unbroken_with_processes
+
+
+def test_the_first_run_announces_its_compile_and_gives_the_same_bits(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    script = (
+        "import gdcurve, gdcurve.execute, gdcurve.progress as p;"
+        "p.Progress.compiling = lambda _: print('compiling');"
+        "X = [[i * i % 17, i % 5] for i in range(60)];"
+        "r = gdcurve.run(X, [0, 1, 2] * 20, sizes=[4, 40], repeats=9, metric='log-loss');"
+        "print(r.splits['error'].tolist())"
+    )
+    command = [sys.executable, "-c", script]
+    first, second = (subprocess.check_output(command, text=True).splitlines() for _ in range(2))
+    assert first[0] == "compiling"
+    assert first[-1:] == second
