@@ -43,6 +43,11 @@ class Options(TypedDict, total=False):
     columns: Sequence[str]
     categorical: Sequence[str]
     header: bool
+    groups: str
+    time: str
+    text: Sequence[str]
+    sheet: str
+    encoding: str
     out: File
     overlay: bool
     jobs: int

@@ -77,7 +77,7 @@ def prepare(settings: Settings, models: dict[str, Model], *, offline: bool) -> P
         "libraries": library_versions(),
     }
     experiment = Experiment(source, models, sizes, settings.repeats, settings.seed)
-    return Prepared(settings, experiment, table.notes, record)
+    return Prepared(settings, experiment, tuple(f.text for f in table.findings), record)
 
 
 def _load(settings: Settings, offline: bool) -> Table:

@@ -7,8 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.findings import Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +26,11 @@ class Table:
     classes: tuple[str, ...]
     positive: int | None = None
     test_rows: int = 0  # the last rows, when they are a fixed test set
-    notes: tuple[str, ...] = ()  # how the table was read, for people
+    sparse: csr_array | None = None  # (rows, words or other columns); float64, never scaled
+    raw: pd.DataFrame | None = None  # the columns as they were given, for --features none
+    groups: Ints | None = None  # (rows,) numbered from 0; a split keeps each on one side
+    times: Floats | None = None  # (rows,); test rows are later than training rows
+    findings: tuple[Finding, ...] = ()  # how the table was read, for people
     reading: Mapping[str, Any] = field(default_factory=dict)  # the same, for run.json
 
     @classmethod
@@ -42,7 +48,8 @@ class Table:
         classes = tuple(str(label) for label in found)
         codes = np.empty(categorical.shape, np.int32)
         for index, (_, column) in enumerate(categorical.items()):
-            codes[:, index] = pd.factorize(column, use_na_sentinel=False)[0]
+            ordered = getattr(column.dtype, "ordered", False)  # then its own order stands
+            codes[:, index] = pd.factorize(column, sort=ordered, use_na_sentinel=False)[0]
         return cls(
             name=name,
             numeric=np.ascontiguousarray(numeric.to_numpy(np.float64, na_value=np.nan)),
@@ -64,6 +71,10 @@ class Table:
         """A digest of the content, whatever the file's name, format or spelling."""
         shape = (self.numeric.shape, self.codes.shape, self.positive, self.test_rows)
         digest = hashlib.sha256(repr(shape).encode())
-        for array in (self.numeric, self.codes, self.labels):
+        parts = [self.numeric, self.codes, self.labels]
+        parts += [part for part in (self.groups, self.times) if part is not None]
+        if self.sparse is not None:
+            parts += [self.sparse.indptr, self.sparse.indices, self.sparse.data]
+        for array in parts:
             digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()

@@ -62,6 +62,11 @@ class TableOptions(BaseModel):
     categorical: Names = ()
     header: bool = True
     test: Path | None = None
+    groups: Name | None = None  # a column, or "none"; by default it is looked for
+    time: Name | None = None  # likewise
+    text: Names = ()
+    sheet: Name | None = None
+    encoding: str | None = None
 
 
 class Settings(TableOptions):

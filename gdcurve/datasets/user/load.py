@@ -16,6 +16,7 @@ from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.target import read_target
 from gdcurve.errors import GdcurveError, UsageError
+from gdcurve.findings import Finding
 from gdcurve.settings.run import TableOptions
 
 
@@ -66,7 +67,8 @@ def load_table(
     )
     remarks = [*training.remarks, *(f"Test set: {line}" for s in tests for line in s.remarks)]
     reading = report.record(table, target_name, target, columns | levels, remarks)
-    return replace(table, reading=reading, notes=report.notes(reading))
+    findings = tuple(Finding("table", line) for line in report.notes(reading))
+    return replace(table, reading=reading, findings=findings)
 
 
 def _target_name(names: Names, asked: str | None) -> str:

@@ -136,7 +136,7 @@ def test_a_workbook_with_notes_a_title_and_margins(tmp_path):
     book.save(tmp_path / "book.xlsx")
     table = load_table(tmp_path / "book.xlsx", OPTIONS)
     assert table.fingerprint() == load_table(frame, OPTIONS).fingerprint()
-    assert "Read 'Data', the largest of 2 sheets." in table.notes
+    assert "Read 'Data', the largest of 2 sheets." in [finding.text for finding in table.findings]
 
 
 def test_without_a_header_columns_are_numbered_from_one(tmp_path):
@@ -162,7 +162,7 @@ def test_thousands_points_in_a_file_of_whole_numbers(tmp_path):
     content = "pay;y\n" + "950;a\n1.200;b\n15.075;a\n" * 3
     table = load(tmp_path, content, TableOptions(target="y"))
     assert table.numeric[:3, 0].tolist() == [950, 1200, 15075]
-    assert "Read '1.200' as 1200 in pay." in table.notes
+    assert "Read '1.200' as 1200 in pay." in [finding.text for finding in table.findings]
 
 
 def test_na_and_none_stay_apart_from_blanks_among_words(tmp_path):
@@ -228,7 +228,7 @@ def test_limits_stop_a_file_before_it_is_parsed(tmp_path, monkeypatch):
 
 
 def test_the_example_table_reads_as_the_manual_shows():
-    notes = load_table(EXAMPLE, TableOptions(target="Churn")).notes
+    notes = [finding.text for finding in load_table(EXAMPLE, TableOptions(target="Churn")).findings]
     assert "\n".join(notes) in (EXAMPLE.parents[1] / "docs" / "your-table.md").read_text("utf-8")
 
 

@@ -25,8 +25,13 @@ def test_spellings_are_one_class_and_unlabelled_rows_are_counted():
     table = load(["yes", "No", " YES", None, "?", "no.", "NA", "Yes"], target="churn")
     assert names(table) == ["yes", "No", "yes", "No", "yes"]
     np.testing.assert_array_equal(table.numeric[:, 0], np.sqrt([2, 3, 4, 7, 9]))
-    assert (table.notes[0], table.positive) == ("5 rows; left out 3 with no label.", None)
-    assert any("'NA' is read as missing" in line for line in table.notes)
+    assert ([finding.text for finding in table.findings][0], table.positive) == (
+        "5 rows; left out 3 with no label.",
+        None,
+    )
+    assert any(
+        "'NA' is read as missing" in line for line in [finding.text for finding in table.findings]
+    )
 
 
 def test_words_for_nothing_can_be_classes():
