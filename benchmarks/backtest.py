@@ -20,13 +20,13 @@ from gdcurve.errors import UnavailableError
 from gdcurve.models.registry import build_model
 from gdcurve.sampling.sizes import choose_sizes
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import Scorer
+from gdcurve.scoring.metrics import METRICS
 
 METHODS = ["last value", "unweighted power law", "gdcurve"]
 
 
 def panel_curves(name: str, seed: int) -> Measurements:
-    scorer = Scorer("error", 1 - np.eye(2))
+    scorer = METRICS["error"](1 - np.eye(2))
     source = TableSource(load_panel(name), scorer, "rescale", 5, per_split=False)
     models = dict(map(build_model, ["naive-bayes", "logistic"]))
     sizes = choose_sizes("auto", PANELS[name].paper_sizes, source)

@@ -20,7 +20,7 @@ from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
 from gdcurve.sampling.sizes import choose_sizes
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import Scorer
+from gdcurve.scoring.metrics import METRICS
 
 MODELS = ("naive-bayes", "logistic")
 ROWS = (200, 2000)
@@ -86,7 +86,7 @@ def curves(
     seed: int,
     sizes: str | Sequence[int] = "auto",
 ) -> Measurements:
-    source = TableSource(table, Scorer("error", 1 - np.eye(2)), "standardize", 5, per_split=True)
+    source = TableSource(table, METRICS["error"](1 - np.eye(2)), "standardize", 5, per_split=True)
     built = dict(map(build_model, models))
     experiment = Experiment(source, built, choose_sizes(sizes, None, source), repeats, seed)
     return measure(experiment, Workers(1))

@@ -15,7 +15,7 @@ from gdcurve.pipeline import execute
 from gdcurve.progress import SILENT
 from gdcurve.results.result import Result
 from gdcurve.settings.request import build_request
-from gdcurve.settings.run import FeatureMode, Metric
+from gdcurve.settings.run import FeatureMode, MetricName
 
 File = str | PathLike[str]
 
@@ -31,7 +31,7 @@ class Options(TypedDict, total=False):
     bins: int
     ties: Literal["fair", "positive"]
     complete_rows: bool
-    metric: Metric
+    metric: MetricName
     costs: File | pd.DataFrame
     tolerance: float
     target_error: float

@@ -18,7 +18,7 @@ from gdcurve.models.registry import build_model
 from gdcurve.sampling.sizes import choose_sizes
 from gdcurve.scoring.costs import read_costs
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import Scorer
+from gdcurve.scoring.metrics import METRICS, Cost, Metric
 from gdcurve.settings.run import Settings, TableOptions
 
 PANEL_MODELS = ("naive-bayes", "logistic")
@@ -50,19 +50,19 @@ def prepare(settings: Settings, models: dict[str, Model], *, offline: bool) -> P
     mode = settings.features or ("rescale" if panel else "standardize")
     if "bins" in settings.model_fields_set and mode != "discretize":
         raise UsageError("--bins needs --features discretize.")
-    scorer = _scorer(settings, table)
-    source = TableSource(table, scorer, mode, settings.bins, per_split=panel is None)
+    metric = _metric(settings, table)
+    source = TableSource(table, metric, mode, settings.bins, per_split=panel is None)
     sizes = choose_sizes(settings.sizes, panel.paper_sizes if panel else None, source)
     recorded = settings.model_dump(
         mode="json",
         exclude={"name", "data", "test_data", "optional", "models", "models_typed", "costs"}
         | (set(TableOptions.model_fields) if panel else set()),
     )
-    recorded |= {"models": list(models), "features": mode, "metric": scorer.metric}
+    recorded |= {"models": list(models), "features": mode, "metric": metric.name}
     if isinstance(settings.data, str | Path):
         recorded["data"] = str(settings.data)
     if settings.costs is not None:
-        recorded["costs"] = scorer.costs.tolist()
+        recorded["costs"] = metric.costs.tolist()
     record = {
         "dataset": table.name,
         "title": panel.title if panel else table.name,
@@ -91,12 +91,12 @@ def _load(settings: Settings, offline: bool) -> Table:
     return load_table(data, settings, name=name, test=settings.test_data)
 
 
-def _scorer(settings: Settings, table: Table) -> Scorer:
+def _metric(settings: Settings, table: Table) -> Metric:
     favourite = -1
     if settings.ties == "positive":
         if table.positive is None:
             raise UsageError("--ties positive needs a positive class: name it with --positive.")
         favourite = table.positive
     if settings.costs is None:
-        return Scorer(settings.metric, 1 - np.eye(len(table.classes)), favourite)
-    return Scorer("cost", read_costs(settings.costs, table.classes), favourite)
+        return METRICS[settings.metric](1 - np.eye(len(table.classes)), favourite)
+    return Cost(read_costs(settings.costs, table.classes), favourite)

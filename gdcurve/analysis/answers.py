@@ -9,7 +9,6 @@ import pandas as pd
 
 from gdcurve.analysis.crossover import Crossover, find_crossover
 from gdcurve.analysis.forecast import Forecast, error_at, size_for
-from gdcurve.analysis.metrics import METRICS
 from gdcurve.analysis.sentences import describe
 from gdcurve.analysis.summary import Summary, summarise
 from gdcurve.analysis.tail import fit_tail
@@ -52,9 +51,7 @@ def analyse(
         summary=_table(measurements.dataset, Summary, summaries),
         crossover=_table(measurements.dataset, Crossover, crossovers),
         forecast=_table(measurements.dataset, Forecast, forecasts),
-        sentences=describe(
-            METRICS[measurements.metric], tolerance, summaries, crossovers, forecasts
-        ),
+        sentences=describe(measurements.metric, tolerance, summaries, crossovers, forecasts),
     )
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from gdcurve.analysis.crossover import Crossover
 from gdcurve.analysis.forecast import Forecast
-from gdcurve.analysis.metrics import Metric
 from gdcurve.analysis.summary import Summary
 from gdcurve.analysis.tail import NO_EXTENSION
+from gdcurve.scoring.metrics import Metric
 
 MOST_PAIRS = 3
 

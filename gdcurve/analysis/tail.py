@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from gdcurve.analysis.metrics import METRICS, Metric
 from gdcurve.analysis.power_law import FEWEST_SIZES, PowerLaw, fit_power_law
 from gdcurve.analysis.uncertainty import ROUNDING, Curve, model_curve
 from gdcurve.arrays import Floats
 from gdcurve.engine.measurements import Measurements
+from gdcurve.scoring.metrics import Metric
 
 DOUBT = 2.5  # standard errors of the drop, which leave out the training rows' part
 SETTLED_ROWS_A_FEATURE = 3
@@ -66,7 +66,7 @@ class Tail:
 
 
 def fit_tail(measurements: Measurements, model: str, tolerance: float) -> Tail:
-    curve, metric = model_curve(measurements, model), METRICS[measurements.metric]
+    curve, metric = model_curve(measurements, model), measurements.metric
     if len(curve.sizes) < FEWEST_SIZES or curve.sizes[-1] < 2 * curve.sizes[0]:
         return Tail(curve, metric, "too few sizes")
     if np.isnan(curve.variance).any():

@@ -67,7 +67,7 @@ def paired_curve(measurements: Measurements, a: str, b: str) -> Curve:
 
 def _mistake(measurements: Measurements, points: Sequence[Point]) -> float:
     """The loss of one badly predicted row. Costs come in the user's own units."""
-    if measurements.metric != "cost":
+    if not measurements.metric.own_units:
         return 1.0
     return max(np.abs(point.errors).max() for point in points)
 

@@ -87,14 +87,14 @@ def run(
 
 
 def _print_result(result: "Result") -> None:
-    from gdcurve.analysis.metrics import METRICS
     from gdcurve.cli.console import print_lines, print_table
+    from gdcurve.scoring.metrics import METRICS
 
     rows = []
     for (dataset, model), curve in result.curve.groupby(["dataset", "model"], sort=False):
         ends = [f"{curve['error'].iloc[i]:.3f} at m = {curve['m'].iloc[i]:,}" for i in (0, -1)]
         rows.append([dataset, model, *ends])
-    label = " / ".join(dict.fromkeys(METRICS[d.metric].label for d in result.datasets))
+    label = " / ".join(dict.fromkeys(METRICS[d.metric].label() for d in result.datasets))
     print_table(["dataset", "model", f"first {label}", f"last {label}"], rows, left=4)
     for dataset in result.datasets:
         sentences = dataset.record["sentences"]

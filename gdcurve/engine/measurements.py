@@ -1,32 +1,58 @@
-"""What a run measured on one dataset: the input of every analysis."""
+"""What a run measured on one dataset: the input of every analysis.
 
-from dataclasses import dataclass
+A *unit* is what the table holds independent draws of: a row, a group of rows or a stretch of time.
+Up to 4,096 units are tracked, the same ones at every point.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.findings import Finding
+from gdcurve.scoring.metrics import Metric
+from gdcurve.scoring.source import Guess
+
+
+def _nothing() -> Floats:
+    return np.empty(0)
 
 
 @dataclass(frozen=True)
 class Point:
-    """One model at one size. Repeat i is the same split for every model."""
+    """One model at one size. Repeat i has the same random numbers for every model and size."""
 
     errors: Floats  # (repeats,) each split's value of the metric
-    # Each row's mean held-out loss, NaN if it was never held out, for up to 4,096 rows that are
-    # the same at every point. Scaled so that its variance, divided by the number of scored rows,
-    # is the variance that the table's own sampling gives the metric. Empty for a population.
+    # Each tracked unit's mean held-out loss, NaN if it was never held out. Scaled so that its
+    # variance, divided by `Measurements.units`, is the variance that the sampling of the test rows
+    # gives the metric. Empty for a population.
     row_means: Floats
     row_counts: Floats  # how many held-out losses each of those means averages
+    train_errors: Floats = field(default_factory=_nothing)  # the metric on the training rows
+    # For each tracked unit, the mean of `errors` over the splits that trained on it (NaN if none
+    # did), and their number. Empty where no tested unit is ever trained on.
+    trained_means: Floats = field(default_factory=_nothing)
+    trained_counts: Floats = field(default_factory=_nothing)
     separable: float | None = None  # share of training sets, for models that test it
     rejected_turns: int = 0
-    repeat_numbers: Ints | None = None  # of `errors`; AUC skips a test set of one class
+    repeat_numbers: Ints | None = None  # of `errors`; a test set may give the metric no value
 
 
 @dataclass(frozen=True)
 class Measurements:
     dataset: str
-    metric: str  # error, balanced-error, log-loss, auc (stored as 1 - AUC) or cost
+    metric: Metric
     models: tuple[str, ...]
     sizes: tuple[int, ...]  # ascending
-    points: dict[tuple[str, int], Point]  # by (model, m)
+    points: dict[tuple[str, int], Point]  # by (model, m); a model may lack the smallest sizes
     features: int  # after one-hot encoding
     training_rows: int | None  # rows that training sets are drawn from; None for a population
-    test_rows: int = 0  # rows of a fixed test set; 0 when the remaining rows are the test set
+    test_rows: int = 0  # rows set apart for testing; 0 when the remaining rows are the test set
+    rows: int = 0  # that could be trained on today: the table, less a fixed test set
+    classes: int = 2
+    unit: Literal["row", "group", "stretch"] = "row"
+    units: int = 0  # how many are tested on
+    stretches: int = 1  # with time, repeat i is tested on stretch i % stretches
+    guess: Guess | None = None  # None for a population
+    findings: tuple[Finding, ...] = ()  # what the models did or could not do

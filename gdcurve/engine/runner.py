@@ -49,8 +49,8 @@ class Experiment:
         for name, model in self.models.items():
             objection = model.objection(task, max(self.sizes))
             if task.needs_probabilities and not model.gives_probabilities():
-                metric = self.source.metric.replace("auc", "auc with several classes")
-                objection = f"gives no probabilities, which the metric {metric} needs."
+                metric = self.source.metric.name
+                objection = f"gives no probabilities, which the metric {metric} needs here."
             if objection:
                 raise UsageError(f"On {self.source.name}, {name} {objection}")
 
@@ -147,10 +147,13 @@ def _add(totals: dict, experiment: Experiment, unit: Unit, outcomes: list[Outcom
             shape = len(experiment.models), len(experiment.sizes)
             most = max(each.repeats.stop for each in experiment.units())
             totals["errors"] = np.full((*shape, most), np.nan)
-            totals["rows"] = np.zeros((*shape, 2, len(losses.row_sums)))
+            totals["train"] = np.full((*shape, most), np.nan)
+            totals["rows"] = np.zeros((*shape, 4, len(losses.row_sums)))
             totals["counts"] = np.zeros((*shape, 2))
         totals["errors"][model, size, unit.repeats.start : unit.repeats.stop] = losses.errors
-        totals["rows"][model, size] += losses.row_sums, losses.row_counts
+        totals["train"][model, size, unit.repeats.start : unit.repeats.stop] = losses.train_errors
+        totals["rows"][model, size, :2] += losses.row_sums, losses.row_counts
+        totals["rows"][model, size, 2:] += losses.trained_sums, losses.trained_counts
         totals["counts"][model, size] += separable, rejected
     totals["done"] += 1
 
@@ -164,7 +167,8 @@ def _measurements(totals: dict, experiment: Experiment) -> Measurements:
         raise GdcurveError("No test set held two classes, so AUC has no value. Use smaller sizes.")
     for index, (name, model) in enumerate(experiment.models.items()):
         for m, size in sizes.items():
-            errors, (sums, counts) = totals["errors"][index, size], totals["rows"][index, size]
+            errors = totals["errors"][index, size]
+            sums, counts, trained_sums, trained = totals["rows"][index, size]
             separable, rejected = totals["counts"][index, size]
             means = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
             numbers = np.flatnonzero(np.isfinite(errors))
@@ -172,6 +176,9 @@ def _measurements(totals: dict, experiment: Experiment) -> Measurements:
                 errors=errors[numbers],
                 row_means=source.row_influence(means),
                 row_counts=counts,
+                train_errors=totals["train"][index, size, numbers],
+                trained_means=np.where(trained > 0, trained_sums / np.maximum(trained, 1), np.nan),
+                trained_counts=trained,
                 separable=None
                 if np.isnan(separable)
                 else separable / experiment.repeats_of(model, m),
@@ -187,4 +194,8 @@ def _measurements(totals: dict, experiment: Experiment) -> Measurements:
         features=source.task.features,
         training_rows=source.training_rows,
         test_rows=source.test_rows,
+        rows=source.training_rows or 0,
+        classes=source.task.classes,
+        units=source.test_rows or source.training_rows or 0,
+        guess=source.guess,
     )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from gdcurve.analysis.metrics import METRICS
 from gdcurve.plots.style import GREY, label_as_numbers, line_styles, tidy
+from gdcurve.scoring.metrics import METRICS
 
 SIZE_LABEL = "training examples, m"
 ASYMPTOTE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1}
@@ -37,7 +37,7 @@ def draw_curves(
     tidy(ax)
     label_as_numbers(ax.xaxis, whole=True)
     ax.set_xlabel(SIZE_LABEL)
-    ax.set_ylabel(METRICS[curve["metric"].iloc[0]].label)
+    ax.set_ylabel(METRICS[curve["metric"].iloc[0]].label())
 
 
 def _spans_decades(sizes: pd.Series) -> bool:
@@ -94,7 +94,7 @@ def draw_excess(
             drawn.append(model)
     tidy(ax)
     ax.set_xlabel(SIZE_LABEL)
-    ax.set_ylabel(f"{METRICS[curve['metric'].iloc[0]].label} above the asymptote")
+    ax.set_ylabel(f"{METRICS[curve['metric'].iloc[0]].label()} above the asymptote")
     if not drawn:
         draw_message(ax, "No falling curve with a known asymptote")
         return

@@ -28,7 +28,7 @@ def curve_table(measurements: Measurements) -> pd.DataFrame:
                 "std": std,
                 "se": std / np.sqrt(repeats),
                 "separable": np.nan if point.separable is None else point.separable,
-                "metric": measurements.metric,
+                "metric": measurements.metric.name,
             }
         )
     return pd.DataFrame(rows)

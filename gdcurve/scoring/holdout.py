@@ -14,8 +14,8 @@ from gdcurve.models.base import Fit, Linear, Predictor
 from gdcurve.sampling.batch import Batch, Rows, Task
 from gdcurve.sampling.features import Features, Transform, UnscaledRows
 from gdcurve.sampling.splits import Splitter
-from gdcurve.scoring.metrics import Scorer
-from gdcurve.scoring.source import Evaluator, Losses, finite
+from gdcurve.scoring.metrics import Auc, Metric
+from gdcurve.scoring.source import Evaluator, Guess, Losses, finite
 from gdcurve.settings.run import FeatureMode
 
 TRACKED_ROWS = 4096
@@ -26,14 +26,14 @@ class TableSource:
     """Equal rows are scored once, with a count, and the training rows' losses are taken off."""
 
     def __init__(
-        self, table: Table, scorer: Scorer, mode: FeatureMode, bins: int, *, per_split: bool
+        self, table: Table, metric: Metric, mode: FeatureMode, bins: int, *, per_split: bool
     ) -> None:
-        self.name, self.metric, self.test_rows = table.name, scorer.metric, table.test_rows
+        self.name, self.metric, self.test_rows = table.name, metric, table.test_rows
         self.training_rows: int | None = table.training_rows
-        rules = scorer.metric, scorer.costs.tolist(), scorer.favourite, mode, bins, per_split
+        rules = metric.name, metric.costs.tolist(), metric.favourite, mode, bins, per_split
         self.table_fingerprint = table.fingerprint()
         self.fingerprint = hashlib.sha256(f"{self.table_fingerprint}{rules}".encode()).hexdigest()
-        self._scorer, self._labels = scorer, table.labels
+        self._labels = table.labels
         self._splitter = Splitter(table.labels[: table.training_rows])
         self._features = features = Features(table, mode, bins, per_split=per_split)
 
@@ -52,11 +52,20 @@ class TableSource:
             numeric=features.numeric,
             levels=features.levels,
             scored_rows=len(self._distinct),
-            needs_probabilities=scorer.needs_probabilities,
+            needs_probabilities=metric.needs_probabilities,
             counts=_are_counts(features.values),
         )
         training_shares = np.bincount(table.labels[: table.training_rows]) / table.training_rows
-        self.baseline = scorer.baseline(training_shares, self._class_sizes / len(scored))
+        losses, guessed = (
+            metric.guess_losses(training_shares),
+            metric.guessed_class(training_shares),
+        )
+        self.baseline = float(losses @ self._class_sizes / len(scored))
+        self.guess: Guess | None = Guess(
+            self.baseline,
+            self.row_influence(losses[self._distinct_labels[self._tracked]]),
+            None if guessed is None else table.classes[guessed],
+        )
 
     def draw(self, m: int, seeds: Ints) -> tuple[Batch, Evaluator]:
         rows = self._splitter.draw(m, seeds)
@@ -66,34 +75,43 @@ class TableSource:
         labels = self._labels[rows]
         batch = Batch(prepared.dense, prepared.codes, prepared.levels, labels, self.task, maps)
         trained = rows[:, :0].copy() if self.test_rows else self._distinct_of[rows]
-        return batch, partial(self._evaluate, transform, trained)
+        return batch, partial(self._evaluate, batch, transform, trained)
 
     def row_influence(self, row_means: Floats) -> Floats:
         shares = self._class_sizes / self._class_sizes.sum()
-        return self._scorer.influence(row_means, self._distinct_labels[self._tracked], shares)
+        return self.metric.influence(row_means, self._distinct_labels[self._tracked], shares)
 
-    def _evaluate(self, transform: Transform, trained: Ints, fit: Fit) -> Losses:
+    def _evaluate(self, batch: Batch, transform: Transform, trained: Ints, fit: Fit) -> Losses:
         """`trained` (splits, m or 0) names the distinct rows that are not to be scored."""
-        by_row = np.zeros(len(self._distinct))
+        by_row, own_scores = np.zeros(len(self._distinct)), []
         if isinstance(fit, Linear):
             finite(fit.weights)
+            own_scores = list(fit.scores(batch).mT)
             # AUC sorts whole columns of scores, and bins differ from one split to the next.
             step = len(trained) if transform.edges is None else 1
-            if self.metric == "auc":
+            if isinstance(self.metric, Auc):
                 step = min(step, max(1, 32 * TILE // (len(by_row) * self.task.outputs)))
             parts = [slice(first, first + step) for first in range(0, len(trained), step)]
             groups = ((p, self._linear_scores(fit.weights[p], transform[p])) for p in parts)
         else:
             parts = [slice(split, split + 1) for split in range(len(trained))]
+
+            def scored(part: slice, predictor: Predictor) -> Iterator[Floats]:
+                own = finite(predictor(batch.split(part.start)))
+                own_scores.append(own[:, 1:] - own[:, :1] if self.task.classes == 2 else own)
+                return self._predicted_scores(predictor, transform[part], trained[part])
+
             groups = (
-                (part, self._predicted_scores(predictor, transform[part], trained[part]))
-                for part, predictor in zip(parts, fit, strict=True)
+                (part, scored(part, predictor)) for part, predictor in zip(parts, fit, strict=True)
             )
-        tally = self._misrankings if self.metric == "auc" else self._mean_losses
+        tally = self._misrankings if isinstance(self.metric, Auc) else self._mean_losses
         errors = np.concatenate([tally(tiles, trained[part], by_row) for part, tiles in groups])
         times_trained = np.bincount(trained.ravel(), minlength=len(by_row))[self._tracked]
         held_out = len(trained) * self._copies[self._tracked] - times_trained
-        return Losses(errors, by_row[self._tracked], held_out)
+        sums = np.bincount(trained.ravel(), np.repeat(errors, trained.shape[1]), len(by_row))
+        train_errors = self.metric.on_own_rows(np.array(own_scores), batch.labels)
+        by_row, sums = by_row[self._tracked], sums[self._tracked]
+        return Losses(errors, by_row, held_out, sums, times_trained.astype(float), train_errors)
 
     def _linear_scores(self, weights: Floats, transform: Transform) -> Iterator[Floats]:
         """Scores (rows, outputs, splits) of the distinct rows, a tile at a time."""
@@ -144,18 +162,19 @@ class TableSource:
         by_class, first = np.zeros((classes, splits)), 0
         for scores in tiles:
             labels, copies = self._distinct_labels[first:], self._copies[first:]
-            losses = self._scorer.losses(scores, labels[: len(scores)])
+            losses = self.metric.losses(scores, labels[: len(scores)])
             add_held_out(losses, labels, copies, starts[first:], trainers, by_class, by_row[first:])
             first += len(scores)
         cells = self._distinct_labels[trained] * splits + np.arange(splits)[:, None]
         in_training = np.bincount(cells.ravel(), minlength=by_class.size).reshape(by_class.shape)
-        return self._scorer.mean(by_class, self._class_sizes[:, None] - in_training)
+        return self.metric.mean(by_class, self._class_sizes[:, None] - in_training)
 
     def _misrankings(self, tiles: Iterable[Floats], trained: Ints, by_row: Floats) -> Floats:
+        assert isinstance(self.metric, Auc)
         by_split = np.concatenate(list(tiles)).transpose(2, 0, 1)
         return np.array(
             [
-                self._scorer.misranking(scores, self._distinct_labels, self._held_out(rows), by_row)
+                self.metric.misranking(scores, self._distinct_labels, self._held_out(rows), by_row)
                 for scores, rows in zip(by_split, trained, strict=True)
             ]
         )

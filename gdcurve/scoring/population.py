@@ -10,13 +10,13 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.synthetic import Bernoulli, Gaussian, Population
 from gdcurve.models.base import Fit, Linear, Predictor
 from gdcurve.sampling.batch import Batch, Rows, Task
-from gdcurve.scoring.metrics import Scorer
-from gdcurve.scoring.source import Evaluator, Losses, finite
+from gdcurve.scoring.metrics import ErrorRate, Metric
+from gdcurve.scoring.source import Evaluator, Guess, Losses, finite
 
 PROBE_BITS = 14
 PROBE_ROWS = 1 << PROBE_BITS
 TILE = 1024  # probe rows scored at once
-SCORER = Scorer("error", 1 - np.eye(2))
+ERROR = ErrorRate(1 - np.eye(2))
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Probe:
 
 
 class PopulationSource:
-    metric = "error"
+    metric: Metric = ERROR
+    guess: Guess | None = None
     training_rows: int | None = None
     test_rows = 0
 
@@ -92,7 +93,7 @@ class PopulationSource:
         """From class 1's lead on each tile of the probe, (rows, fits)."""
         probe = _probe(self.population, self._seed)
         excess = [
-            probe.stakes[TILE * i :][:TILE] @ SCORER.losses(lead[:, None], probe.best[TILE * i :])
+            probe.stakes[TILE * i :][:TILE] @ ERROR.losses(lead[:, None], probe.best[TILE * i :])
             for i, lead in enumerate(leads)
         ]
         return self.population.bayes_error + np.sum(excess, axis=0)

@@ -10,6 +10,7 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.errors import GdcurveError
 from gdcurve.models.base import Fit
 from gdcurve.sampling.batch import Batch, Task
+from gdcurve.scoring.metrics import Metric
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,18 @@ class Losses:
     errors: Floats  # (splits,); NaN only where the test set gives the metric no value
     row_sums: Floats = field(default_factory=lambda: np.empty(0))  # of the tracked rows
     row_counts: Floats = field(default_factory=lambda: np.empty(0))
+    trained_sums: Floats = field(default_factory=lambda: np.empty(0))
+    trained_counts: Floats = field(default_factory=lambda: np.empty(0))
+    train_errors: Floats | float = np.nan
+
+
+@dataclass(frozen=True)
+class Guess:
+    """The best prediction that ignores the features."""
+
+    value: float
+    row_means: Floats  # as a point's, for a paired comparison
+    label: str | None = None  # the class that it always names, if it does
 
 
 Evaluator = Callable[[Fit], Losses]
@@ -28,7 +41,8 @@ class Source(Protocol):
     """A table, or a known population."""
 
     name: str
-    metric: str
+    metric: Metric
+    guess: Guess | None
     task: Task
     training_rows: int | None  # None when there is no limit
     test_rows: int  # of a fixed test set

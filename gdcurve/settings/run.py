@@ -19,7 +19,7 @@ from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.errors import UsageError, unknown
 
 FeatureMode = Literal["rescale", "standardize", "discretize"]
-Metric = Literal["error", "balanced-error", "log-loss", "auc"]
+MetricName = Literal["error", "balanced-error", "log-loss", "auc"]
 Record = TypeVar("Record", bound=BaseModel)
 MAX_REPEATS = 1_000_000
 
@@ -85,7 +85,7 @@ class Settings(TableOptions):
     features: FeatureMode | None = None
     bins: int = Field(5, ge=2, le=256)
     ties: Literal["fair", "positive"] = "fair"
-    metric: Metric = "error"
+    metric: MetricName = "error"
     costs: Any = None  # a path or a DataFrame
     tolerance: float = Field(0.01, gt=0)
     target_error: float | None = Field(None, ge=0)

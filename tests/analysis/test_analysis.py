@@ -10,6 +10,7 @@ from scipy import stats
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.uncertainty import model_curve, paired_curve
 from gdcurve.engine.measurements import Measurements, Point
+from gdcurve.scoring.metrics import METRICS
 
 SIZES = tuple(np.geomspace(4, 4000, 18).round().astype(int).tolist())
 
@@ -23,6 +24,7 @@ def measured(curves, sizes=SIZES, *, repeats=200, noise=0.002, rows=None, spread
             errors = curve(m) + noise * rng.standard_normal(repeats)
             points[model, m] = Point(errors, curve(m) + row_means, np.ones_like(row_means))
     fields = {"metric": "error", "features": 2, "training_rows": rows} | fields
+    fields["metric"] = METRICS[fields["metric"]](1 - np.eye(2))
     return Measurements("made", models=tuple(curves), sizes=tuple(sizes), points=points, **fields)
 
 

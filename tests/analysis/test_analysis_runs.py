@@ -14,7 +14,7 @@ from gdcurve.engine.runner import Experiment, measure
 from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import Scorer
+from gdcurve.scoring.metrics import METRICS
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
@@ -32,7 +32,7 @@ def test_a_tiny_table_gives_ordered_intervals_and_whole_sentences(metric, test_r
     values = pd.DataFrame(np.random.default_rng(0).normal(labels, size=(3, len(labels))).T)
     table = Table.from_frames("tiny", values, values.iloc[:, :0], labels, test_rows=test_rows)
     costs = np.array([[-3.0, 1], [20, 0]]) if metric == "cost" else 1 - np.eye(2)
-    source = TableSource(table, Scorer(metric, costs), "standardize", 5, per_split=True)
+    source = TableSource(table, METRICS[metric](costs), "standardize", 5, per_split=True)
     models = dict(map(build_model, ["naive-bayes", "lda"]))
     sizes = [2, 3, 7, 8, 15, 20 if test_rows else 19]
     run = measure(Experiment(source, models, sizes, repeats), Workers(1))

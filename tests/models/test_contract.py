@@ -17,7 +17,7 @@ from gdcurve.errors import UsageError
 from gdcurve.models.algebra import parts
 from gdcurve.models.registry import MODELS, build_model
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import Scorer
+from gdcurve.scoring.metrics import METRICS
 
 VARIANTS = [
     "naive-bayes:smoothing=0:epsilon=0",
@@ -44,7 +44,7 @@ def columns(classes, numeric=3, rows=90):
 
 def experiment(spec, numeric, categorical, labels, m, metric="error", seed=0):
     table = Table.from_frames("table", numeric, categorical, labels)
-    scorer = Scorer(metric, 1 - np.eye(len(table.classes)))
+    scorer = METRICS[metric](1 - np.eye(len(table.classes)))
     mode = "discretize" if spec.startswith("bayes-net") else "standardize"
     source = TableSource(table, scorer, mode, 3, per_split=True)
     return Experiment(source, dict([build_model(spec)]), [m], 4, seed)

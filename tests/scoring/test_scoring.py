@@ -136,7 +136,7 @@ def test_ties_agree_with_exact_arithmetic(name, m, favourite):
 
 @pytest.mark.parametrize(("favourite", "expected"), [(-1, [2 / 3] * 3), (1, [1, 0, 1])])
 def test_a_three_way_tie(favourite, expected):
-    scorer = source_of(random_table(classes=3), favourite=favourite)._scorer
+    scorer = source_of(random_table(classes=3), favourite=favourite).metric
     losses = scorer.losses(np.zeros((3, 3, 1)), np.arange(3, dtype=np.int32))
     assert losses[:, 0] == pytest.approx(expected, abs=1e-20)
 

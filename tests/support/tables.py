@@ -6,7 +6,7 @@ import pandas as pd
 from gdcurve.datasets.table import Table
 from gdcurve.sampling.splits import Splitter, split_seeds
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import Scorer
+from gdcurve.scoring.metrics import METRICS
 
 
 def random_table(rows=120, numeric=3, levels=(), classes=2, signal=0.8, gaps=0.0, seed=0, **more):
@@ -25,7 +25,7 @@ def random_table(rows=120, numeric=3, levels=(), classes=2, signal=0.8, gaps=0.0
 
 def source_of(table, metric="error", mode="standardize", per_split=True, costs=None, favourite=-1):
     costs = 1 - np.eye(len(table.classes)) if costs is None else costs
-    return TableSource(table, Scorer(metric, costs, favourite), mode, 4, per_split=per_split)
+    return TableSource(table, METRICS[metric](costs, favourite), mode, 4, per_split=per_split)
 
 
 def draw(source, m, splits=8):
