@@ -24,12 +24,18 @@ class Crossover:
     gap: float = np.nan  # a minus b, at the largest size
     gap_low: float = np.nan
     gap_high: float = np.nan
+    m_cross_table: float = np.nan  # where the mean curves last cross on this table
+    rows_ratio: float = np.nan  # b's m_converged over a's
+    rows_ratio_low: float = np.nan
+    rows_ratio_high: float = np.nan
 
 
 def find_crossover(difference: Curve, a: str, b: str) -> Crossover:
     sizes, gap, margin = difference.sizes, difference.mean, difference.margin()
     shown = np.flatnonzero(np.abs(gap) > difference.simultaneous_margin() + ROUNDING)
     found = Crossover(a, b, gap=gap[-1], gap_low=(gap - margin)[-1], gap_high=(gap + margin)[-1])
+    if len(crossings := zeros(sizes, gap)):
+        found = replace(found, m_cross_table=crossings[-1])
     if not len(shown):
         return found
 

@@ -22,6 +22,9 @@ class Forecast:
     low: float = np.nan
     high: float = np.nan
     reason: str | None = None
+    gain: float = np.nan
+    gain_low: float = np.nan
+    gain_high: float = np.nan
 
 
 def error_at(tail: Tail, model: str, m: int) -> Forecast:
@@ -34,7 +37,9 @@ def error_at(tail: Tail, model: str, m: int) -> Forecast:
         reason = f"that is over {FARTHEST} times the largest size, and the curve has not settled"
     else:
         (estimate,), (low,), (high,) = tail.at(np.array([m], float))
-        return Forecast(model, "forecast", m, estimate, low, high)
+        now = tail.curve.mean[-1]
+        gains = now - estimate, now - high, now - low
+        return Forecast(model, "forecast", m, estimate, low, high, None, *gains)
     return Forecast(model, "forecast", m, reason=reason)
 
 

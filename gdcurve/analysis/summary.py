@@ -27,6 +27,13 @@ class Summary:
     last: float
     last_low: float
     last_high: float
+    m_converged_low: int | None = None
+    m_converged_high: int | None = None
+    rate_low: float = np.nan
+    rate_high: float = np.nan
+    tolerance: float = np.nan
+    beats_guessing: bool = True
+    recommended: bool = False
 
 
 def summarise(tail: Tail, model: str, tolerance: float) -> Summary:
@@ -50,6 +57,7 @@ def summarise(tail: Tail, model: str, tolerance: float) -> Summary:
         last,
         last_low,
         last_high,
+        tolerance=tolerance,
     )
 
 
