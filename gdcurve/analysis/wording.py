@@ -1,0 +1,37 @@
+"""Numbers and their intervals as text, for sentences and for tables."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+
+
+def value(number: float) -> str:
+    """A value of a metric."""
+    return f"{number:z.3f}" if abs(number) < 100 else f"{number:,.0f}"
+
+
+def rows(m: float) -> str:
+    """An estimated size, to two significant figures."""
+    return f"{float(f'{m:.2g}'):,.0f}"
+
+
+def times(ratio: float) -> str:
+    """A ratio of sizes, to two significant figures."""
+    return rows(ratio) if ratio >= 10 else f"{ratio:.2g}"
+
+
+def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], str] = value) -> str:
+    """As much as is known: any of the three may be missing, and all three give no text."""
+    if pd.isna(low):
+        interval = "" if pd.isna(high) else f"at most {show(high)}"
+    else:
+        interval = f"at least {show(low)}" if pd.isna(high) else f"{show(low)} to {show(high)}"
+    if pd.isna(estimate):
+        return interval
+    exact = interval in ("", f"{show(estimate)} to {show(estimate)}")
+    return show(estimate) if exact else f"{show(estimate)} ({interval})"
+
+
+def listed(items: Sequence[str], conjunction: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
