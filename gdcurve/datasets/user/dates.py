@@ -1,0 +1,119 @@
+"""Dates and clock times in text. dateutil reads them; the column settles the order of the day."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+from dateutil import parser
+
+from gdcurve.arrays import Floats
+from gdcurve.errors import GdcurveError
+
+_SAMPLE = 50
+_MOST = 0.8  # of the cells: a column of dates may also hold a few words, such as "ongoing"
+_LONGEST = 50  # characters, with a weekday, a month and a time zone in full
+_DEFAULTS = (datetime(4, 1, 1), datetime(8, 3, 3, 3, 3))  # what a cell leaves out differs
+_DAY_AND_MONTH = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?\d\d")
+_FULL_YEAR = re.compile(r"(?<!\d)(?:1[6-9]|2[01])\d\d")
+_CLOCK = re.compile(r"\d\d?:\d\d")
+_RESPELT = str.maketrans({"年": "-", "月": "-", "日": " "})
+_OTHER_MONTHS = (  # German, French and Spanish
+    *("januar janvier janv ene", "februar février févr fév", "märz mär mars", "avril avr abr"),
+    *("mai", "juni juin", "juli juillet juil", "août ago", "septembre", "oktober okt octobre"),
+    *("novembre", "dezember dez décembre déc dic"),
+)
+
+
+class _Calendar(parser.parserinfo):
+    MONTHS = [
+        (*english, *others.split())
+        for english, others in zip(parser.parserinfo.MONTHS, _OTHER_MONTHS, strict=True)
+    ]
+
+
+_PARSER = parser.parser(_Calendar())
+
+
+def looks_like_dates(cells: Sequence[str]) -> bool:
+    """Whether these cells, none of them missing, are dates or clock times."""
+    sample = cells[:_SAMPLE]
+    return len(sample) > 0 and sum(map(_is_date, sample)) >= _MOST * len(sample)
+
+
+def parse_dates(cells: Sequence[str], name: str, *, day_first: bool | None = None) -> Floats:
+    """Seconds since 1970, and NaN for what is no date. Unless `day_first` settles it, cells whose
+    order depends on how 01/02/2020 is read are refused."""
+    text = pd.Series(cells, dtype=object)
+    seconds = to_seconds(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
+    rest = np.isnan(seconds)
+    if not rest.any():
+        return seconds
+    others = text[rest].tolist()
+    readings = []
+    for order in _orders(others, name) if day_first is None else [day_first]:
+        seconds[rest] = [_seconds(cell, order) for cell in others]
+        readings.append(np.argsort(seconds, kind="stable"))
+    if not np.array_equal(readings[0], readings[-1]):
+        raise GdcurveError(
+            f"The dates in {name!r}, such as {others[0]!r}, could have the day or the month "
+            "first. Write them as year-month-day, or split by row with --time none."
+        )
+    return seconds
+
+
+def to_seconds(moments: pd.Series) -> Floats:
+    elapsed = pd.to_datetime(moments, utc=True) - pd.Timestamp("1970", tz=UTC).as_unit("s")
+    return elapsed.dt.total_seconds().to_numpy(np.float64, copy=True)
+
+
+def _orders(cells: list[str], name: str) -> list[bool]:
+    """The values of `day_first` that fit every cell."""
+    found = [match for cell in cells if (match := _DAY_AND_MONTH.match(cell))]
+    if not found:
+        return [False]
+    first, second = (max(found, key=lambda match: int(match[part])) for part in (1, 2))
+    orders = [False] * (int(first[1]) <= 12) + [True] * (int(second[2]) <= 12)
+    if not orders:
+        raise GdcurveError(
+            f"The dates in {name!r} have the day first in {first.string!r} and the month first in "
+            f"{second.string!r}. Write them as year-month-day, or split by row with --time none."
+        )
+    return orders
+
+
+def _parse(cell: str, default: datetime, day_first: bool = False) -> datetime | None:
+    if len(cell) > _LONGEST:
+        return None
+    try:
+        return _PARSER.parse(
+            cell.translate(_RESPELT).strip("- ").upper(),
+            default,
+            dayfirst=day_first and not _FULL_YEAR.match(cell),
+            tzinfos=lambda _, offset: offset or 0,  # a zone known only by name counts as UTC
+        )
+    except (ValueError, ArithmeticError):
+        return None
+
+
+def _seconds(cell: str, day_first: bool) -> float:
+    moment = _parse(cell, _DEFAULTS[0], day_first)
+    if moment is None or (moment.year == _DEFAULTS[0].year and not _CLOCK.match(cell)):
+        return np.nan  # Jan-19 may be a day or a year
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _is_date(cell: str) -> bool:
+    """dateutil also reads 10-14, May and 3.5, so a date must spell out its month and its year."""
+    one, other = (_parse(cell, default) for default in _DEFAULTS)
+    if one is None or other is None or re.fullmatch(r"\d*\.?\d*", cell):
+        return False
+    if _CLOCK.search(cell):
+        return one.minute == other.minute
+    named = one.month == other.month and any(map(str.isalpha, cell))
+    if named and any(map(str.isdigit, cell)):
+        return True
+    whole = one.date() == other.date() and f"{one.year % 100:02}" in cell
+    monthly = (one.year, one.month) == (other.year, other.month) and _FULL_YEAR.search(cell)
+    return bool(whole or monthly)
