@@ -27,6 +27,7 @@ class Table:
     positive: int | None = None
     test_rows: int = 0  # the last rows, when they are a fixed test set
     sparse: csr_array | None = None  # (rows, words or other columns); float64, never scaled
+    text_names: tuple[str, ...] = ()  # the columns whose words, as 0 or 1, are in `sparse`
     raw: pd.DataFrame | None = None  # the columns as they were given, for --features none
     groups: Ints | None = None  # (rows,) numbered from 0; a split keeps each on one side
     times: Floats | None = None  # (rows,); test rows are later than training rows
@@ -75,6 +76,16 @@ class Table:
         parts += [part for part in (self.groups, self.times) if part is not None]
         if self.sparse is not None:
             parts += [self.sparse.indptr, self.sparse.indices, self.sparse.data]
+        if self.raw is not None:
+            digest.update(repr(list(self.raw.dtypes.items())).encode())
+            parts.append(_row_hashes(self.raw))
         for array in parts:
             digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()
+
+
+def _row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    try:
+        return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    except TypeError:  # a cell may hold a list
+        return _row_hashes(frame.map(repr))

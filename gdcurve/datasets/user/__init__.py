@@ -3,6 +3,7 @@
 from gdcurve.datasets.user.cells import fold_label
 from gdcurve.datasets.user.files import read_frame
 from gdcurve.datasets.user.load import load_table
+from gdcurve.datasets.user.matrices import labelled
 from gdcurve.datasets.user.numbers import parse_numbers
 
-__all__ = ["fold_label", "load_table", "parse_numbers", "read_frame"]
+__all__ = ["fold_label", "labelled", "load_table", "parse_numbers", "read_frame"]

@@ -6,6 +6,7 @@ from statistics import median_high
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from gdcurve.errors import GdcurveError
 
@@ -19,6 +20,9 @@ class Source:
     frame: pd.DataFrame
     remarks: tuple[str, ...] = ()
     decimal: str | None = None  # the file's decimal mark, where it shows one
+    sparse: csr_array | None = None  # more features, beside the frame's
+    target: str | None = None  # where the form of the data says which column holds the labels
+    all_features: bool = False  # an array holds no identifiers, so none is looked for
 
 
 def is_blank(cell: object) -> bool:

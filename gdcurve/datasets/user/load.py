@@ -5,34 +5,38 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import hstack, vstack
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.table import Table
-from gdcurve.datasets.user import limits, report
+from gdcurve.datasets.user import limits, report, unusable
 from gdcurve.datasets.user.cells import Levels
 from gdcurve.datasets.user.columns import Column, LeftOut, Numeric, read_column, read_numeric
 from gdcurve.datasets.user.files import default_name
+from gdcurve.datasets.user.layout import Source
+from gdcurve.datasets.user.matrices import canonical
 from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.target import read_target
+from gdcurve.datasets.user.text import word_presence
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.findings import Finding
 from gdcurve.settings.run import TableOptions
 
 
 def load_table(
-    data: Path | str | pd.DataFrame,
+    data: Path | str | pd.DataFrame | Source,
     options: TableOptions,
     *,
     name: str | None = None,
-    test: pd.DataFrame | None = None,
+    test: pd.DataFrame | Source | None = None,
 ) -> Table:
     """Read a labelled table. A fixed test set, `test` or `options.test`, becomes its last rows."""
     sheets = [Sheet.of(data, "table", header=options.header)]
     if (test_data := options.test if test is None else test) is not None:
         sheets.append(Sheet.of(test_data, "test set", header=options.header))
         limits.check_shape(sum(len(sheet.frame) for sheet in sheets), sheets[0].frame.shape[1])
-    target_name = _target_name(sheets[0].names, options.target)
+    target_name = _target_name(sheets[0].names, sheets[0].source.target or options.target)
     target = read_target([(_column(s, target_name), s.decimal) for s in sheets], options)
 
     labelled = target.labels >= 0
@@ -43,7 +47,27 @@ def load_table(
     columns = _read_columns(training, target_name, options)
     numeric = {key: kind for key, kind in columns.items() if isinstance(kind, Numeric)}
     levels = {key: kind for key, kind in columns.items() if isinstance(kind, Levels)}
-    if not numeric and not levels:
+    raw = getattr(options, "features", None) == "none"
+    texts = [training.names.shown[training.names.find(name, "--text")] for name in options.text]
+    blocks = []
+    if training.source.sparse is not None:
+        blocks.append(
+            vstack([canonical(s.source.sparse)[s.frame.index] for s in (training, *tests)])
+        )
+    if raw or not (numeric or levels or texts or blocks):
+        texts += [key for key, kind in columns.items() if kind == LeftOut(unusable.FREE_TEXT)]
+    joined = {key: pd.concat([_column(s, key) for s in (training, *tests)]) for key in texts}
+    notes: list[str] = []
+    if texts:
+        words, notes = word_presence(joined)
+        blocks.append(words)
+        columns = {key: kind for key, kind in columns.items() if key not in texts}
+    given = None
+    if raw and training.source.sparse is None:
+        kept = [key for key in training.frame if key != target_name]
+        kept = [key for key in kept if columns.get(key) != LeftOut("--drop")]
+        given = pd.concat([s.frame[kept] for s in (training, *tests)], ignore_index=True)
+    if not (numeric or levels or blocks or raw):
         raise _nothing_left(columns)
     for sheet in tests:  # a level that only the test set has is still a level
         for key in levels:
@@ -55,7 +79,7 @@ def load_table(
     level_counts = {key: len(kind.keys) for key, kind in levels.items()}
     limits.check_encoded(len(labels), len(numeric), level_counts, len(classes))
     table = Table(
-        name=name or ("table" if isinstance(data, pd.DataFrame) else default_name(data)),
+        name=name or ("table" if isinstance(data, pd.DataFrame | Source) else default_name(data)),
         numeric=_numeric_matrix(numeric, len(labels), tests),
         codes=_code_matrix(levels, len(labels)),
         labels=labels.astype(np.int32),
@@ -63,9 +87,16 @@ def load_table(
         categorical_names=tuple(levels),
         classes=classes,
         positive=None if target.positive is None else classes.index(target.positive),
+        sparse=canonical(hstack(blocks)) if blocks else None,
+        text_names=tuple(texts),
+        raw=given,
         test_rows=len(labels) - len(training.frame),
     )
-    remarks = [*training.remarks, *(f"Test set: {line}" for s in tests for line in s.remarks)]
+    remarks = [
+        *notes,
+        *training.remarks,
+        *(f"Test set: {line}" for s in tests for line in s.remarks),
+    ]
     reading = report.record(table, target_name, target, columns | levels, remarks)
     findings = tuple(Finding("table", line) for line in report.notes(reading))
     return replace(table, reading=reading, findings=findings)
@@ -104,6 +135,8 @@ def _read_columns(sheet: Sheet, target: str, options: TableOptions) -> dict[str,
                 raise UsageError(f"--drop names the target, {target!r}. Take it off the list.")
         elif index in dropped:
             columns[name] = LeftOut("--drop")
+        elif index in named("--text", options.text):
+            columns[name] = LeftOut("--text")
         elif options.columns is not None and index not in chosen:
             columns[name] = LeftOut("not in --columns")
         else:
@@ -111,7 +144,7 @@ def _read_columns(sheet: Sheet, target: str, options: TableOptions) -> dict[str,
                 column,
                 sheet.names.given[index],
                 sheet.decimal,
-                chosen=index in chosen,
+                chosen=index in chosen or sheet.source.all_features,
                 categorical=index in categorical,
             )
     return columns
@@ -123,7 +156,7 @@ def _nothing_left(columns: dict[str, Column]) -> GdcurveError:
         return GdcurveError("The table has no column besides the target. Add some to learn from.")
     return GdcurveError(
         f"No column is left to learn from: {report.by_reason(reasons)}. "
-        "To keep one, name it in --columns or --categorical."
+        "To keep one, name it in --columns, --categorical or --text."
     )
 
 

@@ -25,10 +25,13 @@ class Sheet:
     names: Names
     decimal: str | None
     remarks: tuple[str, ...]
+    source: Source
 
     @classmethod
-    def of(cls, data: Path | str | pd.DataFrame, role: str, *, header: bool) -> Self:
-        if isinstance(data, pd.DataFrame):
+    def of(cls, data: Path | str | pd.DataFrame | Source, role: str, *, header: bool) -> Self:
+        if isinstance(data, Source):
+            source = data
+        elif isinstance(data, pd.DataFrame):
             named = data.set_axis(Names(data.columns).given, axis=1)
             source = Source(without_margins(named, header=True))
         else:
@@ -39,7 +42,7 @@ class Sheet:
         names = Names(source.frame.columns)
         frame, remarks = _data_rows(source.frame.set_axis(names.shown, axis=1), names)
         decimal = source.decimal or _decimal_mark(frame)
-        return cls(frame, names, decimal, source.remarks + remarks)
+        return cls(frame, names, decimal, source.remarks + remarks, source)
 
     def rows(self, keep: np.ndarray) -> Self:
         return self if keep.all() else replace(self, frame=self.frame[keep])

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gdcurve.arrays import Floats
 from gdcurve.datasets.user.cells import NOT_A_NUMBER, Levels
+from gdcurve.datasets.user.text import mean_words
 
 IDENTIFIER = "identifier"
 REPEATED_IDENTIFIER = "repeated identifier"
@@ -104,7 +105,7 @@ def why_not_categorical(name: str, levels: Levels) -> str | None:
     sample = [levels.keys[index] for index in present[:200]]
     if np.mean([bool(_DATE.fullmatch(key)) for key in sample]) >= 0.8:
         return DATE
-    words = np.mean([key.count(" ") + 1 for key in sample])
+    words = mean_words(sample)
     once = np.count_nonzero(counts == 1)
     if words >= 3 and _TEXT_WORDS.intersection(_words(name)):
         return FREE_TEXT
