@@ -10,7 +10,7 @@ from gdcurve.errors import UsageError, unknown
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """A whole published table. It ships as a snapshot, unless it has a `sha256` instead."""
 
     name: str
@@ -48,7 +48,7 @@ class Panel:
     paper_sizes: tuple[int, ...]
     xlim: tuple[float, float]
     ylim: tuple[float, float]
-    source: Source
+    source: Origin
     kind: Literal["continuous", "discrete"]
     positive: str  # the name of a class
     classes: dict[str, list[str]]  # class -> its values of the target; other rows are dropped
@@ -59,6 +59,9 @@ class Panel:
     complete_rows: bool = False
     median_split: bool = False  # the target's values become "above" and "not above"
     caveat: str = ""
+
+
+Source = Origin  # until cli/data.py has moved
 
 
 def _frozen(entry: dict[str, Any]) -> dict[str, Any]:
@@ -72,7 +75,7 @@ def _panel(name: str, *, source: str, sizes: dict[str, int], **fields: Any) -> P
 
 _CATALOGUE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 
-SOURCES = {name: Source(name, **_frozen(entry)) for name, entry in _CATALOGUE["sources"].items()}
+SOURCES = {name: Origin(name, **_frozen(entry)) for name, entry in _CATALOGUE["sources"].items()}
 PANELS = {name: _panel(name, **_frozen(entry)) for name, entry in _CATALOGUE["panels"].items()}
 
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from gdcurve.datasets.builtin.catalogue import Source
+from gdcurve.datasets.builtin.catalogue import Origin
 from gdcurve.datasets.downloads import cache
 from gdcurve.errors import GdcurveError
 
@@ -16,7 +16,7 @@ class MismatchError(GdcurveError):
     """A copy differs from the built-in table. The message is a clause that says how."""
 
 
-def verified_csv(copy: pd.DataFrame, source: Source) -> bytes:
+def verified_csv(copy: pd.DataFrame, source: Origin) -> bytes:
     """The canonical text of a faithful copy: our header, one spelling for each value, rows sorted.
 
     Every faithful copy gives the same bytes, so the route that a table came by moves no split.
@@ -37,7 +37,7 @@ def verified_csv(copy: pd.DataFrame, source: Source) -> bytes:
     return _text(actual)
 
 
-def _canonical(frame: pd.DataFrame, source: Source, names: list[str], rows: int) -> pd.DataFrame:
+def _canonical(frame: pd.DataFrame, source: Origin, names: list[str], rows: int) -> pd.DataFrame:
     columns = _matching_columns(frame, source, names)
     if len(frame) != rows:
         raise MismatchError(f"it has {len(frame):,} rows under its header, not {rows:,}")
@@ -48,7 +48,7 @@ def _canonical(frame: pd.DataFrame, source: Source, names: list[str], rows: int)
     return pd.DataFrame(cells).sort_values(names, ignore_index=True)
 
 
-def _matching_columns(frame: pd.DataFrame, source: Source, names: list[str]) -> list[int]:
+def _matching_columns(frame: pd.DataFrame, source: Origin, names: list[str]) -> list[int]:
     """Where each of our columns is: by name if all are named, else in order, the target apart."""
     theirs, ours = list(map(_key, frame.columns)), list(map(_key, names))
     if set(ours) <= set(theirs):
@@ -69,12 +69,12 @@ def _key(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name)).casefold()
 
 
-def _spelt(column: pd.Series, source: Source) -> np.ndarray:
+def _spelt(column: pd.Series, source: Origin) -> np.ndarray:
     codes, values = pd.factorize(column, use_na_sentinel=False)
     return np.array([_spelling(value, source) for value in values], dtype=object)[codes]
 
 
-def _spelling(value: object, source: Source) -> str:
+def _spelling(value: object, source: Origin) -> str:
     # OpenML's CSV export keeps the single quotes of its ARFF file.
     text = "" if pd.isna(value) else str(value).strip(" '")
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from gdcurve.datasets.builtin.catalogue import SOURCES, Source
+from gdcurve.datasets.builtin.catalogue import SOURCES, Origin
 from gdcurve.datasets.downloads import cache, clients
 from gdcurve.datasets.downloads.content import MISSING, MismatchError, verified_csv
 from gdcurve.errors import GdcurveError, UnavailableError, UsageError
@@ -20,7 +20,7 @@ def is_offline(flag: bool) -> bool:
     return flag or os.environ.get("GDCURVE_OFFLINE", "") not in ("", "0")
 
 
-def local_file(source: Source) -> Path | None:
+def local_file(source: Origin) -> Path | None:
     """The snapshot, or the cached table if it is intact."""
     if source.snapshot:
         return source.snapshot
@@ -28,7 +28,7 @@ def local_file(source: Source) -> Path | None:
     return cache.path(name) if cache.holds(name, source.sha256) else None
 
 
-def source_file(source: Source, *, offline: bool = False) -> Path:
+def source_file(source: Origin, *, offline: bool = False) -> Path:
     """The CSV file of a built-in table, downloaded only if this machine has none."""
     if path := local_file(source):
         return path
@@ -44,7 +44,7 @@ def source_file(source: Source, *, offline: bool = False) -> Path:
     return cache.store(_cache_name(source), content)
 
 
-def check_live_copy(source: Source) -> None:
+def check_live_copy(source: Origin) -> None:
     """Raise unless the table that UCI or OpenML serves today has the snapshot's content."""
     try:
         _live_csv(source, offline=False)
@@ -55,7 +55,7 @@ def check_live_copy(source: Source) -> None:
         ) from None
 
 
-def import_copy(source: Source, file: Path) -> Path:
+def import_copy(source: Origin, file: Path) -> Path:
     """Check a user's copy, cache it if the table has no snapshot, and say which file runs read."""
     from gdcurve.datasets.user.files import read_frame
 
@@ -81,7 +81,7 @@ def uci_file(id: int) -> Path:
     return cache.path(f"uci-{id}.csv")
 
 
-def _cache_name(source: Source) -> str:
+def _cache_name(source: Origin) -> str:
     return f"{source.name}.csv"
 
 
@@ -90,7 +90,7 @@ def _require_online(offline: bool) -> None:
         raise GdcurveError("offline mode is on (--offline or GDCURVE_OFFLINE)")
 
 
-def _live_csv(source: Source, offline: bool) -> bytes:
+def _live_csv(source: Origin, offline: bool) -> bytes:
     _require_online(offline)
     if source.openml:
         return verified_csv(clients.from_openml(source.openml), source)
