@@ -40,7 +40,7 @@ def server(monkeypatch):
             address = f"{server.url}/openml/{path}{{}}"
             monkeypatch.setattr(f"sklearn.datasets._openml._DATA_{name}", address)
         monkeypatch.setattr("sklearn.datasets._openml.time", SimpleNamespace(sleep=lambda _: None))
-        monkeypatch.setattr(clients, "PAUSES", (0, 0))
+        monkeypatch.setattr(clients, "FIRST_PAUSE", 0)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("GDCURVE_OFFLINE")
         server.serve_uci(900, FLOWERS, ROLES)

@@ -4,7 +4,6 @@ import json
 import socket
 import ssl
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from http import HTTPStatus
@@ -17,7 +16,8 @@ import pandas as pd
 from gdcurve.errors import GdcurveError
 
 TIMEOUT = 15.0  # seconds of silence from a server
-PAUSES = (1.0, 3.0)  # seconds before each retry
+TRIES = 3
+FIRST_PAUSE = 1.5  # seconds before the first retry; it then doubles
 
 Reply = TypeVar("Reply")
 
@@ -32,14 +32,15 @@ class DownloadError(GdcurveError):
 
 def from_uci(id: int) -> tuple[pd.DataFrame, str | None]:
     """A table without its ID columns, and its target if it declares exactly one."""
-    for pause in PAUSES:
-        try:
-            return _guarded(_ask_uci, id)
-        except DownloadError as error:
-            if error.lasting:
-                raise
-        time.sleep(pause)
-    return _guarded(_ask_uci, id)
+    from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
+
+    retrying = Retrying(
+        retry=retry_if_exception(lambda e: isinstance(e, DownloadError) and not e.lasting),
+        stop=stop_after_attempt(TRIES),
+        wait=wait_exponential(FIRST_PAUSE),
+        reraise=True,
+    )
+    return retrying(_guarded, _ask_uci, id)
 
 
 def from_openml(id: int) -> pd.DataFrame:
