@@ -8,10 +8,10 @@ import socket
 import ssl
 from pathlib import Path
 from types import SimpleNamespace
-from urllib.error import URLError
 
 import pandas as pd
 import pytest
+import trustme
 from click.testing import CliRunner
 from loopback import Repository, as_arff
 
@@ -19,8 +19,9 @@ from gdcurve.cli.data import datasets, fetch
 from gdcurve.datasets.builtin.catalogue import PANELS, SOURCES
 from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.datasets.downloads import clients
-from gdcurve.datasets.downloads.fetch import fetch_uci
+from gdcurve.datasets.downloads.uci import fetch_uci, load_uci
 from gdcurve.errors import GdcurveError, UnavailableError, UsageError
+from gdcurve.settings.run import TableOptions
 
 FLOWERS = "id,length,colour,kind\n1,0.1,red,a\n2,,blue,b\n3,2.5,,a\n4,7.25,red,b\n"
 ROLES = {"id": "ID", "kind": "Target"}
@@ -88,12 +89,12 @@ def spoil(server, monkeypatch, path, fault):
 
 
 def test_a_uci_table_is_downloaded_once(server):
-    frame, target = fetch_uci(900)
-    assert target == "kind"
-    assert list(frame) == ["length", "colour", "kind"]
+    frame = fetch_uci(900).frame
+    assert fetch_uci(900).target == "kind"
+    assert list(frame) == ["id", "length", "colour", "kind"]
     assert frame["length"].dropna().tolist() == [0.1, 2.5, 7.25]
-    pd.testing.assert_frame_equal(fetch_uci(900)[0], frame)
-    assert "4 rows, 3 columns, target 'kind'" in command("UCI:900", "--offline")
+    pd.testing.assert_frame_equal(fetch_uci(900).frame, frame)
+    assert "4 rows, 4 columns, target 'kind'" in command("UCI:900", "--offline")
     assert server.hits == {METADATA: 1, CSV: 1}
     assert set(cached()) == {"uci-900.csv", "uci-900.json"}
 
@@ -101,23 +102,50 @@ def test_a_uci_table_is_downloaded_once(server):
 @pytest.mark.parametrize("roles", [{}, {"colour": "Target", "kind": "Target"}])
 def test_no_target_is_guessed(server, roles):
     server.serve_uci(900, FLOWERS, roles)
-    assert fetch_uci(900)[1] is None
+    assert fetch_uci(900).target is None
 
 
-def test_the_documented_cache_format_opens():
+MACHINES = "unit,heat,shift,cause,failed\n" + "".join(
+    f"{row * 7 % 40},{row * 1.37 % 5:.2f},{'abc'[row % 3]},{row % 2},{row % 2}\n"
+    for row in range(40)
+)
+MACHINE_ROLES = {"unit": "ID", "shift": "Other", "cause": "Target", "failed": "Target"}
+
+
+def features(id, offline=False, **options):
+    table = load_uci(id, TableOptions(**options), offline=offline)
+    warnings = " ".join(finding.text for finding in table.findings if finding.warning)
+    return {*table.numeric_names, *table.categorical_names}, warnings
+
+
+def test_only_what_uci_calls_a_feature_is_one(server):
+    server.serve_uci(7, MACHINES, MACHINE_ROLES)
+    with pytest.raises(UsageError, match="cause, failed.*--target"):
+        features(7)
+    assert features(7, target="FAILED") == ({"heat"}, "")
+    assert features(7, target="failed", columns=["heat", "shift"])[0] == {"heat", "shift"}
+
+
+def test_a_cache_without_roles_opens_and_is_fetched_again_when_it_can_be(server):
     folder = Path(os.environ["GDCURVE_DATA"])
-    (folder / "uci-7.csv").write_bytes(table := b"x,y\n1,a\n2,b\n")
-    record = {"format": 1, "target": "y", "sha256": hashlib.sha256(table).hexdigest()}
+    (folder / "uci-7.csv").write_bytes(table := MACHINES.encode())
+    record = {"format": 1, "target": "failed", "sha256": hashlib.sha256(table).hexdigest()}
     (folder / "uci-7.json").write_text(json.dumps(record))
-    frame, target = fetch_uci(7)
-    assert (frame.to_dict("list"), target) == ({"x": [1, 2], "y": ["a", "b"]}, "y")
+    server.serve_uci(7, MACHINES, MACHINE_ROLES)
+    server.fail("/uci?id=7", 502, times=clients.TRIES)
+    for offline in (True, False):
+        names, warnings = features(7, offline)
+        assert "cause" in names and "roles of its columns are unknown" in warnings
+        assert bool(server.hits) != offline
+    for offline in (False, True):
+        assert features(7, offline, target="failed") == ({"heat"}, "")
 
 
 @pytest.mark.parametrize(
     ("path", "fault", "reason", "tries"),
     [
         (METADATA, 502, "HTTP 502", 3),
-        (METADATA, 404, "HTTP 404", 1),
+        (CSV, 404, "HTTP 404", 1),
         (METADATA, "html", "not JSON", 3),
         (METADATA, "cut", "cut off", 3),
         (METADATA, "hang up", "connection failed", 3),
@@ -162,28 +190,34 @@ def test_passing_failures_are_retried(server, small_sick):
     server.serve_openml(38, small_sick)
     for path, fault in ((METADATA, 502), (CSV, "cut"), (DESCRIPTION, 502), (ARFF, "cut")):
         server.fail(path, fault, times=1)
-    assert len(fetch_uci(900)[0]) == 4
+    assert len(fetch_uci(900).frame) == 4
     assert len(load_panel("sick").labels) == 5
 
 
-def test_a_refused_certificate_is_not_called_a_missing_dataset(server, monkeypatch):
-    def refuse(_):
-        raise URLError(ssl.SSLCertVerificationError())
-
-    monkeypatch.setattr("ucimlrepo.fetch.pd", SimpleNamespace(read_csv=refuse))
-    with pytest.raises(UnavailableError, match="certificate"):
-        fetch_uci(900)
-    assert server.hits[METADATA] == 1
+def test_the_advice_on_a_refused_certificate_works(server, monkeypatch, tmp_path):
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "proxy.pem")
+    monkeypatch.setattr("urllib.request._opener", None)  # it would keep an earlier test's trust
+    with Repository(tls) as proxy:
+        proxy.serve_uci(900, FLOWERS, ROLES)
+        monkeypatch.setattr("ucimlrepo.fetch.API_BASE_URL", f"{proxy.url}/uci")
+        with pytest.raises(UnavailableError, match="certificate.*SSL_CERT_FILE"):
+            fetch_uci(900)
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "proxy.pem"))
+        assert len(fetch_uci(900).frame) == 4
 
 
 def test_tables_that_uci_cannot_give(server):
     server.serve_uci(901, None)
     server.serve_json("/uci?id=902", {"status": 404, "message": "No such\x1b[2J dataset"})
     server.serve_uci(903, "age,class\n1,1,3\n2,1,2\n")
-    for id, reason in ((901, "not as a table to import"), (902, "No such"), (903, "fewer names")):
+    reasons = {901: "not as a table to import", 902: "no dataset 902.*No such", 903: "fewer names"}
+    for id, reason in (reasons | {904: "no dataset 904"}).items():
         with pytest.raises(UnavailableError, match=reason) as caught:
             fetch_uci(id)
         assert "\x1b" not in str(caught.value)
+        assert "again" not in str(caught.value)
         assert server.hits[f"/uci?id={id}"] == 1
     with pytest.raises(UsageError, match="built-in lymphography"):
         fetch_uci(63)
@@ -192,11 +226,11 @@ def test_tables_that_uci_cannot_give(server):
 
 @pytest.mark.parametrize("name", ["uci-900.csv", "uci-900.json"])
 def test_a_damaged_cache_entry_is_replaced(server, name):
-    frame, _ = fetch_uci(900)
+    frame = fetch_uci(900).frame
     cached()[name].write_bytes(cached()[name].read_bytes()[:-8])
     with pytest.raises(UnavailableError, match="offline"):
         fetch_uci(900, offline=True)
-    pd.testing.assert_frame_equal(fetch_uci(900)[0], frame)
+    pd.testing.assert_frame_equal(fetch_uci(900).frame, frame)
 
 
 def test_an_interrupted_write_leaves_nothing(server, monkeypatch):
@@ -233,7 +267,7 @@ def test_adult_as_uci_spells_it(server):
     adult.iloc[:20000] = adult.iloc[:20000].fillna("?")
     server.serve_uci(2, adult.to_csv(index=False), {"income": "Target"})
     assert command("adult") == "adult: UCI 2 matches the snapshot.\n"
-    frame, _ = fetch_uci(2)
+    frame = fetch_uci(2).frame
     assert set(frame["income"]) == {"<=50K", ">50K"}
     assert frame["workclass"].isna().sum() == 2799
 
@@ -246,7 +280,8 @@ def test_other_layouts_match_the_snapshot(server):
     promoters = shuffled_snapshot("promoters").rename(columns=lambda name: name.replace("V", "p"))
     promoters.insert(1, "instance", [f"gene{row}" for row in promoters.index])
     server.serve_openml(164, promoters)
-    server.serve_openml(531, shuffled_snapshot("boston").rename(columns=str.upper))
+    boston = shuffled_snapshot("boston").rename(columns=str.upper)
+    server.serve_openml(531, boston, nominal=["CHAS", "RAD"])
     for name in ("liver", "voting", "promoters", "boston"):
         assert "matches the snapshot" in command(name)
     assert not cached()
@@ -262,7 +297,7 @@ def test_other_layouts_match_the_snapshot(server):
     ],
 )
 def test_a_damaged_live_copy_is_refused(server, damage, reason):
-    server.serve_openml(13, damage(shuffled_snapshot("breast-cancer")))
+    server.serve_openml(13, damage(shuffled_snapshot("breast-cancer")), nominal=["deg-malig"])
     with pytest.raises(GdcurveError, match=reason):
         command("breast-cancer")
 

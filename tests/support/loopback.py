@@ -42,9 +42,11 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Repository(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.pages, self.faults, self.hits = {}, {}, Counter()
         self.closing = threading.Event()
 
@@ -83,7 +85,9 @@ class Repository(ThreadingHTTPServer):
         if csv:
             self.pages[f"/uci/{id}/data.csv"] = csv.encode()
 
-    def serve_openml(self, id, frame):
+    def serve_openml(self, id, frame, nominal=()):
+        """`nominal` names columns of digits that OpenML declares as categories."""
+        frame = frame.astype(dict.fromkeys(nominal, str))
         body = self.pages[f"/openml/{id}/data.arff"] = as_arff(frame).encode()
         description = {
             "name": "a-table",

@@ -1,6 +1,7 @@
 """The UCI and OpenML clients, given a time-out, bounded retries and failures in plain words."""
 
 import json
+import os
 import socket
 import ssl
 import tempfile
@@ -8,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from http import HTTPStatus
 from http.client import IncompleteRead
+from types import SimpleNamespace
 from typing import TypeVar
 from urllib.error import HTTPError, URLError
 
@@ -30,8 +32,12 @@ class DownloadError(GdcurveError):
         self.lasting = lasting  # another try would end the same way
 
 
-def from_uci(id: int) -> tuple[pd.DataFrame, str | None]:
-    """A table without its ID columns, and its target if it declares exactly one."""
+class UnknownIdError(DownloadError):
+    """UCI answered, and has no such dataset."""
+
+
+def from_uci(id: int) -> tuple[pd.DataFrame, dict[str, str]]:
+    """A whole table, and each column's role: ID, Feature, Target or Other."""
     from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
     retrying = Retrying(
@@ -48,30 +54,43 @@ def from_openml(id: int) -> pd.DataFrame:
     return _guarded(_ask_openml, id)
 
 
-def _ask_uci(id: int) -> tuple[pd.DataFrame, str | None]:
+def _ask_uci(id: int) -> tuple[pd.DataFrame, dict[str, str]]:
+    from unittest.mock import patch
+
+    import certifi
     from ucimlrepo.fetch import DatasetNotFoundError, fetch_ucirepo
 
+    # Left alone, the client heeds SSL_CERT_FILE for the table, but not for its description.
+    trusted = os.environ.get("SSL_CERT_FILE") or certifi.where()
     try:
-        data = fetch_ucirepo(id=id).data
+        with patch("ucimlrepo.fetch.certifi", SimpleNamespace(where=lambda: trusted)):
+            reply = fetch_ucirepo(id=id)
     except (ConnectionError, DatasetNotFoundError) as error:
         # The client hides network failures behind both, even a CSV's refused certificate.
-        if isinstance(error.__context__, URLError):
-            raise error.__context__ from None
+        cause = error.__context__
+        if (
+            isinstance(error, ConnectionError)
+            and isinstance(cause, HTTPError)
+            and cause.code == 404
+        ):
+            cause.close()
+            raise UnknownIdError("UCI answered with HTTP 404", lasting=True) from None
+        if isinstance(cause, URLError):
+            raise cause from None
         if isinstance(error, ConnectionError):
             raise
         if "not available for import" in str(error):
             raise DownloadError(
                 "UCI lists it, but not as a table to import", lasting=True
             ) from None
-        raise DownloadError(f"UCI answered {str(error)[:100]!r}", lasting=True) from None
+        kind = DownloadError if "Error reading data" in str(error) else UnknownIdError
+        raise kind(f"UCI answered {str(error)[:100]!r}", lasting=True) from None
 
-    frame = data.original
+    frame = reply.data.original
     # pandas takes the first column for an index when the header is a name short.
     if not frame.index.equals(pd.RangeIndex(len(frame))):
         raise DownloadError("its header has fewer names than its rows have values", lasting=True)
-    targets = [] if data.targets is None else list(data.targets)
-    identifiers = [] if data.ids is None else list(data.ids)
-    return frame.drop(columns=identifiers), targets[0] if len(targets) == 1 else None
+    return frame, {row.name: row.role for row in reply.variables.itertuples()}
 
 
 def _ask_openml(id: int) -> pd.DataFrame:
@@ -79,7 +98,13 @@ def _ask_openml(id: int) -> pd.DataFrame:
 
     # With no cache of its own, the client would check one download and parse a second.
     with tempfile.TemporaryDirectory() as scratch:
-        return fetch_openml(data_id=id, data_home=scratch, target_column=None, as_frame=True).frame
+        return fetch_openml(
+            data_id=id,
+            data_home=scratch,
+            target_column=None,
+            as_frame=True,
+            parser="liac-arff",  # the default breaks on categories that are digits, such as {0,1}
+        ).frame
 
 
 def _guarded(ask: Callable[[int], Reply], id: int) -> Reply:
@@ -109,7 +134,8 @@ def _explained(error: object) -> DownloadError:
             return DownloadError(f"the server was silent for {TIMEOUT:g} s")
         case ssl.SSLCertVerificationError():
             return DownloadError(
-                "the server's certificate was refused (SSL_CERT_FILE names those that are trusted)",
+                "the server's certificate was refused (behind a proxy, set SSL_CERT_FILE to a file "
+                "that holds the proxy's certificate)",
                 lasting=True,
             )
         case IncompleteRead() | EOFError():

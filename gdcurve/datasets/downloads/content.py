@@ -37,6 +37,10 @@ def verified_csv(copy: pd.DataFrame, source: Origin) -> bytes:
     return _text(actual)
 
 
+def verified_uci_csv(copy: pd.DataFrame, roles: dict[str, str], source: Origin) -> bytes:
+    return verified_csv(copy[[name for name in copy if roles.get(name) != "ID"]], source)
+
+
 def _canonical(frame: pd.DataFrame, source: Origin, names: list[str], rows: int) -> pd.DataFrame:
     columns = _matching_columns(frame, source, names)
     if len(frame) != rows:

@@ -1,19 +1,14 @@
-"""Decides where a table comes from: its snapshot, the cache, a server or a user's copy."""
+"""Decides where a built-in table comes from: its snapshot, the cache, a server or a user's copy."""
 
-import json
 import os
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from gdcurve.datasets.builtin.catalogue import SOURCES, Origin
+from gdcurve.datasets.builtin.catalogue import Origin
 from gdcurve.datasets.downloads import cache, clients
-from gdcurve.datasets.downloads.content import MISSING, MismatchError, verified_csv
-from gdcurve.errors import GdcurveError, UnavailableError, UsageError
-
-UCI_RECORD_FORMAT = 1
+from gdcurve.datasets.downloads.content import MismatchError, verified_csv, verified_uci_csv
+from gdcurve.errors import GdcurveError, UnavailableError
 
 
 def is_offline(flag: bool) -> bool:
@@ -69,76 +64,31 @@ def import_copy(source: Origin, file: Path) -> Path:
     return source.snapshot or cache.store(_cache_name(source), content)
 
 
-def fetch_uci(id: int, *, offline: bool = False) -> tuple[pd.DataFrame, str | None]:
-    """A UCI table without its ID columns, and its target if it declares exactly one."""
-    record = _uci_record(id) or _download_uci(id, offline)
-    # Read back even when fresh, so that the first run and later ones see the same values.
-    frame = pd.read_csv(uci_file(id), low_memory=False)
-    return frame, record["target"]
-
-
-def uci_file(id: int) -> Path:
-    return cache.path(f"uci-{id}.csv")
-
-
 def _cache_name(source: Origin) -> str:
     return f"{source.name}.csv"
 
 
-def _require_online(offline: bool) -> None:
+def require_online(offline: bool) -> None:
     if is_offline(offline):
         raise GdcurveError("offline mode is on (--offline or GDCURVE_OFFLINE)")
 
 
 def _live_csv(source: Origin, offline: bool) -> bytes:
-    _require_online(offline)
+    require_online(offline)
     if source.openml:
         return verified_csv(clients.from_openml(source.openml), source)
     if source.uci:
-        return verified_csv(clients.from_uci(source.uci)[0], source)
+        return verified_uci_csv(*clients.from_uci(source.uci), source)
     raise GdcurveError("it has no usable live copy")
 
 
-def _uci_record(id: int) -> dict[str, Any] | None:
-    """What the cache knows of a table, if it holds it intact."""
-    table = uci_file(id)
-    with suppress(OSError, ValueError):
-        match json.loads(table.with_suffix(".json").read_bytes()):
-            case {"format": version, "target": _, "sha256": sha256} as record:
-                if version == UCI_RECORD_FORMAT and cache.holds(table.name, sha256):
-                    return record
-    return None
+# Until prepare.py and cli/data.py have moved to uci.py.
+def fetch_uci(id: int, *, offline: bool = False) -> tuple[pd.DataFrame, str | None]:
+    from gdcurve.datasets.downloads import uci
+
+    table = uci.fetch_uci(id, offline=offline)
+    return table.frame, table.target
 
 
-def _download_uci(id: int, offline: bool) -> dict[str, Any]:
-    for source in SOURCES.values():
-        if source.damaged_uci == id:
-            raise UsageError(
-                f"UCI serves uci:{id} garbled. Use the built-in {source.name} instead."
-            )
-    try:
-        frame, target = _live_uci(id, offline)
-    except GdcurveError as error:
-        raise UnavailableError(
-            f"uci:{id} is not cached and could not be downloaded: {error}.\n"
-            f"Try again online, or save it from https://archive.ics.uci.edu/dataset/{id} "
-            "and use `gdcurve run --data FILE`."
-        ) from None
-
-    table = uci_file(id)
-    content = frame.to_csv(index=False, lineterminator="\n").encode()
-    record = {"format": UCI_RECORD_FORMAT, "target": target, "sha256": cache.digest(content)}
-    # The record goes last: until it is there, the table does not count as cached.
-    cache.store(table.name, content)
-    cache.store(table.with_suffix(".json").name, json.dumps(record, indent=2).encode())
-    return record
-
-
-def _live_uci(id: int, offline: bool) -> tuple[pd.DataFrame, str | None]:
-    _require_online(offline)
-    frame, target = clients.from_uci(id)
-    for source in SOURCES.values():
-        if source.uci == id:
-            verified_csv(frame, source)
-            frame = frame.replace(source.spellings).mask(frame == MISSING)
-    return frame, target
+def uci_file(id: int) -> Path:
+    return cache.path(f"uci-{id}.csv")
