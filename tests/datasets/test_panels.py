@@ -64,6 +64,14 @@ def test_a_missing_value_is_a_level_of_adult():
     assert levels.tolist() == [9, 16, 7, 15, 6, 5, 2, 42]
 
 
+@pytest.mark.parametrize("name", ["voting", "promoters", "lymphography", "breast-cancer"])
+def test_level_0_is_the_first_value_in_ucis_file(name):
+    panel, table = PANELS[name], load_panel(name)
+    rows = pd.read_csv(panel.source.snapshot, dtype=str, na_values="?").dropna()
+    rows = rows[rows.pop("Class").isin(sum(panel.classes.values(), []))]
+    assert np.array_equal(table.codes == 0, rows.to_numpy() == np.array(panel.source.first_values))
+
+
 def test_names_and_groups():
     assert expand("Pima") == ("pima",)
     assert expand("ADULT") == ("adult-continuous", "adult-discrete")

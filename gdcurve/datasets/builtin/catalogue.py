@@ -1,4 +1,4 @@
-"""The paper's panels and the tables they are cut from, as catalogue.toml describes them."""
+"""The paper's panels, the tables they are cut from and the texts, as catalogue.toml has them."""
 
 import re
 import tomllib
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from gdcurve.errors import UsageError, unknown
+
+_SNAPSHOTS = Path(__file__).with_name("snapshots")
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Origin:
     damaged_uci: int | None = None  # a copy that ucimlrepo garbles, with no error
     identifier: str = ""  # a column of row names that other copies may have
     spellings: dict[str, str] = field(default_factory=dict)  # a live copy's value -> ours
+    first_values: tuple[str, ...] = ()  # of each feature in UCI's file, if our rows start otherwise
     columns: tuple[str, ...] = ()  # these three describe a table that has no snapshot
     rows: int = 0
     sha256: str = ""  # of its canonical text
@@ -34,9 +37,7 @@ class Origin:
 
     @property
     def snapshot(self) -> Path | None:
-        return (
-            None if self.sha256 else Path(__file__).with_name("snapshots") / f"{self.name}.csv.gz"
-        )
+        return None if self.sha256 else _SNAPSHOTS / f"{self.name}.csv.gz"
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,22 @@ class Panel:
     caveat: str = ""
 
 
+@dataclass(frozen=True)
+class Corpus:
+    """Labelled texts. The snapshot has the columns text and label."""
+
+    name: str
+    rows: int
+    positive: str
+    positive_rows: int
+    credit: str
+    caveat: str
+
+    @property
+    def snapshot(self) -> Path:
+        return _SNAPSHOTS / f"{self.name}.csv.gz"
+
+
 Source = Origin  # until cli/data.py has moved
 
 
@@ -77,11 +94,12 @@ _CATALOGUE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encodin
 
 SOURCES = {name: Origin(name, **_frozen(entry)) for name, entry in _CATALOGUE["sources"].items()}
 PANELS = {name: _panel(name, **_frozen(entry)) for name, entry in _CATALOGUE["panels"].items()}
+CORPORA = {name: Corpus(name, **entry) for name, entry in _CATALOGUE["corpora"].items()}
 
 
 def expand(name: str) -> tuple[str, ...]:
-    """The panels that `name` stands for: itself, those that share its table, or `all`."""
-    choices = {panel: (panel,) for panel in PANELS} | {"all": tuple(PANELS)}
+    """The datasets that `name` stands for: itself, the panels of its table, or all panels."""
+    choices = {key: (key,) for key in (*PANELS, *CORPORA)} | {"all": tuple(PANELS)}
     for source in SOURCES:
         choices[source] = tuple(key for key, panel in PANELS.items() if panel.source.name == source)
     if name.casefold() not in choices:

@@ -17,6 +17,10 @@ def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False)
         raise unknown("panel", name, PANELS)
     panel = PANELS[name.casefold()]
     features = _read_columns(panel, offline)
+    if first_values := panel.source.first_values:
+        names = features.columns.drop(panel.source.target)
+        for name, first in zip(names, first_values, strict=True):
+            features[name] = _starting_with(first, features[name])
     if panel.complete_rows or complete_rows:
         features = features.dropna()
     labels = _classes(panel, features.pop(panel.source.target)).dropna()
@@ -39,6 +43,13 @@ def _read_columns(panel: Panel, offline: bool) -> pd.DataFrame:
         na_values="?",
         keep_default_na=False,
     )
+
+
+def _starting_with(first: str, column: pd.Series) -> pd.Series:
+    """Makes `first` level 0, which is the one that `drop_first` drops."""
+    column = column.cat.rename_categories(str)
+    others = column.cat.categories.drop(first)
+    return column.cat.reorder_categories([first, *others], ordered=True)
 
 
 def _classes(panel: Panel, target: pd.Series) -> pd.Series:
