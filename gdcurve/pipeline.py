@@ -123,6 +123,7 @@ def _analysed(prepared: Prepared, measured: Measurements) -> DatasetResult:
         tolerance=settings.tolerance,
         target_error=settings.target_error,
         forecast=settings.forecast,
+        panel=settings.is_panel,
     )
     record = prepared.record | {
         "rejected_turns": sum(point.rejected_turns for point in measured.points.values()),

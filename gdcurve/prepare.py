@@ -22,7 +22,7 @@ from gdcurve.scoring.metrics import METRICS, Cost, Metric
 from gdcurve.settings.run import Settings, TableOptions
 
 PANEL_MODELS = ("naive-bayes", "logistic")
-TABLE_MODELS = (*PANEL_MODELS, "logistic-l2")
+TABLE_MODELS = ("naive-bayes", "logistic-l2", "hybrid")
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from gdcurve.datasets.builtin.catalogue import PANELS, SOURCES, Source, expand, uci_id
+from gdcurve.datasets.builtin.catalogue import PANELS, SOURCES, Origin, expand, uci_id
 from gdcurve.errors import GdcurveError, UsageError
 
 
@@ -93,7 +93,7 @@ def _fetch_uci(id: int, offline: bool) -> str:
     return f"uci:{id}: {len(frame):,} rows, {frame.shape[1]:,} columns, {about}, in {uci_file(id)}"
 
 
-def _fetch_source(source: Source, file: Path | None, offline: bool) -> str:
+def _fetch_source(source: Origin, file: Path | None, offline: bool) -> str:
     from gdcurve.datasets.downloads import fetch as downloads
 
     if not source.snapshot:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @shared.seed
 @click.option(
     "--features",
-    metavar="rescale|standardize|discretize",
+    metavar="rescale|standardize|discretize|none",
     help="[default: rescale for the panels, standardize for your tables]",
 )
 @click.option("--bins", type=int, help="Bins of equal count for discretize.  [default: 5]")
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 @click.option("--complete-rows", is_flag=True, default=None, help="Drop a panel's rows with gaps.")
 @click.option("--metric", metavar="error|balanced-error|log-loss|auc", help="[default: error]")
 @click.option("--costs", metavar="FILE", help="A cost matrix: true classes down, predicted across.")
-@click.option("--tolerance", type=float, help="How near is converged.  [default: 0.01]")
+@click.option("--tolerance", type=float, help="How near is converged.  [default: by the gain]")
 @click.option("--target-error", type=float, metavar="E", help="Ask how many rows reach E.")
 @click.option("--forecast", type=int, metavar="M", help="Ask for the error at M rows.")
 @click.option("--target", metavar="COLUMN", help="The column of your table to predict.")

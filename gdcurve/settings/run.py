@@ -18,7 +18,7 @@ from pydantic import (
 from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.errors import UsageError, unknown
 
-FeatureMode = Literal["rescale", "standardize", "discretize"]
+FeatureMode = Literal["rescale", "standardize", "discretize", "none"]
 MetricName = Literal["error", "balanced-error", "log-loss", "auc"]
 Record = TypeVar("Record", bound=BaseModel)
 MAX_REPEATS = 1_000_000
@@ -87,7 +87,7 @@ class Settings(TableOptions):
     ties: Literal["fair", "positive"] = "fair"
     metric: MetricName = "error"
     costs: Any = None  # a path or a DataFrame
-    tolerance: float = Field(0.01, gt=0)
+    tolerance: float | None = Field(None, gt=0)  # by default, the analysis chooses
     target_error: float | None = Field(None, ge=0)
     forecast: int | None = Field(None, ge=2, le=10**15)
 
