@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gdcurve.analysis.crossing import zeros
 from gdcurve.analysis.uncertainty import ROUNDING, Curve
 from gdcurve.arrays import Floats
 
@@ -58,13 +59,6 @@ def find_crossover(difference: Curve, a: str, b: str) -> Crossover:
         verdict="crosses",
         lower_after=a if a_leads else b,
     )
-
-
-def zeros(sizes: Floats, values: Floats) -> Floats:
-    """The sizes at which the values, joined by straight lines in log m, pass through zero."""
-    before = np.flatnonzero((values[:-1] > 0) != (values[1:] > 0))
-    step = values[before] / (values[before] - values[before + 1])
-    return sizes[before] * (sizes[before + 1] / sizes[before]) ** step
 
 
 def _bounds_of_unseen_crossing(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdcurve.analysis.crossover import zeros
+from gdcurve.analysis.crossing import zeros
 from gdcurve.analysis.tail import NO_EXTENSION, Tail
 from gdcurve.arrays import Floats
 
