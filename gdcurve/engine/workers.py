@@ -1,19 +1,64 @@
 """Run calls on threads, processes or a Dask cluster, and yield their results in order."""
 
+import os
+import threading
+import warnings
+from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import closing, contextmanager
+from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
-from warnings import catch_warnings, filterwarnings
 
 import joblib
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 from gdcurve.errors import GdcurveError, UsageError
 
 Output = TypeVar("Output")
 CONNECT_SECONDS = 15
+CALLS_AHEAD = 32  # for each thread: keeps all busy behind one slow call, in little memory
+WAKE_SECONDS = 0.2  # on Windows, a wait without a timeout does not see Ctrl-C
+
+
+class _Process:
+    """What all the runs in this process share. The last to end puts it back as it was."""
+
+    def __init__(self, *, forked: bool = False) -> None:
+        self.forked = forked
+        self._lock, self._runs, self._borrowed = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def borrowed(self) -> Iterator[ThreadpoolController]:
+        with self._lock:
+            if not self._runs:
+                self._borrowed.enter_context(warnings.catch_warnings())
+            libraries = ThreadpoolController()
+            self._borrowed.enter_context(libraries.select(user_api="blas").limit(limits=1))
+            self._runs += 1
+        try:
+            yield libraries
+        finally:
+            with self._lock:
+                self._runs -= 1
+                if not self._runs:
+                    self._borrowed.close()
+
+
+_process = _Process()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: globals().update(_process=_Process(forked=True)))
+
+
+@contextmanager
+def as_a_guest() -> Iterator[None]:
+    """Hold linear algebra to one thread, since more would reorder its sums.
+
+    That limit and the warnings' filters are restored afterwards, however several runs overlap.
+    """
+    with _process.borrowed():
+        yield
 
 
 @dataclass(frozen=True)
@@ -28,24 +73,31 @@ class Workers:
     def map(
         self, function: Callable[..., Output], calls: Iterable[tuple], *, python_bound: bool
     ) -> Generator[Output, None, None]:
-        """Kernels release the interpreter lock, so threads serve unless `python_bound`.
+        """Kernels release the interpreter lock, so threads serve unless `python_bound`."""
+        # A forked child would wait for ever on its parent's pool of processes.
+        if self.scheduler or (python_bound and self.count > 1 and not _process.forked):
+            return self._in_processes(function, calls)
+        return _on_threads(function, calls, 1 if python_bound else self.count)
 
-        Linear algebra is held to one thread everywhere, since more would reorder its sums.
-        """
-        separate = self.scheduler is not None or (python_bound and self.count > 1)
-        tasks = (
-            joblib.delayed(_on_one_thread)(function, *call)
-            if separate
-            else joblib.delayed(function)(*call)
-            for call in calls
-        )
-        with threadpool_limits(1), self._backend(separate), catch_warnings():
-            filterwarnings("ignore", module="joblib")  # about tasks that an error cancels
+    def call(self, function: Callable[..., Output], *arguments: Any) -> Output:
+        """One call in this process, under the same limits as the others."""
+        [output] = _on_threads(function, [arguments], 1)
+        return output
+
+    def _in_processes(
+        self, function: Callable[..., Output], calls: Iterable[tuple]
+    ) -> Generator[Output, None, None]:
+        tasks = (joblib.delayed(_on_one_thread)(function, *call) for call in calls)
+        with self._backend():
             try:
-                with closing(
-                    joblib.Parallel(return_as="generator", batch_size=1)(tasks)
-                ) as results:
-                    yield from results
+                results = joblib.Parallel(return_as="generator", batch_size=1)(tasks)
+                for result in results:
+                    try:
+                        yield result
+                    except GeneratorExit:
+                        with suppress(CancelledError):  # to close it would raise a warning
+                            results.throw(CancelledError())
+                        raise
             except BrokenExecutor:
                 raise GdcurveError(
                     "A worker process died, perhaps for lack of memory. "
@@ -53,15 +105,44 @@ class Workers:
                 ) from None
 
     @contextmanager
-    def _backend(self, separate: bool) -> Iterator[None]:
+    def _backend(self) -> Iterator[None]:
         if self.scheduler is None:
-            backend = "loky" if separate else "threading"
             # Writable views of shared arrays, because read-only ones would be compiled for anew.
-            with joblib.parallel_config(backend, n_jobs=self.count, mmap_mode="c"):
+            with joblib.parallel_config("loky", n_jobs=self.count, mmap_mode="c"):
                 yield
         else:
             with _connect(self.scheduler), joblib.parallel_config("dask", n_jobs=-1):
                 yield
+
+
+def _on_threads(
+    function: Callable[..., Output], calls: Iterable[tuple], count: int
+) -> Generator[Output, None, None]:
+    """Never on the caller's thread, which could not see Ctrl-C from inside compiled code."""
+    with _process.borrowed() as libraries:
+        # OpenMP's limit belongs to the thread that sets it.
+        limit_openmp = partial(libraries.select(user_api="openmp").limit, limits=1)
+        pool = ThreadPoolExecutor(count, initializer=limit_openmp)
+        pending: deque[Future[Output]] = deque()
+        try:
+            for call in calls:
+                pending.append(pool.submit(function, *call))
+                if len(pending) > CALLS_AHEAD * count:
+                    yield awaited(pending.popleft())
+            while pending:
+                yield awaited(pending.popleft())
+            pool.shutdown()
+        except Exception:
+            pool.shutdown(cancel_futures=True)
+            raise
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def awaited(future: Future[Output]) -> Output:
+    while not future.done():
+        wait([future], WAKE_SECONDS)
+    return future.result()
 
 
 def _on_one_thread(function: Callable[..., Output], *arguments: Any) -> Output:
