@@ -1,1 +1,1 @@
-"""Figures, drawn from saved tables only."""
+"""Figures and the report, drawn from stored results. Matplotlib's settings are read, never set."""

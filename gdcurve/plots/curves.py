@@ -1,116 +1,271 @@
-"""Draw one dataset's curves, and what the analysis found in them, on given axes."""
+"""The learning curves of one dataset, and what the analysis found in them, on given axes."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
-from gdcurve.plots.style import GREY, label_as_numbers, line_styles, tidy
-from gdcurve.scoring.metrics import METRICS
+from gdcurve.analysis import wording
+from gdcurve.arrays import Floats
+from gdcurve.datasets.builtin.catalogue import PANELS
+from gdcurve.datasets.builtin.published import published_curves
+from gdcurve.plots.chart import Chart, Series
+from gdcurve.plots.lettering import em
+from gdcurve.plots.style import (
+    GREY,
+    LEVEL,
+    Key,
+    Look,
+    draw_level,
+    inches,
+    ink,
+    label_as_numbers,
+    tidy,
+    write,
+)
 
-SIZE_LABEL = "training examples, m"
-ASYMPTOTE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1}
-BASELINE: dict[str, Any] = {"color": GREY, "linestyle": (0, (8, 3)), "linewidth": 0.8}
-CROSSOVER: dict[str, Any] = {"color": "black", "marker": "D", "markersize": 5, "linestyle": ""}
-PUBLISHED: dict[str, Any] = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
-PUBLISHED_MARKERS = {"generative": "o", "discriminative": "s"}
+ASYMPTOTE: Look = {"linestyle": ":", "linewidth": 1.1}
+TRAINING: Look = {"linewidth": 0.9, "alpha": 0.55}
+FORECAST: Look = {"linestyle": (0, (1, 1.4)), "linewidth": 1.7}
+CONVERGED: Look = {"marker": "o", "markersize": 6, "markeredgewidth": 1.4, "linestyle": ""}
+CROSSING: Look = {"marker": "D", "markersize": 5, "linestyle": ""}
+PUBLISHED: Look = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
+PUBLISHED_MARKERS = {"generative": ("o", "naive Bayes"), "discriminative": ("s", "logistic")}
+BAND_ALPHA = 0.18
+LOG_SPAN = 30  # sizes that span this factor get a logarithmic axis
+# A level that is not essential stretches the axis by at most this many times what is.
+REACH = 1.0
+MARGIN = 0.06  # of an axis's span, on each side
+LIMIT_STEP = 0.8  # ems between the asymptotes' bars, beside the axes
+MOST_LABELLED = 3  # more labels than this would cover each other
 
 
-def draw_curves(
-    ax: Axes, curve: pd.DataFrame, kinds: Mapping[str, str], *, log: bool | None = None
-) -> None:
-    """Each model's mean, in a band of two standard errors. `kinds` may name other models too."""
-    styles = line_styles(kinds)
-    for model, rows in curve.groupby("model", sort=False):
-        style, band = styles[model], 2 * rows["se"]
-        if len(rows) == 1:
-            style = {**style, "marker": "o"}
-            ax.vlines(rows["m"], rows["error"] - band, rows["error"] + band, style["color"])
-        low, high = (rows["error"] - band).to_numpy(), (rows["error"] + band).to_numpy()
-        sizes = rows["m"].to_numpy()
-        ax.fill_between(sizes, low, high, color=style["color"], alpha=0.22, linewidth=0)
-        ax.plot(sizes, rows["error"].to_numpy(), label=model, linewidth=1.7, markersize=4, **style)
-    if _spans_decades(curve["m"]) if log is None else log:
+def draw_means(ax: Axes, m: Floats, mean: Floats, look: Look, label: str) -> None:
+    marker = {"marker": "o"} if len(m) == 1 else {}
+    ax.plot(m, mean, label=label, linewidth=1.7, markersize=4, zorder=3, **(look | marker))
+
+
+def draw_band(ax: Axes, m: Floats, low: Floats, high: Floats, colour: str) -> None:
+    if len(m) == 1:
+        ax.vlines(m, low, high, colour)
+    else:
+        ax.fill_between(m, low, high, color=colour, alpha=BAND_ALPHA, linewidth=0)
+
+
+def draw_noise(ax: Axes, curve: Any, colour: str) -> None:
+    """Two standard errors of the mean over the splits, on each side of it."""
+    draw_band(ax, curve.m, curve.error - 2 * curve.se, curve.error + 2 * curve.se, colour)
+
+
+def set_sizes(ax: Axes, first: float, last: float, label: str, *, log: bool = False) -> None:
+    if log or last >= LOG_SPAN * first:
         ax.set_xscale("log")
+        pad = (last / first) ** 0.025 if last > first else 2
+        ax.set_xlim(first / pad, last * pad)
+    else:
+        pad = 0.025 * (last - first) or 1
+        ax.set_xlim(first - pad, last + pad)
     tidy(ax)
     label_as_numbers(ax.xaxis, whole=True)
-    ax.set_xlabel(SIZE_LABEL)
-    ax.set_ylabel(METRICS[curve["metric"].iloc[0]].label())
+    ax.set_xlabel(label)
 
 
-def _spans_decades(sizes: pd.Series) -> bool:
-    return bool(sizes.max() >= 30 * sizes.min())
+def set_levels(ax: Axes, essential: Floats, wanted: Floats) -> None:
+    """Show all of `essential`, and those of `wanted` that are within reach of it."""
+    low, high = np.nanmin(essential), np.nanmax(essential)
+    reach = REACH * max(high - low, abs(high) / 4)
+    near = np.append(wanted[(wanted >= low - reach) & (wanted <= high + reach)], [low, high])
+    margin = MARGIN * np.ptp(near) or 0.05
+    ax.set_ylim(near.min() - margin, near.max() + margin)
 
 
-def draw_asymptotes(ax: Axes, summary: pd.DataFrame, kinds: Mapping[str, str]) -> None:
-    styles = line_styles(kinds)
-    for row in summary.dropna(subset="asymptote").itertuples():
-        colour = styles[row.model]["color"]
-        ax.plot(
-            [0, 1],
-            [row.asymptote] * 2,
-            color=colour,
-            transform=ax.get_yaxis_transform(),
-            **ASYMPTOTE,
-        )
+def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> Key:
+    """Return the legend's entries for the marks beside the models' lines."""
+    for series in chart.series:
+        draw_means(ax, series.curve.m, series.curve.error, series.look, series.label)
+        if not has_intervals(chart):
+            draw_noise(ax, series.curve, series.colour)
+    ax.set_ylabel(chart.metric.label())
+    key = _draw_published(ax, chart) if overlay and chart.metric.published else {}
+    if chart.result.on_paper_sizes:
+        _set_papers_axes(ax, chart)
+        return key
+    set_sizes(ax, *chart.span, chart.size_label, log=any(len(s.forecast) for s in chart.series))
+    set_levels(ax, *_levels(chart))
+    for draw in _draw_training, _draw_forecasts, _draw_asymptotes, _draw_converged, _draw_crossings:
+        key |= draw(ax, chart)
+    if chart.is_users:
+        _draw_guessing(ax, chart)
+    return key
 
 
-def draw_crossovers(ax: Axes, curve: pd.DataFrame, crossover: pd.DataFrame) -> None:
-    """Mark each supported crossing, with its interval as far as the measured sizes reach."""
-    crossings = crossover[crossover["verdict"] == "crosses"].dropna(subset="m_cross")
-    for row in crossings.itertuples():
-        rows = curve[curve["model"] == row.model_a]
-        level = np.interp(np.log(row.m_cross), np.log(rows["m"]), rows["error"])
-        ax.plot(row.m_cross, level, zorder=4, **CROSSOVER)
-        if len(crossings) > 3:
-            continue  # intervals and labels would cover each other
-        low = rows["m"].min() if pd.isna(row.m_cross_low) else row.m_cross_low
-        high = rows["m"].max() if pd.isna(row.m_cross_high) else row.m_cross_high
-        ax.plot([low, high], [level] * 2, color="black", linewidth=0.9, zorder=4, scalex=False)
-        if len(crossings) == 1:
-            place: dict[str, Any] = {"xytext": (3, 8), "textcoords": "offset points"}
-            ax.annotate(f"m ≈ {row.m_cross:,.0f}", (row.m_cross, level), fontsize=8.5, **place)
+def has_intervals(chart: Chart) -> bool:
+    """A user asks about new rows. The paper's panels ask about the table itself."""
+    return chart.is_users and bool(np.isfinite(chart.lead.curve.error_low).any())
 
 
-def draw_published(ax: Axes, published: pd.DataFrame) -> None:
-    for kind, rows in published.groupby("kind"):
-        marker = PUBLISHED_MARKERS[kind]
-        ax.plot(rows["m"], rows["error"], marker=marker, color="black", mew=0.7, **PUBLISHED)
-
-
-def draw_excess(
-    ax: Axes, curve: pd.DataFrame, summary: pd.DataFrame, kinds: Mapping[str, str]
-) -> None:
-    """The error above the asymptote on log-log axes, where a power law is a line of slope -rate."""
-    styles, fitted, drawn = line_styles(kinds), summary.set_index("model"), []
-    for model, rows in curve.groupby("model", sort=False):
-        excess = rows["error"] - fitted.loc[model, "asymptote"]
-        excess = excess.where(excess > rows["se"].fillna(0))  # below that, a logarithm shows noise
-        if excess.count() > 1:
-            style = {**styles[model], "marker": styles[model]["marker"] or "."}
-            ax.plot(rows["m"].to_numpy(), excess.to_numpy(), linewidth=1.5, markersize=4, **style)
-            drawn.append(model)
+def _set_papers_axes(ax: Axes, chart: Chart) -> None:
+    """As published, widened if a curve would leave them."""
+    levels = np.hstack([line.get_ydata() for line in ax.lines])
+    panel, margin = PANELS[str(chart.result.panel)], MARGIN / 2 * np.ptp(levels) or 0.05
+    ax.set(xlim=panel.xlim, xlabel=chart.size_label)
     tidy(ax)
-    ax.set_xlabel(SIZE_LABEL)
-    ax.set_ylabel(f"{METRICS[curve['metric'].iloc[0]].label()} above the asymptote")
-    if not drawn:
-        draw_message(ax, "No falling curve with a known asymptote")
-        return
-    ax.set_xscale("log")
-    ax.set_yscale("log")
     label_as_numbers(ax.xaxis, whole=True)
-    label_as_numbers(ax.yaxis, whole=False)
-    for line, (model, rate) in enumerate(fitted.loc[drawn[::-1], "rate"].dropna().items()):
-        place: dict[str, Any] = {"xytext": (6, 6 + 11 * line), "textcoords": "offset points"}
-        colour = styles[model]["color"]
-        ax.annotate(
-            f"rate {rate:.2f}", (0, 0), xycoords="axes fraction", color=colour, fontsize=9, **place
+    bottom, top = panel.ylim if chart.metric.published else (np.inf, -np.inf)
+    ax.set_ylim(
+        bottom if levels.min() >= bottom else levels.min() - margin,
+        top if levels.max() <= top else levels.max() + margin,
+    )
+
+
+def _draw_published(ax: Axes, chart: Chart) -> Key:
+    key, published = {}, published_curves()
+    for kind, rows in published[published["dataset"] == chart.result.panel].groupby("kind"):
+        marker, name = PUBLISHED_MARKERS[kind]
+        key[f"published {name}"] = look = {"color": ink(), "marker": marker, **PUBLISHED}
+        ax.plot(rows["m"].to_numpy(), rows["error"].to_numpy(), markeredgewidth=0.7, **look)
+    return dict(reversed(key.items()))
+
+
+def _levels(chart: Chart) -> tuple[Floats, Floats]:
+    """What the vertical axis must show, and what it should. A hopeless model may leave it."""
+    essential, wanted = [], [[chart.result.baseline if chart.is_users else np.nan]]
+    for series in chart.series:
+        curve, summary = series.curve[series.curve.m >= chart.span[0]], series.summary
+        errors = np.append(curve.error, series.forecast.estimate)
+        if series is chart.lead or not chart.is_users:
+            essential += [errors]
+        elif curve.error[-1] <= chart.result.baseline:
+            essential += [errors[len(curve) - 1 :]]
+        if series is chart.lead and has_intervals(chart):
+            essential += [curve.error_low[-1:], curve.error_high[-1:], series.forecast.low]
+        wanted += [errors, curve.train_error[-1:], [summary.asymptote]]
+    return np.hstack(essential), np.hstack(wanted)
+
+
+def _draw_training(ax: Axes, chart: Chart) -> Key:
+    known = [series for series in chart.series if np.isfinite(series.curve.train_error).any()]
+    for series in known:
+        marker = "_" if len(series.curve) == 1 else ""
+        look = {"color": series.colour, "marker": marker, **TRAINING}
+        ax.plot(series.curve.m, series.curve.train_error, **look)
+    bottom, top = ax.get_ylim()
+    # What ends outside the axes is given in figures, at the edge that it left by.
+    below = [(s, "training", s.curve.train_error[-1]) for s in known]
+    above = [(s, s.label, s.curve.error[-1]) for s in chart.series]
+    for edge, ends in enumerate([below, above]):
+        outside = [end for end in ends if (end[2] > top if edge else end[2] < bottom)]
+        for line, (series, name, level) in enumerate(outside[:MOST_LABELLED]):
+            shift = 0, -2.4 - 1.25 * line if edge else 0.4 + 1.25 * line
+            text = f"{name} {wording.value(level)} {'↓↑'[edge]}"
+            place: Look = {"xycoords": ("data", "axes fraction"), "ha": "right"}
+            place |= {"color": series.colour, "within": inches(ax)[0] / 2}
+            write(ax, text, (series.curve.m[-1], edge), shift, **place)
+    return {"on the training rows": {"color": GREY, **TRAINING}} if known else {}
+
+
+def _draw_forecasts(ax: Axes, chart: Chart) -> Key:
+    """Continue each curve. The lead's band runs through the measured sizes and the forecast."""
+    continued = [series for series in chart.series if len(series.forecast)]
+    for series in continued:
+        curve, ahead = series.curve, series.forecast
+        sizes, errors = (
+            np.append(curve.m[-1], ahead.given),
+            np.append(curve.error[-1], ahead.estimate),
         )
+        ax.plot(sizes, errors, color=series.colour, zorder=3, **FORECAST)
+    key: Key = {"forecast": {"color": GREY, **FORECAST}} if continued else {}
+    lead, curve, ahead = chart.lead, chart.lead.curve, chart.lead.forecast
+    if has_intervals(chart):
+        low, high = np.append(curve.error_low, ahead.low), np.append(curve.error_high, ahead.high)
+        draw_band(ax, np.append(curve.m, ahead.given), low, high, lead.colour)
+        band = {"color": lead.colour, "alpha": BAND_ALPHA, "linewidth": 7, "solid_capstyle": "butt"}
+        key[f"95% interval of {lead.label}"] = band
+    if continued:
+        ax.axvspan(curve.m[-1], ax.get_xlim()[1], color=GREY, alpha=0.06, linewidth=0, zorder=0)
+        for row in ahead:
+            at: Look = {"xycoords": ("data", "axes fraction"), "ha": "right", "va": "top"}
+            ax.axvline(row.given, color=GREY, linewidth=0.5, alpha=0.5)
+            if row.given / chart.result.rows in (2, 10):
+                write(ax, f"{row.given / chart.result.rows:g}×", (row.given, 1), (-0.2, -0.3), **at)
+    return key
 
 
-def draw_message(ax: Axes, text: str) -> None:
-    ax.text(0.5, 0.5, text, transform=ax.transAxes, ha="center", va="center", color=GREY)
-    ax.set_xticks([])
-    ax.set_yticks([])
+def _draw_asymptotes(ax: Axes, chart: Chart) -> Key:
+    """Beside the axes, a bar for each range. Only a determined asymptote has a point and a line."""
+    ranged = [s for s in chart.series if np.isfinite(s.summary.asymptote_low)]
+    (bottom, top), step = ax.get_ylim(), LIMIT_STEP * em() / inches(ax)[0]
+    for place, series in enumerate(ranged, start=1):
+        summary, x = series.summary, 1 + place * step
+        look = {"color": series.colour, "transform": ax.get_yaxis_transform(), "clip_on": False}
+        ends = np.nan_to_num([summary.asymptote_low, summary.asymptote_high], nan=np.inf)
+        bar = {"linewidth": 3.5, "alpha": 0.45, "solid_capstyle": "butt"}
+        ax.plot([x, x], ends.clip(bottom, top), label="_asymptote's range", **bar, **look)
+        for edge, beyond, arrow in (bottom, ends[0] < bottom, "v"), (top, ends[1] > top, "^"):
+            if beyond:
+                ax.plot(x, edge, marker=arrow, markersize=4.5, **look)
+        if bottom <= summary.asymptote <= top:
+            ax.plot(x, summary.asymptote, marker="o", markersize=4.5, label="_asymptote", **look)
+            if not chart.is_users:
+                draw_level(ax, summary.asymptote, color=series.colour, **ASYMPTOTE)
+    if not ranged:
+        return {}
+    middle = 1 + (len(ranged) + 1) / 2 * step
+    write(ax, "∞", (middle, 0), (0, -1.2), scale=1.2, xycoords="axes fraction", ha="center")
+    return {
+        "asymptote and its range": {"color": GREY, "marker": "o", "linewidth": 3.5, "alpha": 0.6}
+    }
+
+
+def converged_look(colour: str, ax: Axes) -> Look:
+    return {"color": colour, "markerfacecolor": ax.get_facecolor(), **CONVERGED}
+
+
+def _draw_converged(ax: Axes, chart: Chart) -> Key:
+    key = {}
+    for series in chart.series:
+        m = series.summary.m_converged
+        if m >= chart.span[0] and np.isfinite(level := _on_line(ax, series, m)):
+            ax.plot(m, level, zorder=4, label="_converged", **converged_look(series.colour, ax))
+            key["converged"] = converged_look(GREY, ax)
+    return key
+
+
+def _draw_crossings(ax: Axes, chart: Chart) -> Key:
+    """Where the mean curves last cross: filled if that would hold on a fresh sample too."""
+    crossings = []
+    for a, b, row in chart.pairs:
+        m = row.m_cross if np.isnan(row.m_cross_table) else row.m_cross_table
+        if m >= chart.span[0] and chart.lead in (a, b):
+            crossings.append((m, _on_line(ax, a, m), np.isfinite(row.m_cross)))
+    key, (bottom, top) = {}, ax.get_ylim()
+    for m, level, holds in crossings:
+        look = {"color": ink(), "fillstyle": "full" if holds else "none", **CROSSING}
+        key["crossing, on fresh samples too" if holds else "crossing, on this table"] = look
+        ax.plot(m, level, zorder=4, label="_crossing", **look)
+        if len(crossings) == 1 and bottom < level < top:
+            late = ax.transAxes.inverted().transform(ax.transData.transform((m, level)))[0] > 0.8
+            place: Look = {"ha": "right" if late else "left", "color": ink()}
+            write(ax, f"m ≈ {wording.rows(m)}", (m, level), (0, 0.9), **place)
+    return dict(sorted(key.items()))
+
+
+def _on_line(ax: Axes, series: Series, m: float) -> float:
+    """The height of a model's line, which is straight between its points on either scale."""
+    sizes = np.append(series.curve.m, series.forecast.given)
+    errors = np.append(series.curve.error, series.forecast.estimate)
+    scale = np.log if ax.get_xscale() == "log" else np.asarray
+    return np.interp(scale(m), scale(sizes), errors, left=np.nan, right=np.nan)
+
+
+def _draw_guessing(ax: Axes, chart: Chart) -> None:
+    level, (bottom, top) = chart.result.baseline, ax.get_ylim()
+    text = f"{chart.metric.guess}: {wording.value(level)}"
+    draw_level(ax, level, **LEVEL)
+    last = chart.lead.curve.m[-1]
+    if level > top:
+        place: Look = {"xycoords": ("data", "axes fraction"), "ha": "right"}
+        write(ax, f"{text} ↑", (last, 1), (-0.2, -1.1), **place)
+    elif level >= bottom:
+        under = level > top - 0.1 * (top - bottom)
+        write(ax, text, (last, level), (-0.2, -1.15 if under else 0.4), ha="right")

@@ -1,7 +1,7 @@
 """The figures of `gdcurve simulate`, drawn from its tables."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import matplotlib as mpl
@@ -9,15 +9,28 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from gdcurve.plots.curves import ASYMPTOTE, BASELINE, draw_asymptotes, draw_curves, draw_message
-from gdcurve.plots.figures import Key, add_legend
-from gdcurve.plots.style import GREY, label_as_numbers, line_styles, new_figure, plain, tidy
+from gdcurve.plots.chart import numbers
+from gdcurve.plots.curves import ASYMPTOTE, draw_means, draw_noise, set_sizes
+from gdcurve.plots.page import Page
+from gdcurve.plots.style import (
+    GREY,
+    LEVEL,
+    Key,
+    Look,
+    draw_message,
+    ink,
+    label_as_numbers,
+    line_styles,
+    set_title,
+    tidy,
+    write,
+)
+from gdcurve.scoring.metrics import METRICS
 
 Kinds = Mapping[str, str]
 MARKERS = "osD^v<>P"
-POINTS: dict[str, Any] = {"linestyle": "", "markersize": 4.5}
+POINTS: Look = {"linestyle": "", "markersize": 4.5}
 LAWS: Key = {
     "power": {"linestyle": "-", "linewidth": 1.2},
     "logarithmic": {"linestyle": ":", "linewidth": 1.5},
@@ -42,31 +55,37 @@ def study_figures(
 
 
 def curve_figure(curve: pd.DataFrame, asymptotes: pd.DataFrame, kinds: Kinds) -> Figure:
-    figure = _figure("Bands are ± 2 standard errors of the mean over training sets.")
-    for ax, rows in _panels(figure, asymptotes, "dataset"):
+    page, panels = _panels(asymptotes, "dataset")
+    looks, key = line_styles(kinds), {"Bayes error": LEVEL}
+    for ax, rows in panels:
         first = rows.iloc[0]
-        draw_curves(ax, curve[curve["dataset"] == first["dataset"]], kinds)
-        ax.axhline(first["bayes_error"], **BASELINE)
-        draw_asymptotes(ax, rows, kinds)
+        own = curve[curve["dataset"] == first["dataset"]]
+        for model, points in own.groupby("model", sort=False):
+            line = numbers(points, ("m", "error", "se"))
+            draw_means(ax, line.m, line.error, looks[model], model)
+            draw_noise(ax, line, looks[model]["color"])
+        ax.axhline(first["bayes_error"], **LEVEL)
+        for row in rows.dropna(subset="asymptote").itertuples():
+            ax.axhline(row.asymptote, color=looks[row.model]["color"], **ASYMPTOTE)
+            key["exact asymptote"] = {"color": GREY, **ASYMPTOTE}
+        set_sizes(ax, own["m"].min(), own["m"].max(), "training examples, m")
+        ax.set_ylabel(METRICS[own["metric"].iloc[0]].label())
         facts = "n = {features:g}, Δ = {separation:.3g}, ρ = {correlation:g}".format(**first)
-        ax.title.set_text(f"{ax.get_title()}\n{facts}, Bayes error {first['bayes_error']:.3g}")
-    key: Key = {"Bayes error": BASELINE}
-    if asymptotes["asymptote"].notna().any():
-        key["exact asymptote"] = {"color": GREY, **ASYMPTOTE}
-    return _with_legend(figure, kinds, key)
+        for line, text in enumerate([facts, f"Bayes error {first['bayes_error']:.3g}"]):
+            write(ax, text, (1, 1), (0, -1.2 - 1.3 * line), xycoords="axes fraction", ha="right")
+    caption = "Bands are ± 2 standard errors of the mean over training sets."
+    return page.finish([looks, key], caption)
 
 
 def scaling_figure(
     needed: pd.DataFrame, fits: pd.DataFrame, kinds: Kinds, tolerance: float
 ) -> Figure:
-    figure = _figure(
-        f"Examples that bring the mean error within {tolerance:g} of its limit. {BARS}"
-    )
+    page, panels = _panels(needed, "group")
     looks = {
         model: {**POINTS, "color": style["color"], "marker": MARKERS[place % len(MARKERS)]}
         for place, (model, style) in enumerate(line_styles(kinds).items())
     }
-    for ax, rows in _panels(figure, needed, "group"):
+    for ax, rows in panels:
         ax.set(xlabel="features, n", ylabel="examples needed, m")
         if needed["needed"].isna().all():
             draw_message(ax, "No model came near its asymptote")
@@ -84,7 +103,8 @@ def scaling_figure(
         label_as_numbers(ax.xaxis, whole=True)
         ax.set_xticks(_thinned(rows["features"].unique()))
     laws = {"fit of a·nᵇ": LAWS["power"], "fit of a + b·log n": LAWS["logarithmic"]}
-    return _with_legend(figure, {}, looks | {k: {"color": GREY, **v} for k, v in laws.items()})
+    caption = f"Examples that bring the mean error within {tolerance:g} of its limit. {BARS}"
+    return page.finish([looks, {k: {"color": GREY, **v} for k, v in laws.items()}], caption)
 
 
 def _draw_fits(ax: Axes, n: np.ndarray, fits: pd.DataFrame, looks: Key) -> None:
@@ -93,50 +113,47 @@ def _draw_fits(ax: Axes, n: np.ndarray, fits: pd.DataFrame, looks: Key) -> None:
         ax.plot(n, np.where(m > 0, m, np.nan), color=looks[fit.model]["color"], **LAWS[fit.law])
     powers = fits[fits["law"] == "power"].sort_values("b", ascending=False)
     for line, fit in enumerate(powers.itertuples()):
-        place: dict[str, Any] = {"xytext": (6, -14 - 14 * line), "textcoords": "offset points"}
-        text = f"$n^{{{fit.b:.2f}}}$ misses by {fit.misfit:.0%}"
-        colour = looks[fit.model]["color"]
-        ax.annotate(text, (0, 1), xycoords="axes fraction", color=colour, fontsize=9, **place)
+        text = f"b = {fit.b:.2f}, misses by {fit.misfit:.0%}"
+        look: Look = {"xycoords": "axes fraction", "color": looks[fit.model]["color"]}
+        write(ax, text, (0, 1), (0.6, -1.4 - 1.3 * line), **look)
 
 
 def parameter_figure(errors: pd.DataFrame) -> Figure:
-    figure = _figure("Lemma 3: naive Bayes's largest parameter error, averaged over training sets.")
+    page, panels = _panels(errors, "group")
     key = _by_features(errors, {**POINTS, "marker": "o"})
-    for ax, rows in _panels(figure, errors, "group"):
+    for ax, rows in panels:
         for n, points in rows.groupby("features"):
             ax.plot(points["scale"], points["parameter_error"], **key[f"n = {n:g}"])
-        ax.set(xlabel=r"$\sqrt{\log n \,/\, m}$", ylabel="largest parameter error")
+        ax.set(xlabel="√(log n / m)", ylabel="largest parameter error")
         if len(rows := rows[rows["scale"] > 0]):
             slope = (rows["parameter_error"] / rows["scale"]).median()
-            ax.plot([0, rows["scale"].max()], [0, slope * rows["scale"].max()], **BASELINE)
-            ax.text(0.04, 0.92, f"slope {slope:.1f}", transform=ax.transAxes, color=GREY)
+            ax.plot([0, rows["scale"].max()], [0, slope * rows["scale"].max()], **LEVEL)
+            write(ax, f"slope {slope:.1f}", (0.04, 0.92), xycoords="axes fraction")
         ax.set(xlim=(0, None), ylim=(0, None))
-    return _with_legend(figure, {}, key | {"median ratio": BASELINE})
+    caption = "Lemma 3: naive Bayes's largest parameter error, averaged over training sets."
+    return page.finish([key | {"median ratio": LEVEL}], caption)
 
 
 def margin_figure(margins: pd.DataFrame) -> Figure:
-    figure = _figure(
-        "Theorem 4: the chance that naive Bayes, in the limit, is right by log-odds under τn."
-    )
+    page, panels = _panels(margins, "group")
     key = _by_features(margins, {"linewidth": 1.6})
-    for ax, rows in _panels(figure, margins, "group"):
+    for ax, rows in panels:
         for n, points in rows.groupby("features"):
             ax.plot(points["tau"], points["g"], **key[f"n = {n:g}"])
         ax.set(xscale="log", xlabel="τ", ylabel="G(τ)", ylim=(-0.02, 1.02))
         label_as_numbers(ax.xaxis, whole=False)
-    return _with_legend(figure, {}, key)
+    caption = "Theorem 4: the chance that naive Bayes, in the limit, is right by log-odds under τn."
+    return page.finish([key], caption)
 
 
 def efficiency_figure(efficiency: pd.DataFrame) -> Figure:
-    figure = _figure(f"The inverse ratio of the mean errors above the Bayes error. {BARS}")
     sizes = sorted(efficiency["m"].unique())
     key: Key = {}
-    efficiency["panel"] = efficiency["group"].astype(str) + efficiency["features"].map(
-        ", n = {:g}".format
-    )
-    for ax, rows in _panels(figure, efficiency, "panel"):
+    titles = efficiency["group"].astype(str) + efficiency["features"].map(", n = {:g}".format)
+    page, panels = _panels(efficiency.assign(panel=titles), "panel")
+    for ax, rows in panels:
         if len(known := rows.dropna(subset="efron").drop_duplicates("separation")):
-            key["Efron's formula"] = {"color": "black", "linewidth": 1.2, "marker": "_"}
+            key["Efron's formula"] = {"color": ink(), "linewidth": 1.2, "marker": "_"}
             ax.plot(known["separation"], known["efron"], **key["Efron's formula"])
         for place, (m, colour) in enumerate(zip(sizes, _shades(len(sizes)), strict=True)):
             look = {**POINTS, "color": colour, "marker": MARKERS[place % len(MARKERS)]}
@@ -144,41 +161,26 @@ def efficiency_figure(efficiency: pd.DataFrame) -> Figure:
             x, y, margin = points["separation"], points["efficiency"], 2 * points["se"]
             ax.vlines(x, y - margin, y + margin, colour)
             ax.plot(x, y, **look)
-        label = "efficiency of {model_b} relative to {model_a}".format(**rows.iloc[0])
-        ax.set_ylabel(label, wrap=True, **plain)
-        ax.set(xlabel="Mahalanobis distance, Δ", ylim=(0, None))
-    return _with_legend(figure, {}, key)
+        ax.set(xlabel="Mahalanobis distance, Δ", ylabel="relative efficiency", ylim=(0, None))
+    pair = "The efficiency of {model_b} relative to {model_a}".format(**efficiency.iloc[0])
+    caption = f"{pair}: the inverse ratio of the mean errors above the Bayes error. {BARS}"
+    return page.finish([key], caption)
 
 
-def _figure(caption: str) -> Figure:
-    figure = new_figure(1, 1, layout=ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.06))
-    figure.suptitle(caption, fontsize=9, color=GREY)
-    return figure
-
-
-def _panels(figure: Figure, table: pd.DataFrame, by: str) -> Iterator[tuple[Axes, pd.DataFrame]]:
-    """Titled axes for each value of the column `by`, and its rows."""
+def _panels(table: pd.DataFrame, by: str) -> tuple[Page, list[tuple[Axes, pd.DataFrame]]]:
+    """A page with titled axes for each value of the column `by`, and the rows of each."""
     groups = table.groupby(by, sort=False)
     columns = 2 if len(groups) == 4 else max(min(3, len(groups)), math.isqrt(len(groups)))
-    rows = math.ceil(len(groups) / columns)
-    figure.set_size_inches(max(4.0 * columns, 7.0), 0.9 + (3.1 if columns > 1 else 3.9) * rows)
-    for place, (name, part) in enumerate(groups, start=1):
-        ax = figure.add_subplot(rows, columns, place)
-        ax.set_title(str(name)[:50], fontsize=10, **plain)
+    page, panels = Page(max(3.2, 6 / columns), columns), []
+    axes = page.grid(2.5 if columns > 1 else 3.4, len(groups))
+    for ax, (name, rows) in zip(axes, groups, strict=True):
+        set_title(ax, str(name))
         tidy(ax)
-        yield ax, part
+        panels.append((ax, rows))
+    return page, panels
 
 
-def _with_legend(figure: Figure, kinds: Kinds, key: Key) -> Figure:
-    labels = [*kinds, *key]
-    widest = 0.7 + 0.065 * min(max(map(len, labels)), 90)
-    lines = math.ceil(len(labels) / max(1, int(figure.get_figwidth() / widest)))
-    figure.set_figheight(figure.get_figheight() + 0.2 * (lines - 1))
-    add_legend(figure, kinds, key, loc="outside lower center", ncols=math.ceil(len(labels) / lines))
-    return figure
-
-
-def _by_features(table: pd.DataFrame, look: dict[str, Any]) -> Key:
+def _by_features(table: pd.DataFrame, look: Look) -> Key:
     counts = sorted(table["features"].unique())
     shades = zip(counts, _shades(len(counts)), strict=True)
     return {f"n = {n:g}": {**look, "color": colour} for n, colour in shades}

@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from gdcurve.errors import GdcurveError
+from gdcurve.findings import Finding
 from gdcurve.results.csv_files import read_csv, write_csv
 
 FORMAT_VERSION = 1
@@ -53,6 +54,26 @@ class DatasetResult:
     @property
     def on_paper_sizes(self) -> bool:
         return self.record["settings"]["sizes"] == "paper"
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(Finding("answer", text) for text in self.record["sentences"])
+
+    @property
+    def baseline(self) -> float:
+        return self.record["baseline"]
+
+    @property
+    def rows(self) -> int:
+        return self.record["rows"]
+
+    @property
+    def command(self) -> str | None:
+        return self.record.get("command")
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        return self.record["libraries"]
 
     def write(self, folder: Path) -> None:
         for name in REQUIRED_COLUMNS:

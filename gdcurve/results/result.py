@@ -76,20 +76,7 @@ class Result:
         """
         from gdcurve.plots import figures
 
-        if ax is not None and len(self.datasets) > 1:
-            raise UsageError("One axes holds one dataset. Leave `ax` out, or run them one by one.")
-        if ax is None:
-            import matplotlib.pyplot as plt
-
-            figure = plt.figure()
-            if len(self.datasets) > 1:
-                figures.grid_figure(self.datasets, self.as_group(), overlay=overlay, figure=figure)
-                return figure.axes[0]
-            ax = figure.add_subplot()
-        dataset = self.datasets[0]
-        key = figures.draw_panel(ax, dataset, dataset.kinds, overlay=overlay)
-        figures.add_legend(ax, dataset.kinds, key)
-        return ax
+        return figures.plot(self.datasets, self.as_group(), ax, overlay=overlay)
 
     def as_group(self) -> Group:
         return self.group or Group("all", [dataset.name for dataset in self.datasets])
@@ -186,17 +173,19 @@ def _grid_drawings(result: Result, folder: Path, overlay: bool) -> list[Drawing]
 def _draw_grid(
     datasets: Sequence[DatasetResult], group: Group, folder: Path, overlay: bool, excess: bool
 ) -> None:
-    from gdcurve.plots import figures, style
+    from gdcurve.plots import files
 
-    figure = figures.grid_figure(datasets, group, overlay=overlay, excess=excess)
-    style.save_figure(figure, folder / (safe_name(group.name) + ("-excess" if excess else "")))
+    stem = folder / (safe_name(group.name) + ("-excess" if excess else ""))
+    files.write_grid(
+        datasets, group, stem, overlay=overlay, view="convergence" if excess else "curves"
+    )
 
 
 def _draw_dataset(dataset: DatasetResult, folder: Path, overlay: bool) -> None:
-    from gdcurve.plots import figures, style
+    from gdcurve.plots import files
 
     folder.mkdir()
-    style.save_figure(figures.dataset_figure(dataset, overlay=overlay), folder / "curve")
+    files.write_dataset(dataset, folder, overlay=overlay)
 
 
 def _write_dataset(dataset: DatasetResult, folder: Path, overlay: bool) -> None:

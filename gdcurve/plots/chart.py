@@ -1,0 +1,117 @@
+"""What is shown of one dataset: which models, under which names, and at which sizes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gdcurve.plots.style import Look
+from gdcurve.results.dataset import DatasetResult
+from gdcurve.scoring.metrics import METRICS
+
+# Earlier results, and the tables of a simulation, lack some of these columns.
+CURVE = ("m", "error", "se", "train_error", "error_low", "error_high", "gap_low", "gap_high")
+FORECAST = ("given", "estimate", "low", "high", "gain", "gain_low", "gain_high")
+SUMMARY = (
+    *("asymptote", "asymptote_low", "asymptote_high", "last", "last_low", "last_high"),
+    *("m_converged", "m_converged_low", "m_converged_high", "tolerance", "recommended"),
+    *("rate", "rate_low", "rate_high", "rate_from", "rate_to"),
+)
+PAIR = (
+    *("m_cross_table", "m_cross", "m_cross_low", "m_cross_high"),
+    *("rows_ratio", "rows_ratio_low", "rows_ratio_high"),
+)
+# Nobody who has a table chooses a model by a hundredth of it, or by a handful of rows.
+SHOWN_SPAN, FEWEST_ROWS, FEWEST_SHOWN = 100, 10, 8
+
+Columns = Any  # a record array: each column is an attribute, of floats with NaN for "none"
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One model's numbers and look."""
+
+    model: str
+    label: str
+    look: Look
+    curve: Columns
+    forecast: Columns  # beyond the last size
+    summary: Any  # one record
+    state: str
+
+    @property
+    def colour(self) -> str:
+        return self.look["color"]
+
+
+class Chart:
+    def __init__(
+        self,
+        result: DatasetResult,
+        looks: Mapping[str, Look],
+        models: Sequence[str] | None = None,
+        labels: Mapping[str, str] | None = None,
+    ) -> None:
+        self.result, self.metric = result, METRICS[result.metric]
+        self.every = {
+            model: _series(result, model, (labels or {}).get(model, model), looks[model])
+            for model in result.curve["model"].unique()
+        }
+        self.series = [self.every[model] for model in models or self.every if model in self.every]
+
+    @property
+    def is_users(self) -> bool:
+        return self.result.panel is None
+
+    @property
+    def size_label(self) -> str:
+        return "training rows, m" if self.is_users else "training examples, m"
+
+    @cached_property
+    def lead(self) -> Series:
+        """The recommended model, or else the one that ends lowest."""
+        return min(self.series, key=lambda s: (s.summary.recommended != 1, s.curve.error[-1]))
+
+    @cached_property
+    def pairs(self) -> list[tuple[Series, Series, Any]]:
+        """Each pair of the models shown, with its row of crossover.csv."""
+        table, shown = self.result.crossover, {series.model: series for series in self.series}
+        rows = zip(table["model_a"], table["model_b"], numbers(table, PAIR), strict=True)
+        return [(shown[a], shown[b], row) for a, b, row in rows if a in shown and b in shown]
+
+    @cached_property
+    def span(self) -> tuple[float, float]:
+        """The first and last size shown, forecasts included."""
+        sizes = np.unique(np.hstack([series.curve.m for series in self.series]))
+        last = max(np.hstack([sizes, *(series.forecast.given for series in self.series)]))
+        if not self.is_users or len(sizes) <= FEWEST_SHOWN:
+            return sizes[0], last
+        events = [series.summary.m_converged for series in self.series]
+        events += [row.m_cross for *_, row in self.pairs]
+        wanted = max(np.nanmin([sizes[-1] / SHOWN_SPAN, *np.divide(events, 2)]), FEWEST_ROWS)
+        place = np.searchsorted(sizes, wanted, side="right") - 1
+        return sizes[np.clip(place, 0, len(sizes) - FEWEST_SHOWN)], last
+
+
+def numbers(table: pd.DataFrame, names: Sequence[str]) -> Columns:
+    columns = [
+        table[name].to_numpy(float, na_value=np.nan) if name in table else [np.nan] * len(table)
+        for name in names
+    ]
+    return np.rec.fromarrays(columns, names=list(names))
+
+
+def _series(result: DatasetResult, model: str, label: str, look: Look) -> Series:
+    def own(table: pd.DataFrame, names: Sequence[str]) -> Columns:
+        return numbers(table, names)[np.array([m == model for m in table.get("model", ())], bool)]
+
+    asked = result.forecast
+    forecast = own(asked[asked["question"] == "forecast"] if len(asked) else asked, FORECAST)
+    curve, summary = own(result.curve, CURVE), own(result.summary, SUMMARY)
+    forecast = forecast[(forecast.given > curve.m[-1]) & np.isfinite(forecast.estimate)]
+    forecast = forecast[np.unique(forecast.given, return_index=True)[1]]
+    state = result.summary.loc[result.summary["model"] == model, "state"].iloc[0]
+    return Series(model, label, look, curve, forecast, summary[0], state)

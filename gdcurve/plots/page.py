@@ -1,0 +1,138 @@
+"""Lay out a figure, and save it.
+
+Panels have their size in inches, and the space for text follows the font's size. Everything is
+placed once, by arithmetic: matplotlib's own layouts draw the whole figure again to measure it.
+"""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
+from PIL import Image
+
+from gdcurve.plots.lettering import SMALL, em, lettered, width
+from gdcurve.plots.style import GREY, Key, Look
+
+DPI = 150
+# In ems: what a panel needs on each side for its ticks, labels and title.
+LEFT, RIGHT, ABOVE, BELOW = 5.2, 1.6, 2.2, 3.4
+LINE = 1.45 * SMALL  # a line of a legend or a caption
+HANDLE, HANDLE_PAD, COLUMN_GAP = 2.6, 0.6, 1.6  # a legend's entry, in its own ems
+LONGEST_LABEL = 26  # ems
+CAPTION = 0.8  # of the font's size
+
+
+class Page:
+    """Rows of panels, added from the top down; then `finish` adds the legend and the caption."""
+
+    def __init__(
+        self,
+        panel_width: float,
+        columns: int = 1,
+        *,
+        title: str | None = None,
+        right: float = 0,
+        figure: Figure | None = None,
+    ) -> None:
+        """`right` is further room beside each panel, in ems."""
+        self.figure = figure or Figure(dpi=DPI)
+        self.figure.set_layout_engine("none")
+        self._panel_width, self._columns = panel_width, columns
+        self._step = panel_width + (LEFT + RIGHT + right) * em()
+        self._width = self._step * columns
+        self.figure.set_size_inches(self._width, 1)
+        self._tops: list[tuple[Axes, int, float, float]] = []
+        self._title, self._height = title, (2.6 if title else 0.3) * em()
+
+    def row(self, height: float, count: int = 1, *, below: float = BELOW) -> list[Axes]:
+        """Panels that are `height` inches tall, with `below` ems under them."""
+        top = self._height + ABOVE * em()
+        self._height = top + height + below * em()
+        box = 0, 0, self._panel_width / self._width, height
+        axes = [self.figure.add_axes(box) for _ in range(count)]
+        self._tops += [(ax, column, top, height) for column, ax in enumerate(axes)]
+        return axes
+
+    def grid(self, height: float, count: int) -> list[Axes]:
+        starts = range(0, count, self._columns)
+        return [ax for i in starts for ax in self.row(height, min(self._columns, count - i))]
+
+    def finish(self, keys: Sequence[Key], caption: str) -> Figure:
+        """Each of `keys` is a legend with lines of its own."""
+        figure, room = self.figure, self._width - 2 * em()
+        letters = len(caption) * room / max(width(lettered(caption, CAPTION)), room)
+        lines = textwrap.wrap(
+            caption, int(letters) if letters == len(caption) else int(letters) - 6
+        )
+        bottom = 0.6 * em()
+        for line in reversed(lines):
+            self._write(line, CAPTION, bottom, color=GREY)
+            bottom += LINE * em()
+        for key in filter(None, reversed(keys)):
+            columns = legend_columns(key, room)
+            anchor = {"bbox_to_anchor": (self._width / 2, bottom), "borderaxespad": 0}
+            place = {"loc": "lower center", "bbox_transform": figure.dpi_scale_trans, **anchor}
+            add_legend(figure, key, ncols=columns, **place)
+            bottom += (LINE * math.ceil(len(key) / columns) + 0.3) * em()
+        total = self._height + bottom + 0.6 * em()
+        figure.set_size_inches(self._width, total)
+        if self._title:
+            self._write(self._title, 1.3, total - 2 * em())
+        for ax, column, top, height in self._tops:
+            left, base = LEFT * em() + column * self._step, total - top - height
+            box = np.array([left, base, self._panel_width, height])
+            ax.set_position(tuple(box / [self._width, total, self._width, total]))
+            # Left to itself, a label measures every tick to find its place.
+            for axis, at, shift in (ax.xaxis, (0.5, 0), (0, -2)), (ax.yaxis, (0, 0.5), (-3.6, 0)):
+                moved = ScaledTranslation(*np.multiply(shift, em()), figure.dpi_scale_trans)
+                axis.set_label_coords(*at, transform=ax.transAxes + moved)
+        return figure
+
+    def _write(self, text: str, scale: float, height: float, **look: str) -> None:
+        letters = lettered(text, scale, within=self._width)
+        place: Look = {"transform": self.figure.dpi_scale_trans, "ha": "center"}
+        self.figure.text(self._width / 2, height, letters.pop("text"), **letters, **place, **look)
+
+
+def legend_columns(key: Key, room: float) -> int:
+    """The columns with which the legend takes the fewest lines within `room` inches."""
+    entry = (HANDLE + HANDLE_PAD + COLUMN_GAP) * SMALL * em()
+    widths = np.array([width(_label(label)) + entry for label in key])
+    for lines in range(1, len(key)):
+        columns = np.array_split(widths, math.ceil(len(key) / lines))  # as matplotlib fills them
+        if sum(column.max() for column in columns) <= room:
+            return len(columns)
+    return 1
+
+
+def add_legend(holder: Axes | Figure, key: Key, **place: object) -> Legend:
+    handles = [Line2D([], [], **{"markersize": 4, **look}) for look in key.values()]
+    spacing: Look = {"handlelength": HANDLE, "handletextpad": HANDLE_PAD, "labelspacing": 0.45}
+    spacing |= {"columnspacing": COLUMN_GAP, "fontsize": SMALL * em() * 72, "frameon": False}
+    legend = holder.legend(handles, ["."] * len(key), **(spacing | place))
+    for text, label in zip(legend.get_texts(), key, strict=True):
+        text.set(**_label(label))
+    return legend
+
+
+def _label(text: str) -> Look:
+    return lettered(text, within=LONGEST_LABEL * em())
+
+
+def save_figure(figure: Figure, stem: Path) -> list[Path]:
+    """Write STEM.png and STEM.pdf, with no date in either."""
+    png, pdf = (stem.with_name(stem.name + suffix) for suffix in (".png", ".pdf"))
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    picture.save(png, dpi=(DPI, DPI), compress_level=1)
+    figure.savefig(pdf, metadata={"CreationDate": None})
+    return [png, pdf]
