@@ -13,8 +13,9 @@ from gdcurve.analysis.answers import analyse
 from gdcurve.arrays import Floats
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.panels import load_panel
+from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
-from gdcurve.engine.runner import Experiment, measure
+from gdcurve.engine.runner import measure
 from gdcurve.engine.workers import Workers
 from gdcurve.errors import UnavailableError
 from gdcurve.models.registry import build_model

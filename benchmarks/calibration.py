@@ -14,8 +14,9 @@ from scipy.special import ndtr, ndtri
 from gdcurve.analysis.answers import analyse
 from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.table import Table
+from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
-from gdcurve.engine.runner import Experiment, measure
+from gdcurve.engine.runner import measure
 from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
 from gdcurve.sampling.sizes import choose_sizes

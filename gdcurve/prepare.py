@@ -11,7 +11,7 @@ from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.datasets.downloads.fetch import fetch_uci
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import load_table
-from gdcurve.engine.runner import Experiment, library_versions
+from gdcurve.engine.experiment import Experiment, library_versions
 from gdcurve.errors import UsageError
 from gdcurve.models.base import Model
 from gdcurve.models.registry import build_model

@@ -24,9 +24,9 @@ class Point:
     """One model at one size. Repeat i has the same random numbers for every model and size."""
 
     errors: Floats  # (repeats,) each split's value of the metric
-    # Each tracked unit's mean held-out loss, NaN if it was never held out. Scaled so that its
-    # variance, divided by `Measurements.units`, is the variance that the sampling of the test rows
-    # gives the metric. Empty for a population.
+    # Each tracked unit's mean held-out loss, centred; NaN if it was never held out. Scaled so that
+    # its variance, divided by `Measurements.units`, is what the sampling of the test rows adds to
+    # the metric's. Stretches are in order; with groups too, they follow the groups' values.
     row_means: Floats
     row_counts: Floats  # how many held-out losses each of those means averages
     train_errors: Floats = field(default_factory=_nothing)  # the metric on the training rows
@@ -47,12 +47,13 @@ class Measurements:
     sizes: tuple[int, ...]  # ascending
     points: dict[tuple[str, int], Point]  # by (model, m); a model may lack the smallest sizes
     features: int  # after one-hot encoding
-    training_rows: int | None  # rows that training sets are drawn from; None for a population
+    training_rows: int | None  # that a training set is drawn from, on average, if it is a table
     test_rows: int = 0  # rows set apart for testing; 0 when the remaining rows are the test set
     rows: int = 0  # that could be trained on today: the table, less a fixed test set
     classes: int = 2
     unit: Literal["row", "group", "stretch"] = "row"
     units: int = 0  # how many are tested on
     stretches: int = 1  # with time, repeat i is tested on stretch i % stretches
+    one_mistake: float = 0.0  # about what one more badly predicted test row would add
     guess: Guess | None = None  # None for a population
     findings: tuple[Finding, ...] = ()  # what the models did or could not do

@@ -1,49 +1,129 @@
-"""Random subsets of rows with a given distribution of class counts."""
+"""Random training sets. A seed's sets of different sizes are drawn from the same random numbers."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.compiler import kernel
+from gdcurve.kernels.compiler import inner_loop, kernel
+
+ATTEMPTS = 100  # at setting groups aside, before a class is taken to be out of reach
+
+
+class Partition(NamedTuple):
+    """Part k, a class or a group, has the rows members[bounds[k]:bounds[k + 1]]."""
+
+    members: Ints
+    bounds: Ints
+
+
+class CountWeights(NamedTuple):
+    """Class k takes own_least[k] + i rows with weight own[k, i].
+
+    That is multiplied by rest[k, j], the weight that the later classes take rest_least[k] + j.
+    """
+
+    own: Floats
+    own_least: Ints
+    rest: Floats
+    rest_least: Ints
+
+
+@inner_loop
+def _next_of_shuffle(moved: Ints, place: int, end: int, uniform: float) -> tuple[int, int]:
+    """One step of Fisher and Yates's shuffle, in which place j holds the item j + moved[j].
+
+    Returns the item that lands at `place`, and the other place, which is to be reset later.
+    """
+    other = place + int(uniform * (end - place))
+    item = other + moved[other]
+    moved[other] = place + moved[place] - other
+    return item, other
 
 
 @kernel
-def draw_subsets(
-    members: Ints,
-    bounds: Ints,
-    own: Floats,
-    own_least: Ints,
-    rest: Floats,
-    rest_least: Ints,
-    seeds: Ints,
-    chosen: Ints,
-) -> None:
-    """Fill `chosen` (splits, m) class by class: first how many rows, then which (Floyd's method).
-
-    Class k has the rows members[bounds[k]:bounds[k + 1]]. It takes own_least[k] + i of them with
-    weight own[k, i], times the weight rest[k, j] that later classes take rest_least[k] + j.
-    """
+def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: Ints) -> None:
+    """Fill `chosen` (splits, m) class by class: first how many rows, then which."""
+    (members, bounds), (own, own_least, rest, rest_least) = classes, weights
     m = chosen.shape[1]
-    used = np.zeros(len(members), np.bool_)
-    cumulative = np.empty(own.shape[1])
+    moved, changed = np.zeros(len(members), np.int64), np.empty(m, np.int64)
+    cumulative, starts = np.empty(own.shape[1]), np.zeros(len(own) + 1, np.int64)
     for split in range(len(seeds)):
         np.random.seed(seeds[split])
-        filled = 0
+        most = 0
         for k in range(len(own)):
             total = 0.0
             for i in range(own.shape[1]):
-                j = m - filled - own_least[k] - i - rest_least[k]
+                j = m - starts[k] - own_least[k] - i - rest_least[k]
                 if 0 <= j < rest.shape[1]:
                     total += own[k, i] * rest[k, j]
                 cumulative[i] = total
             point, i = (1 - np.random.random()) * total, 0
             while cumulative[i] < point:
                 i += 1
-            for last in range(bounds[k + 1] - own_least[k] - i, bounds[k + 1]):
-                pick = bounds[k] + int(np.random.random() * (last + 1 - bounds[k]))
-                pick = last if used[pick] else pick
-                used[pick] = True
-                chosen[split, filled] = pick
-                filled += 1
-        for i in range(m):
-            used[chosen[split, i]] = False
-            chosen[split, i] = members[chosen[split, i]]
+            starts[k + 1], most = starts[k] + own_least[k] + i, max(most, own_least[k] + i)
+        # The classes take turns, so that a class's i-th row is the same at every size.
+        for i in range(most):
+            for k in range(len(own)):
+                uniform, slot = np.random.random(), starts[k] + i
+                if slot < starts[k + 1]:
+                    item, other = _next_of_shuffle(moved, bounds[k] + i, bounds[k + 1], uniform)
+                    chosen[split, slot], changed[slot] = members[item], other
+        for place in changed:
+            moved[place] = 0
+
+
+@kernel
+def draw_groups(
+    groups: Partition, labels: Ints, aside: tuple[int, int], seeds: Ints, chosen: Ints, used: Ints
+) -> None:
+    """Fill `chosen` (splits, m) with whole groups in random order, and part of the last one.
+
+    A place is saved for the first row of each class. `aside` = (a, b) keeps a random a of the first
+    b groups out. `used` (groups, splits) becomes 1 for a group that gave a row, and 2 for one kept
+    out. A split that cannot reach every class gets the rows -1.
+    """
+    members, bounds = groups
+    m, count, classes = chosen.shape[1], len(bounds) - 1, labels.max() + 1
+    group_moved, row_moved = np.zeros(count, np.int64), np.zeros(len(members), np.int64)
+    visited, changed = np.empty(count, np.int64), np.empty(count, np.int64)
+    taken, starts = np.empty(m, np.int64), np.empty(classes + 1, np.int64)
+    for split in range(len(seeds)):
+        np.random.seed(seeds[split])
+        filled = 0
+        for _ in range(ATTEMPTS):
+            starts.fill(0)
+            filled, missing, place = 0, classes, 0
+            while filled < m and place < count:
+                end = aside[1] if place < aside[0] else count
+                group, other = _next_of_shuffle(group_moved, place, end, np.random.random())
+                visited[place], changed[place] = group, other
+                place += 1
+                if place <= aside[0]:
+                    used[group, split] = 2
+                    continue
+                first, last = bounds[group], bounds[group + 1]
+                for slot in range(first, last):
+                    row = members[_next_of_shuffle(row_moved, slot, last, np.random.random())[0]]
+                    is_first = starts[labels[row] + 1] == 0
+                    if is_first or filled + missing < m:
+                        taken[filled], used[group, split] = row, 1
+                        starts[labels[row] + 1] += 1
+                        filled, missing = filled + 1, missing - is_first
+                    if filled == m:
+                        break
+                for slot in range(first, last):
+                    row_moved[slot] = 0
+            for i in range(place):
+                group_moved[changed[i]] = 0
+                if filled < m:
+                    used[visited[i], split] = 0
+            if filled == m:
+                break
+        for k in range(classes):
+            starts[k + 1] += starts[k]
+        for i in range(filled):
+            chosen[split, starts[labels[taken[i]]]] = taken[i]
+            starts[labels[taken[i]]] += 1
+        for i in range(filled, m):
+            chosen[split, i] = -1

@@ -7,6 +7,10 @@ from gdcurve.kernels.compiler import kernel
 
 TIE = 1e-9  # scores this close are equal but for rounding
 
+About = tuple[Ints, Ints, Floats, Ints]  # each row's label, cell and copies; tested (cells, splits)
+Index = tuple[Ints, Ints]  # the splits trainers[starts[r]:starts[r + 1]] train on row r
+Sums = tuple[Floats, Floats, Floats]  # test and training (classes, splits); test, for each row
+
 
 @kernel
 def add_level_weights(codes: Ints, weights: Floats, scores: Floats) -> None:
@@ -60,40 +64,41 @@ def decision_losses(
 
 
 @kernel
-def group_by_row(rows: Ints, starts: Ints, splits: Ints) -> None:
-    """A counting sort: splits[starts[r]:starts[r + 1]] train on row r. `starts` comes in as 0."""
-    for split in range(len(rows)):
-        for row in rows[split]:
+def index_training(trained: Ints, about: About, index: Index, counts: Sums) -> None:
+    """Fill `index` by a counting sort, and move the trained rows from the test `counts`."""
+    (labels, cells, _, tested), (starts, trainers) = about, index
+    test_counts, train_counts, times_tested = counts
+    for split in range(len(trained)):
+        for row in trained[split]:
             starts[row] += 1
+            train_counts[labels[row], split] += 1
+            test_counts[labels[row], split] -= tested[cells[row], split]
+            times_tested[row] -= tested[cells[row], split]
     for row in range(1, len(starts)):
         starts[row] += starts[row - 1]
-    for split in range(len(rows)):
-        for row in rows[split]:
+    for split in range(len(trained)):
+        for row in trained[split]:
             starts[row] -= 1
-            splits[starts[row]] = split
+            trainers[starts[row]] = split
 
 
 @kernel
-def add_held_out(
-    losses: Floats,
-    labels: Ints,
-    copies: Floats,
-    starts: Ints,
-    splits: Ints,
-    by_class: Floats,
-    by_row: Floats,
-) -> None:
-    """Add up `losses` (rows, splits) over the copies of each row that a split did not train on."""
-    for row in range(len(losses)):
-        label, count, total = labels[row], copies[row], 0.0
+def add_losses(losses: Floats, rows: Ints, about: About, index: Index, sums: Sums) -> None:
+    """Add up `losses` (rows, splits) over each row's tested copies, and its trained ones."""
+    (labels, cells, copies, tested), (starts, trainers) = about, index
+    test_sums, train_sums, by_row = sums
+    for i in range(len(rows)):
+        row = rows[i]
+        label, cell, count, total = labels[row], cells[row], copies[row], 0.0
         for b in range(losses.shape[1]):
-            loss = count * losses[row, b]
-            by_class[label, b] += loss
+            loss = count * losses[i, b] if tested[cell, b] else 0.0
+            test_sums[label, b] += loss
             total += loss
         for entry in range(starts[row], starts[row + 1]):
-            b = splits[entry]
-            by_class[label, b] -= losses[row, b]
-            total -= losses[row, b]
+            b = trainers[entry]
+            train_sums[label, b] += losses[i, b]
+            test_sums[label, b] -= losses[i, b] * tested[cell, b]
+            total -= losses[i, b] * tested[cell, b]
         by_row[row] += total
 
 

@@ -1,11 +1,12 @@
 """The interface of a model: it fits a batch of training sets, and the fit yields class scores."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
+from scipy.special import softmax
 
 from gdcurve.arrays import Bools, Floats, Ints
 from gdcurve.sampling.batch import Batch, Rows, Task
@@ -22,7 +23,6 @@ class Linear:
 
     weights: Floats  # (splits, task.outputs, width)
     separable: Bools | None = None
-    rejected_turns: int = 0
 
     @classmethod
     def from_class_weights(cls, weights: Floats) -> Self:
@@ -36,6 +36,24 @@ class Linear:
             scores += np.take_along_axis(self.weights, batch.intercept + 1 + column[:, None], 2)
         return scores
 
+    def for_task(self, batch: Batch) -> Self:
+        """Where the task asks for equal priors, divide the probabilities by the fit's own prior.
+
+        That is the mean probability of each class over the training rows. A sampled hyperplane has
+        no probabilities, and stays.
+        """
+        if not batch.task.equal_priors:
+            return self
+        scores = self.scores(batch)
+        if batch.task.outputs == 1:
+            scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
+        priors = np.log(softmax(scores, axis=1).mean(axis=2))
+        shifts = np.diff(priors) if batch.task.outputs == 1 else priors
+        weights = self.weights.copy()
+        fitted = slice(None) if self.separable is None else ~self.separable
+        weights[fitted, :, batch.intercept] -= shifts[fitted]
+        return replace(self, weights=weights)
+
 
 # Predictors are used in order and then dropped, so a generator holds one fit at a time.
 Fit = Linear | Iterable[Predictor]
@@ -47,7 +65,7 @@ class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     kind: ClassVar[Kind]
-    stream: ClassVar[str] = "fit"  # names its random numbers; a change moves its curves by noise
+    cost: ClassVar[str] = "one at a time"  # a key of `cost.COST_CLASSES`
     partner: ClassVar[str] = ""  # the other half of its generative-discriminative pair
     accepts: ClassVar[str] = "any table"
     python_bound: ClassVar[bool] = False  # holds the interpreter lock, so workers are processes
@@ -64,13 +82,5 @@ class Model(BaseModel):
         """Why this model cannot run, and the remedy, as words that follow its name."""
         return None
 
-    def seconds(self, task: Task, m: int) -> float:
-        """A rough cost of one split, from shapes alone. It sets the default number of repeats."""
-        terms = task.columns + 10
-        scoring = task.scored_rows * task.outputs * terms * 0.06e-9
-        return scoring + m * task.outputs**1.2 * terms * 40e-9
-
-
-def predictor_seconds(task: Task, per_row: float) -> float:
-    """The rough cost of scoring one split with a Predictor that takes `per_row` seconds a row."""
-    return 4e-4 + task.scored_rows * (per_row + 5e-9 * (task.columns + task.classes))
+    def cost_class(self, task: Task) -> str:
+        return self.cost

@@ -12,7 +12,7 @@ from pydantic import Field
 from gdcurve.arrays import Floats, Ints
 from gdcurve.models.algebra.parts import slices
 from gdcurve.models.algebra.statistics import log_prior
-from gdcurve.models.base import Model, Predictor, predictor_seconds
+from gdcurve.models.base import Model, Predictor
 from gdcurve.sampling.batch import Batch, Rows, Task
 
 MAX_COLUMNS = 300  # the search is quadratic in them
@@ -25,7 +25,7 @@ class BayesNet(Model):
     """Naive Bayes in which each column may also depend on a few earlier ones."""
 
     kind = "generative"
-    stream = "BayesNet"
+    cost = "search"
     partner = "logistic"
     accepts = f"up to {MAX_COLUMNS} categorical or discretized columns"
     python_bound = True
@@ -54,11 +54,6 @@ class BayesNet(Model):
         if task.columns > MAX_COLUMNS:
             return f"takes up to {MAX_COLUMNS} columns, not {task.columns:,}. Choose fewer."
         return None
-
-    def seconds(self, task: Task, m: int) -> float:
-        families = max(1, self.orderings) * task.columns
-        search = self.parents * (1e-4 + task.columns * m * 15e-9)
-        return families * (search + 1e-4 + m * 60e-9) + predictor_seconds(task, families * 80e-9)
 
 
 class _Sample:

@@ -12,6 +12,7 @@ class NearestCentroid(Model):
     """The class whose mean is nearest."""
 
     kind = "generative"
+    cost = "counting"
     partner = "logistic"
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:

@@ -11,12 +11,12 @@ from pydantic import Field
 from scipy.special import log_softmax, softmax
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.models.algebra.scatter import scatter_seconds, scatter_spectrum
+from gdcurve.models.algebra.scatter import scatter_spectrum
 from gdcurve.models.algebra.statistics import centroids, grand_mean
 from gdcurve.models.base import Linear, Model
 from gdcurve.models.logistic import fit_logistic
 from gdcurve.models.naive_bayes import NaiveBayes
-from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.batch import Batch
 
 PENALTIES = 0.3 * 3.0 ** np.arange(-2, 3)
 LOG_PRIOR = -((np.log(PENALTIES / 0.3) / 1.2) ** 2) / 2  # log-normal
@@ -28,6 +28,7 @@ class Hybrid(Model):
     """Naive Bayes, handing over to a ridge logistic regression that sets its own strength."""
 
     kind = "hybrid"
+    cost = "several fits"
 
     handover: float = Field(15.0, ge=0, le=1e9, description="the m at which the parts weigh alike")
 
@@ -36,11 +37,8 @@ class Hybrid(Model):
         # Naive Bayes counts correlated columns many times over, so its confidence is tempered.
         generative = generative / np.sqrt(batch.task.columns)
         share = self.handover / (self.handover + batch.m)
-        return Linear(share * generative + (1 - share) * _averaged_logistic(batch, seeds))
-
-    def seconds(self, task: Task, m: int) -> float:
-        fit = super().seconds(replace(task, scored_rows=0), m)
-        return super().seconds(task, m) + (len(PENALTIES) - 1) * fit + scatter_seconds(task, m)
+        discriminative = Linear(_averaged_logistic(batch, seeds)).for_task(batch).weights
+        return Linear(share * generative + (1 - share) * discriminative)
 
 
 def _averaged_logistic(batch: Batch, seeds: Ints) -> Floats:

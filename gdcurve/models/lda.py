@@ -4,16 +4,17 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Ints
-from gdcurve.models.algebra.scatter import scatter_seconds, solve_scatter
+from gdcurve.models.algebra.scatter import solve_scatter
 from gdcurve.models.algebra.statistics import centroids, grand_mean, log_prior
 from gdcurve.models.base import Linear, Model
-from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.batch import Batch
 
 
 class Lda(Model):
     """Gaussian classes with one full covariance, by maximum likelihood."""
 
     kind = "generative"
+    cost = "convex"
     partner = "logistic"
 
     smoothing: float = Field(1.0, ge=0, le=1e9, description="added to each class's count")
@@ -25,6 +26,3 @@ class Lda(Model):
         slopes = batch.m * solve_scatter(batch, means, batch.m * self.epsilon, means - origin)
         intercepts = log_prior(batch, self.smoothing) - (slopes * (means + origin)).sum(axis=2) / 2
         return Linear.from_class_weights(np.insert(slopes, batch.intercept, intercepts, axis=2))
-
-    def seconds(self, task: Task, m: int) -> float:
-        return super().seconds(task, m) + scatter_seconds(task, m)

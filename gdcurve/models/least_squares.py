@@ -4,16 +4,17 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Ints
-from gdcurve.models.algebra.scatter import scatter_seconds, solve_scatter
+from gdcurve.models.algebra.scatter import solve_scatter
 from gdcurve.models.algebra.statistics import centroids, class_counts, grand_mean
 from gdcurve.models.base import Linear, Model
-from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.batch import Batch
 
 
 class LeastSquares(Model):
     """Least squared error on class indicators; of several such fits, the shortest."""
 
     kind = "discriminative"
+    cost = "convex"
     partner = "lda"
 
     ridge: float = Field(0.0, ge=0, le=1e9, description="the weight of the penalty ‖w‖²")
@@ -27,7 +28,3 @@ class LeastSquares(Model):
 
     def gives_probabilities(self) -> bool:
         return False
-
-    def seconds(self, task: Task, m: int) -> float:
-        # Without a ridge it takes eigenvectors, which cost several factorisations.
-        return super().seconds(task, m) + (1 if self.ridge else 4) * scatter_seconds(task, m)

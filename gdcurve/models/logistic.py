@@ -22,7 +22,7 @@ class Logistic(Model):
     """Maximum likelihood; on separable rows, a separating hyperplane drawn at random."""
 
     kind = "discriminative"
-    stream = "Logistic"
+    cost = "sampled"
     partner = "naive-bayes"
 
     turns: int = Field(10, ge=1, le=10_000, description="quarter turns of the sampler")
@@ -35,20 +35,24 @@ class Logistic(Model):
         penalty = RIDGE if self.ridge else 0.0
         fit = partial(fit_logistic, penalty=penalty, intercept_penalty=penalty, turns=turns)
         if self.drop_first and batch.levels:
-            return _without_first_levels(fit, batch, seeds)
-        return fit(batch, seeds)
+            fit = partial(_without_first_levels, fit)
+        fitted = fit(batch, seeds)
+        if fitted.separable is not None:
+            batch.events.update(checked=len(batch), separable=int(fitted.separable.sum()))
+        return fitted.for_task(batch)
 
 
 class LogisticL2(Model):
     """Least summed log-loss + ‖w‖² / 2C, with a free intercept."""
 
     kind = "discriminative"
+    cost = "convex"
     partner = "naive-bayes"
 
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
-        return Linear(fit_logistic(batch, seeds, 1 / self.C, 0.0).weights)
+        return Linear(fit_logistic(batch, seeds, 1 / self.C, 0.0).weights).for_task(batch)
 
 
 def _without_first_levels(
@@ -66,7 +70,7 @@ def _without_first_levels(
     weights[..., kept] = np.concatenate([part.weights for part in fits])
     tested = [part.separable for part in fits if part.separable is not None]
     separable = np.concatenate(tested) if tested else None
-    return Linear(weights, separable, sum(part.rejected_turns for part in fits))
+    return Linear(weights, separable)
 
 
 def fit_logistic(
@@ -92,6 +96,7 @@ def fit_logistic(
     fit_batch(*problem, penalty == 0 or None, turns, seeds, weights, outcomes, rejected)
     if (outcomes == FAILED).any():
         raise GdcurveError("Newton's method did not converge.")
+    batch.events["rejected"] += int(rejected.sum())
     sampled = outcomes == SEPARATED
     if span:
         in_span, weights = weights, np.zeros((splits, outputs, batch.width))
@@ -99,4 +104,4 @@ def fit_logistic(
             if sampled[split]:
                 np.random.default_rng(seeds[split]).standard_normal(out=outside)
             weights[split] = span.lift(split, in_span[split], outside)
-    return Linear(weights, sampled if turns else None, int(rejected.sum()))
+    return Linear(weights, sampled if turns else None)

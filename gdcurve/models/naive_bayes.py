@@ -16,7 +16,7 @@ from gdcurve.models.algebra.statistics import (
     level_counts,
     log_prior,
 )
-from gdcurve.models.base import Fit, Linear, Model, predictor_seconds
+from gdcurve.models.base import Fit, Linear, Model
 from gdcurve.sampling.batch import Batch, Rows, Task
 
 # In place of log 0. As in the limit l → 0, the classes with the fewest zero counts win, and the
@@ -68,9 +68,8 @@ class NaiveBayes(Model):
             )
         return None
 
-    def seconds(self, task: Task, m: int) -> float:
-        quadratic = predictor_seconds(task, task.columns * task.classes * 2e-9)
-        return super().seconds(task, m) + (0 if self._is_linear(task) else quadratic)
+    def cost_class(self, task: Task) -> str:
+        return "counting" if self._is_linear(task) else "one at a time"
 
     def _is_linear(self, task: Task) -> bool:
         return self.variance == "shared" or not task.numeric

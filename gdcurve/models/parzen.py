@@ -9,8 +9,8 @@ from pydantic import Field
 from gdcurve.arrays import Floats, Ints
 from gdcurve.models.algebra.parts import slices
 from gdcurve.models.algebra.statistics import class_counts, log_prior
-from gdcurve.models.base import Model, Predictor, predictor_seconds
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.models.base import Model, Predictor
+from gdcurve.sampling.batch import Batch, Rows
 
 EPSILON = 1e-3  # keeps a kernel's width above 0 in a column that does not vary
 
@@ -19,6 +19,7 @@ class Parzen(Model):
     """A Gaussian kernel on every training row, as wide as Scott's rule says."""
 
     kind = "generative"
+    cost = "pairwise"
     partner = "knn"
     python_bound = True
 
@@ -29,10 +30,6 @@ class Parzen(Model):
         counts = batch.shared(class_counts).astype(int)
         for split, prior in enumerate(log_prior(batch, 1.0)):
             yield partial(_scores, batch.split(split), counts[split], prior, width)
-
-    def seconds(self, task: Task, m: int) -> float:
-        pair = 15e-9 + task.numeric * 0.1e-9 + len(task.levels) * 1e-9
-        return predictor_seconds(task, m * pair)
 
 
 def _scores(training: Rows, counts: Ints, prior: Floats, width: float, rows: Rows) -> Floats:

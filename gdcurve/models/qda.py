@@ -9,9 +9,9 @@ from pydantic import Field
 from gdcurve.arrays import Floats, Ints
 from gdcurve.errors import GdcurveError
 from gdcurve.models.algebra.parts import slices
-from gdcurve.models.algebra.scatter import noise_floor, scatter_seconds
+from gdcurve.models.algebra.scatter import noise_floor
 from gdcurve.models.algebra.statistics import centroids, class_counts, log_prior
-from gdcurve.models.base import Model, Predictor, predictor_seconds
+from gdcurve.models.base import Model, Predictor
 from gdcurve.sampling.batch import Batch, Rows, Task
 
 
@@ -19,6 +19,7 @@ class Qda(Model):
     """Gaussian classes with a full covariance each, by maximum likelihood."""
 
     kind = "generative"
+    cost = "one at a time"
     partner = "logistic"
     python_bound = True
 
@@ -44,12 +45,6 @@ class Qda(Model):
                 "and each class has more training rows than there are columns."
             )
         return None
-
-    def seconds(self, task: Task, m: int) -> float:
-        rows = m // task.classes
-        per_row = task.features * (6e-9 + min(rows, task.features) * 0.1e-9)
-        fit = 2e-4 + 4 * scatter_seconds(task, rows)
-        return task.classes * fit + predictor_seconds(task, task.classes * per_row)
 
 
 class _Gaussian:

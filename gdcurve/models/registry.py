@@ -13,7 +13,7 @@ from gdcurve.models.parzen import Parzen
 from gdcurve.models.qda import Qda
 from gdcurve.models.sklearn.foreign import Foreign, from_name, from_object
 from gdcurve.models.sklearn.naming import short_name
-from gdcurve.models.sklearn.standard import Knn, LogisticL1, Perceptron, Svm
+from gdcurve.models.sklearn.standard import Boosting, Forest, Knn, LogisticL1, Perceptron, Svm
 from gdcurve.models.zero_one import ZeroOne
 from gdcurve.settings.run import validated
 from gdcurve.settings.syntax import literal, split_spec
@@ -33,6 +33,8 @@ MODELS: dict[str, type[Model]] = {
     "perceptron": Perceptron,
     "svm": Svm,
     "knn": Knn,
+    "forest": Forest,
+    "boosting": Boosting,
     "hybrid": Hybrid,
 }
 

@@ -17,7 +17,7 @@ class ZeroOne(Model):
     """Fewest training errors, by mixed-integer programming; on separable rows, as `logistic`."""
 
     kind = "discriminative"
-    stream = "ZeroOne"
+    cost = "search"
     partner = "naive-bayes"
     accepts = f"any table, up to m = {LIMIT}"
     python_bound = True
@@ -44,9 +44,6 @@ class ZeroOne(Model):
                 "exponentially. Give smaller --sizes, or raise its option `limit`."
             )
         return None
-
-    def seconds(self, task: Task, m: int) -> float:
-        return super().seconds(task, m) + 5e-6 * task.outputs * m**3
 
 
 def _fewest_errors(design: Floats, labels: Ints, task: Task) -> Floats:

@@ -1,5 +1,6 @@
 """What a model is given: a description of the task, and batches of prepared training sets."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -20,6 +21,8 @@ class Task:
     levels: tuple[int, ...]  # of each categorical column
     scored_rows: int  # how many rows a split is scored on; 0 if the error is a closed form
     needs_probabilities: bool = False  # class scores must be log-probabilities, up to a constant
+    equal_priors: bool = False  # decide as if the classes were equally common
+    own_table: bool = False  # a user's, not one of the paper's panels or a population
     counts: bool = False  # the numeric columns, before scaling, hold whole numbers from 0 up
 
     @property
@@ -29,6 +32,11 @@ class Task:
     @property
     def columns(self) -> int:
         return self.numeric + len(self.levels)
+
+    @property
+    def entries(self) -> int:
+        """How many numbers a row holds."""
+        return self.columns
 
     @property
     def outputs(self) -> int:
@@ -84,6 +92,7 @@ class Batch(Rows):
     labels: Ints  # (splits, m) int32
     task: Task
     maps: Floats | None = None  # (splits, 3, numeric): fill, shift and scale; None if unscaled
+    events: Counter[str] = field(default_factory=Counter, init=False)  # a model reports here
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:

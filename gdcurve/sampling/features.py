@@ -1,5 +1,6 @@
 """Rescale, standardize or discretize numeric columns, and number the levels of the others."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,6 +57,14 @@ class Features:
     @property
     def levels(self) -> tuple[int, ...]:
         return self._table_levels + (self._bins,) * (self.values.shape[1] - self.numeric)
+
+    def columns(self) -> Iterator[np.ndarray]:
+        """Rows that agree in all of these get the same scores."""
+        yield from self.values.T
+        yield from self.codes.T
+
+    def are_counts(self) -> bool:
+        return not any(((column < 0) | (column % 1 > 0)).any() for column in self.values.T)
 
     def fit(self, rows: Ints) -> Transform:
         """Learn from `rows` (splits, m) alone, unless the whole table's transform is in use."""

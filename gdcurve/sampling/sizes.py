@@ -1,52 +1,88 @@
 """The training-set sizes of a curve, and how many splits each one gets by default."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, Protocol
 
 import numpy as np
 
 from gdcurve.errors import UsageError
-from gdcurve.scoring.source import Source
+from gdcurve.sampling.batch import Task
 
-LARGEST_SHARE = 0.9
-GROWTH = 1.5
-MOST_STEPS = 20
-REPEAT_CHOICES = (1000, 500, 300, 200, 100, 50, 30)
-SECONDS_A_POINT = 0.6
+LARGEST_SHARE = 0.9  # of the rows; the rest is the smallest test set
+GROWTH = 1.5  # from one size to the next
+STEPS = 12, 20  # a small table still needs enough to show a shape, and a large one no more
+HOLE = 2.0  # a larger ratio between two of the paper's sizes shows on a logarithmic axis
+# The first number of repeats that fits in its seconds. Only very dear splits get under 30.
+REPEATS = ((1000, 0.25), (500, 0.25), (300, 0.25), (200, 0.25), (100, 0.5), (50, 0.5), (30, 6.0))
+FEWEST_REPEATS = 10
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What a table's splits are drawn from. `Measurements` explains the terms."""
+
+    rows: int
+    pool: int
+    largest: int  # the greatest m
+    test_rows: int
+    unit: Literal["row", "group", "stretch"]
+    units: int
+    stretches: int
+    one_mistake: float
+
+
+class Sampled(Protocol):
+    name: str
+    task: Task
+    sample: Sample | None
 
 
 def choose_sizes(
-    wanted: str | Sequence[int], paper: Sequence[int] | None, source: Source
+    wanted: str | Sequence[int], paper: Sequence[int] | None, source: Sampled
 ) -> tuple[int, ...]:
-    rows, least = source.training_rows or 0, source.task.classes
-    most = rows if source.test_rows else rows - 1
-    if most < least:
-        raise UsageError(f"{source.name} has one row for each class, which leaves none to test on.")
+    assert source.sample is not None
+    least, most = source.task.classes, source.sample.largest
     if wanted == "paper":
         if paper is None:
             raise UsageError(f"The paper has no sizes for {source.name}. Use auto, or list them.")
-        return tuple(paper)
-    if isinstance(wanted, str):
-        return _continued(paper or (least,), min(int(LARGEST_SHARE * rows), most))
+        wanted = paper
+    elif isinstance(wanted, str):
+        largest = min(int(LARGEST_SHARE * source.sample.rows), most)
+        wanted = _filled(_continued(paper or (least,), largest))
     for m in wanted or (0,):
         if not least <= m <= most:
-            and_test = "" if source.test_rows else " and leaves a row to test on"
             raise UsageError(
                 f"Size {m:,} is impossible for {source.name}: use {least} to {most:,}. A training "
-                f"set holds every class{and_test}."
+                f"set holds every class{_also_needed(source.sample)}."
             )
     return tuple(sorted(set(wanted)))
 
 
-def _continued(start: Sequence[int], largest: int) -> tuple[int, ...]:
+def _also_needed(sample: Sample) -> str:
+    if sample.stretches > 1:
+        return ", and only rows before the first cut in time"
+    return "" if sample.test_rows else f" and leaves a {sample.unit} to test on"
+
+
+def _continued(start: Sequence[int], largest: int) -> list[int]:
     if largest <= start[-1]:
-        return tuple(start)
-    steps = np.log(largest / start[-1]) / np.log(GROWTH)
-    # A whole curve of a small table still needs enough points to show its shape.
-    steps = min(max(np.ceil(steps), 13 - len(start)), MOST_STEPS)
-    more = np.geomspace(start[-1], largest, int(steps) + 1).round().astype(int)
-    return tuple(sorted({*start, *more.tolist()}))
+        return list(start)
+    steps = np.ceil(np.log(largest / start[-1]) / np.log(GROWTH))
+    steps = np.clip(steps, STEPS[0] + 1 - len(start), STEPS[1])
+    return [*start, *_between(start[-1], largest, int(steps))]
+
+
+def _filled(sizes: list[int]) -> list[int]:
+    holes = [(a, b) for a, b in pairwise(sizes) if b > HOLE * a]
+    steps = [round(np.log(b / a) / np.log(GROWTH)) for a, b in holes]
+    return sizes + [m for hole, n in zip(holes, steps, strict=True) for m in _between(*hole, n)]
+
+
+def _between(first: int, last: int, steps: int) -> list[int]:
+    return np.geomspace(first, last, steps + 1).round().astype(int).tolist()
 
 
 def default_repeats(seconds_a_split: float) -> int:
-    affordable = (n for n in REPEAT_CHOICES if n * seconds_a_split <= SECONDS_A_POINT)
-    return next(affordable, REPEAT_CHOICES[-1])
+    return next((n for n, seconds in REPEATS if n * seconds_a_split <= seconds), FEWEST_REPEATS)

@@ -1,74 +1,159 @@
-"""Training sets: m rows drawn uniformly without replacement, given that every class occurs."""
+"""Splitters: each gives a split its training rows and its test rows, and names what is independent.
+
+Rows that are tested together or not at all form a *cell*. Every training set holds every class.
+"""
 
 import zlib
-from functools import lru_cache
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
-from scipy.special import gammaln
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.subsets import draw_subsets
+from gdcurve.datasets.table import Table
+from gdcurve.errors import GdcurveError, UsageError
+from gdcurve.kernels.subsets import Partition, draw_groups, draw_rows
+from gdcurve.sampling.counts import count_weights, expected_counts
+from gdcurve.sampling.periods import periods_of
 
-NEGLIGIBLE = 1e-18
+FEWEST_GROUPS = 5  # with fewer, an interval across groups says nothing
+TESTED_SHARE = 0.2  # with time too: of the groups that have rows on both sides of a cut
 
 
-def split_seeds(seed: int, m: int, repeats: range, purpose: str = "split") -> Ints:
+def split_seeds(seed: int, repeats: range, purpose: str = "split") -> Ints:
     """One seed for each repeat, which depends on nothing but these arguments and its number."""
-    stream = np.random.PCG64([seed, m, zlib.crc32(purpose.encode())]).advance(repeats.start)
+    stream = np.random.PCG64([seed, zlib.crc32(purpose.encode())]).advance(repeats.start)
     return stream.random_raw(len(repeats)).astype(np.uint32)
 
 
-class Splitter:
-    def __init__(self, labels: Ints) -> None:
-        self._members = np.argsort(labels, kind="stable")
-        self._class_sizes = np.bincount(labels)
+@dataclass(frozen=True)
+class Splits:
+    training: Ints  # (splits, m) row numbers, grouped by class
+    tested: Ints  # (cells, splits) uint8: 1 where the cell's rows are tested, unless trained on
 
-    def draw(self, m: int, seeds: Ints) -> Ints:
-        """Row numbers, (splits, m), grouped by class."""
-        bounds = np.concatenate([[0], np.cumsum(self._class_sizes)])
+
+class RowSplitter:
+    """Rows drawn uniformly without replacement. `spared` rows of each class are left to test on."""
+
+    def __init__(self, table: Table, spared: int = 0) -> None:
+        self._labels, self.periods = table.labels, periods_of(table)
+        self.stretches = max(1, int(self.periods.max()))
+        self.remaining = not self.periods.any()  # the test rows come from the training rows' pool
+        self._spared = spared if self.remaining else 0
+        self._pools = [np.flatnonzero(self.periods <= cut) for cut in range(self.stretches)]
+        self.pool_rows = round(np.mean([len(pool) for pool in self._pools]))
+        repeated = np.bincount(table.labels)[table.labels] > 1  # a class's only row always trains
+        self.testable = np.flatnonzero(repeated if self.remaining else self.periods > 0)
+        if not len(self.testable):
+            raise UsageError(
+                f"{table.name} has one row for each class, which leaves none to test on."
+            )
+        shares = [np.bincount(table.labels[pool]) / len(pool) for pool in self._pools]
+        self.training_shares = np.mean(shares, axis=0)
+        self.cells, self._cell_count = self.periods, int(self.periods.max()) + 1
+        self.unit: Literal["row", "group", "stretch"] = "row" if self.stretches == 1 else "stretch"
+        # For each kind of independent unit, the rows' unit numbers.
+        self.partitions = [self.periods if self.stretches > 1 else np.arange(len(self.periods))]
+        self._classes = [_partition(pool, table.labels[pool]) for pool in self._pools]
+        sizes = np.diff(self._classes[0].bounds)
+        left = max(int(self.remaining), self._spared * np.count_nonzero(sizes > 1))
+        self.largest = len(self._pools[0]) - left
+
+    def draw(self, m: int, seed: int, repeats: range) -> Splits:
+        seeds, cuts = split_seeds(seed, repeats), np.array(repeats) % self.stretches
+        training = np.empty((len(repeats), m), np.int64)
+        tested = np.zeros((self._cell_count, len(repeats)), np.uint8)
+        for cut in np.unique(cuts).tolist():
+            own = cuts == cut
+            training[own], tested[:, own] = self._draw_at(cut, m, seeds[own])
+        return Splits(training, tested)
+
+    def _draw_at(self, cut: int, m: int, seeds: Ints) -> tuple[Ints, np.ndarray]:
+        classes, chosen = self._classes[cut], np.empty((len(seeds), m), np.int64)
+        weights = count_weights(tuple(np.diff(classes.bounds).tolist()), m, self._spared)
+        draw_rows(classes, weights, seeds, chosen)
+        return chosen, self.remaining | (np.arange(self._cell_count)[:, None] == cut + 1)
+
+    def class_weights(self, m: int) -> Floats | None:
+        """Training on a row of every class leaves a rare class too few test rows. These undo it."""
+        if not self.remaining:
+            return None
+        sizes = np.diff(self._classes[0].bounds)
+        left = sizes - expected_counts(tuple(sizes.tolist()), m, self._spared)
+        shares = sizes * (sizes > 1) / sizes[sizes > 1].sum()
+        return np.divide(shares * left.sum(), left, out=np.zeros(len(left)), where=sizes > 1)
+
+
+class GroupSplitter(RowSplitter):
+    """Whole groups in random order. A group that gives a training row gives no test row."""
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        assert table.groups is not None
+        groups = table.groups
+        _check_groups(table, groups)
+        pairs, self.cells = np.unique(
+            groups * np.int64(self.stretches + 1) + self.periods, return_inverse=True
+        )
+        self._cell_count = len(pairs)
+        self._cell_groups, self._cell_periods = np.divmod(pairs, self.stretches + 1)
+        self.partitions = [groups] if self.stretches == 1 else [groups, self.periods]
+        self.unit = "group" if self.stretches == 1 else "stretch"
+        self._at_cuts = []
+        for cut, pool in enumerate(self._pools):
+            sizes = np.bincount(groups[pool], minlength=groups.max() + 1)
+            spans = (sizes > 0) & (self.stretches > 1)
+            spans &= np.bincount(groups[self.periods == cut + 1], minlength=len(sizes)) > 0
+            order = np.argsort(~spans, kind="stable")
+            aside = int(np.ceil(TESTED_SHARE * spans.sum())), int(spans.sum())
+            self._at_cuts.append(
+                (_partition(pool, np.argsort(order)[groups[pool]], len(order)), order, aside)
+            )
+            kept_out = (
+                sizes.max() if self.remaining else np.sort(sizes[spans])[::-1][: aside[0]].sum()
+            )
+            self.largest = min(self.largest, len(pool) - int(kept_out))
+
+    def _draw_at(self, cut: int, m: int, seeds: Ints) -> tuple[Ints, np.ndarray]:
+        groups, order, aside = self._at_cuts[cut]
         chosen = np.empty((len(seeds), m), np.int64)
-        weights = _count_weights(tuple(self._class_sizes), m)
-        draw_subsets(self._members, bounds, *weights, seeds, chosen)
-        return chosen
+        used = np.zeros((len(order), len(seeds)), np.uint8)
+        draw_groups(groups, self._labels, aside, seeds, chosen, used)
+        if (chosen < 0).any():
+            raise GdcurveError(
+                "Some class has too few groups before the first cut in time to both train and "
+                "test on. Leave it out with --classes, or use only one of --groups and --time."
+            )
+        # With time, the test rows must be the same at every size, so only those set aside serve.
+        free = np.empty_like(used)
+        free[order] = np.where(np.arange(len(order))[:, None] < aside[1], used == 2, used == 0)
+        in_stretch = self.remaining | (self._cell_periods == cut + 1)
+        return chosen, free[self._cell_groups] & in_stretch[:, None]
+
+    def class_weights(self, m: int) -> None:
+        return None
 
 
-@lru_cache(maxsize=8)
-def _count_weights(class_sizes: tuple[int, ...], m: int) -> tuple[Floats, Ints, Floats, Ints]:
-    """The weight of each count of each class, and of each total of the classes after it.
-
-    Counts cₖ ≥ 1 that sum to m have probability ∝ Π C(nₖ, cₖ). Multiplying each factor by oddsᶜ
-    changes no probability, and the right odds put m in the bulk, so that the tails can be cut.
-    Nothing is redrawn, so a rare class costs no time.
-    """
-    odds = _odds_for_mean_total(np.array(class_sizes), m)
-    own, rest = [], [(np.ones(1), 0)]
-    for size in class_sizes:
-        counts = np.arange(1, min(size, m) + 1)
-        logs = counts * np.log(odds) - gammaln(counts + 1) - gammaln(size - counts + 1)
-        own.append(_trimmed(np.exp(logs - logs.max()), 1))
-    for weights, least in reversed(own[1:]):
-        rest.insert(0, _trimmed(np.convolve(weights, rest[0][0]), least + rest[0][1]))
-    return *_padded(own), *_padded(rest)
+def splitter_for(table: Table, *, spared: int = 0) -> RowSplitter:
+    return RowSplitter(table, spared) if table.groups is None else GroupSplitter(table)
 
 
-def _odds_for_mean_total(class_sizes: Ints, m: int) -> float:
-    """Odds at which binomial counts, each given that it is positive, sum to m on average."""
-    shares = np.geomspace(0.01 / class_sizes.sum(), 1 - 0.01 / class_sizes.sum(), 65)
-    for _ in range(4):
-        occurs = -np.expm1(np.outer(np.log1p(-shares), class_sizes))
-        totals = (np.outer(shares, class_sizes) / occurs).sum(axis=1)
-        above = min(max(int(np.searchsorted(totals, m)), 1), 64)
-        shares = np.linspace(shares[above - 1], shares[above], 65)
-    return shares[0] / (1 - shares[0])
+def _partition(rows: Ints, parts: Ints, count: int = 0) -> Partition:
+    bounds = np.concatenate([[0], np.cumsum(np.bincount(parts, minlength=count))])
+    return Partition(rows[np.argsort(parts, kind="stable")], bounds)
 
 
-def _trimmed(weights: Floats, least: int) -> tuple[Floats, int]:
-    kept = np.flatnonzero(weights > NEGLIGIBLE * weights.max())
-    return weights[kept[0] : kept[-1] + 1] / weights.max(), least + int(kept[0])
-
-
-def _padded(parts: list[tuple[Floats, int]]) -> tuple[Floats, Ints]:
-    table = np.zeros((len(parts), max(len(weights) for weights, _ in parts)))
-    for row, (weights, _) in zip(table, parts, strict=True):
-        row[: len(weights)] = weights
-    return table, np.array([least for _, least in parts])
+def _check_groups(table: Table, groups: Ints) -> None:
+    if (count := int(groups.max()) + 1) < FEWEST_GROUPS:
+        raise GdcurveError(
+            f"{table.name} has only {count} group{'s' * (count > 1)} of rows, and it takes "
+            f"{FEWEST_GROUPS} to test on new ones. Add groups, or split by row with --groups none."
+        )
+    classes = len(table.classes)
+    pairs = np.unique(groups * np.int64(classes) + table.labels)
+    alone = (np.bincount(pairs % classes) == 1) & (np.bincount(table.labels) > 1)
+    for k in np.flatnonzero(alone) if not table.test_rows else ():
+        raise GdcurveError(
+            f"All rows of the class {table.classes[k]!r} are in one group, so it cannot be both "
+            "trained and tested on. Leave it out with --classes, or add groups that have it."
+        )

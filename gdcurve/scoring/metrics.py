@@ -3,15 +3,20 @@
 Scores are (rows, outputs, splits). With one output, it is class 1's lead over class 0.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from gdcurve.arrays import Floats, Ints
+from gdcurve.arrays import Bools, Floats, Ints
+
+if TYPE_CHECKING:
+    from gdcurve.scoring.roles import Roles
 
 WORST_LOG_LOSS = -np.log(np.finfo(float).eps)  # a probability counts as at least 2.2e-16
+SORTED_AT_ONCE = 1 << 21  # scores that AUC holds in memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,8 @@ class Metric:
     guess: ClassVar[str] = "guessing without the features"  # what the baseline does
     published: ClassVar[bool] = False  # the paper's curves are of this metric
     own_units: ClassVar[bool] = False  # one mistake does not cost about 1
+    equal_priors: ClassVar[bool] = False  # models decide as if the classes were equally common
+    spared_rows: ClassVar[int] = 0  # of each class, that no training set may take
     more_telling: ClassVar[str | None] = None  # a metric to try where guessing is hard to beat
 
     @classmethod
@@ -47,21 +54,45 @@ class Metric:
         decision_losses(scores, labels, self.costs, self.favourite, losses)
         return losses
 
-    def mean(self, by_class: Floats, rows: Floats | Ints) -> Floats:
+    def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
+        """For each split, from its test rows (classes, splits) and all that could be tested."""
+        return test_counts.any(axis=0)
+
+    def splits_at_once(self, scores_a_split: int) -> int:
+        return SORTED_AT_ONCE
+
+    def tally(
+        self,
+        tiles: Iterable[tuple[Ints, Floats]],
+        roles: "Roles",
+        class_weights: Floats | None,
+        by_row: Floats,
+    ) -> Floats:
+        """Each split's test and training value, (2, splits). Adds the test losses to `by_row`."""
+        test, train = np.zeros((2, *roles.test_counts.shape))
+        for rows, scores in tiles:
+            roles.add(self.losses(scores, roles.distinct.labels[rows]), rows, (test, train, by_row))
+        weights = 1 if class_weights is None else class_weights[:, None]
+        with np.errstate(invalid="ignore"):
+            tested = self.mean(
+                weights * test * (roles.test_counts > 0), weights * roles.test_counts
+            )
+        return np.array([tested, self.mean(train, roles.train_counts)])
+
+    def mean(self, by_class: Floats, rows: Floats) -> Floats:
         """Each split's value, from its summed losses and its rows, both (classes, splits)."""
         return by_class.sum(axis=0) / rows.sum(axis=0)
 
-    def on_own_rows(self, scores: Floats, labels: Ints) -> Floats:
-        """Each split's value on rows of its own, from scores (splits, rows, outputs)."""
-        losses = self.losses(scores.reshape(labels.size, -1, 1).copy(), labels.ravel())
-        shape = len(self.costs), len(labels)
-        cells = (labels * len(labels) + np.arange(len(labels))[:, None]).ravel()
-        by_class = np.bincount(cells, losses[:, 0]).astype(float)
-        return self.mean(by_class.reshape(shape), np.bincount(cells).reshape(shape))
+    def influence(self, means: Floats, weights: Floats, labels: Ints, shares: Floats) -> Floats:
+        """Rows' mean losses, centred and scaled so that their variance over N is the metric's."""
+        return means - weights @ means / (weights.sum() or 1)
 
-    def influence(self, row_means: Floats, labels: Ints, class_shares: Floats) -> Floats:
-        """Rows' mean losses, scaled so that their variance over N is the metric's."""
-        return row_means
+    def one_mistake(self, class_sizes: Ints) -> float:
+        """About what one more badly predicted test row would add."""
+        return np.ptp(self.costs, axis=1).max() / class_sizes.sum()
+
+    def guess_value(self, losses: Floats, class_sizes: Ints) -> float:
+        return float(losses @ class_sizes / class_sizes.sum())
 
     def guessed_class(self, training_shares: Floats) -> int | None:
         """The class that the best guess always names, if one class is best."""
@@ -99,17 +130,24 @@ class Cost(Metric):
 
 class BalancedError(Metric):
     name, noun = "balanced-error", "balanced error"
+    equal_priors = True
+    spared_rows = 1
     more_telling = "auc"
 
-    def mean(self, by_class: Floats, rows: Floats | Ints) -> Floats:
-        present = rows > 0
-        return (present * by_class / np.maximum(rows, 1)).sum(axis=0) / present.sum(axis=0)
+    def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
+        return test_counts[class_sizes > 0].all(axis=0)
 
-    def influence(self, row_means: Floats, labels: Ints, class_shares: Floats) -> Floats:
-        known = np.isfinite(row_means)
-        totals = np.bincount(labels[known], row_means[known], len(class_shares))
-        means = totals / np.maximum(np.bincount(labels[known], minlength=len(class_shares)), 1)
-        return (row_means - means[labels]) / (class_shares[labels] * np.count_nonzero(class_shares))
+    def mean(self, by_class: Floats, rows: Floats) -> Floats:
+        present = rows > 0
+        return (by_class / np.where(present, rows, np.inf)).sum(axis=0) / present.sum(axis=0)
+
+    def influence(self, means: Floats, weights: Floats, labels: Ints, shares: Floats) -> Floats:
+        totals = np.bincount(labels, weights)
+        class_means = np.bincount(labels, weights * means) / np.where(totals > 0, totals, 1)
+        return (means - class_means[labels]) / (shares[labels] * np.count_nonzero(shares))
+
+    def one_mistake(self, class_sizes: Ints) -> float:
+        return 1 / (np.count_nonzero(class_sizes) * class_sizes[class_sizes > 0].min())
 
     def guessed_class(self, training_shares: Floats) -> None:
         return None
@@ -140,7 +178,7 @@ class LogLoss(Metric):
 
 
 class Auc(Metric):
-    """1 - AUC. It is no mean over rows, so `misranking` takes the place of `losses`."""
+    """1 - AUC. It is no mean over rows, so it has its own `tally`, and no `losses`."""
 
     name, noun = "auc", "1 - AUC"
 
@@ -149,28 +187,30 @@ class Auc(Metric):
         # One class against the rest is ranked by its probability, which depends on the scale.
         return len(self.costs) > 2
 
-    def misranking(self, scores: Floats, labels: Ints, held: Floats, by_row: Floats) -> float:
-        """Of one split's scores (rows, outputs), averaged over the test set's classes."""
-        from gdcurve.kernels.tally import misranked_share
+    def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
+        return np.count_nonzero(test_counts, axis=0) > 1
 
-        if scores.shape[1] == 1:
-            rankings = {1: np.ascontiguousarray(scores[:, 0])}
-        else:
-            present = np.flatnonzero(np.bincount(labels, held))
-            log_odds = _log_odds(np.ascontiguousarray(scores.T))
-            rankings = {int(k): log_odds[k] for k in present}
-        terms = np.zeros_like(by_row)
-        shares = [
-            misranked_share(ranking, np.argsort(ranking), labels, held, k, terms)
-            for k, ranking in rankings.items()
+    def splits_at_once(self, scores_a_split: int) -> int:
+        return max(1, SORTED_AT_ONCE // scores_a_split)
+
+    def tally(
+        self,
+        tiles: Iterable[tuple[Ints, Floats]],
+        roles: "Roles",
+        class_weights: Floats | None,
+        by_row: Floats,
+    ) -> Floats:
+        by_split = np.concatenate([scores for _, scores in tiles]).transpose(2, 1, 0)
+        labels, terms = roles.distinct.labels[roles.rows], np.zeros(len(roles.rows))
+        values = [
+            _misranking(np.ascontiguousarray(scores), labels, *roles.copies_in(split), terms)
+            for split, scores in enumerate(by_split)
         ]
-        by_row += terms / len(shares)
-        return sum(shares) / len(shares)
+        by_row[roles.rows] += terms
+        return np.transpose(values)
 
-    def on_own_rows(self, scores: Floats, labels: Ints) -> Floats:
-        once = np.ones(labels.shape[1])
-        splits = zip(scores, labels, strict=True)
-        return np.array([self.misranking(*split, once, once.copy()) for split in splits])
+    def one_mistake(self, class_sizes: Ints) -> float:
+        return 0.5 / class_sizes[class_sizes > 0].min()
 
     def guessed_class(self, training_shares: Floats) -> None:
         return None
@@ -182,6 +222,24 @@ class Auc(Metric):
 METRICS: dict[str, type[Metric]] = {
     metric.name: metric for metric in (ErrorRate, BalancedError, LogLoss, Auc, Cost)
 }
+
+
+def _misranking(
+    scores: Floats, labels: Ints, tested: Floats, trained: Floats, by_row: Floats
+) -> tuple[float, float]:
+    """One split's test and training 1 - AUC, from (outputs, rows): a mean over the classes."""
+    from gdcurve.kernels.tally import misranked_share
+
+    rankings = {1: scores[0]} if len(scores) == 1 else dict(enumerate(_log_odds(scores)))
+    terms, unused = np.zeros((2, len(by_row)))
+    test, train = [], []
+    for k, ranking in rankings.items():
+        ranked = ranking, np.argsort(ranking), labels
+        test.append(misranked_share(*ranked, tested, k, terms))
+        train.append(misranked_share(*ranked, trained, k, unused))
+    known = np.isfinite(test).sum()
+    by_row += terms / max(known, 1)
+    return np.nansum(test) / known if known else np.nan, sum(train) / len(train)
 
 
 def _below_best(scores: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.synthetic import Bernoulli, Gaussian, Population
 from gdcurve.models.base import Fit, Linear, Predictor
 from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.sizes import Sample
+from gdcurve.sampling.splits import split_seeds
 from gdcurve.scoring.metrics import ErrorRate, Metric
 from gdcurve.scoring.source import Evaluator, Guess, Losses, finite
 
@@ -35,8 +37,7 @@ class Probe:
 class PopulationSource:
     metric: Metric = ERROR
     guess: Guess | None = None
-    training_rows: int | None = None
-    test_rows = 0
+    sample: Sample | None = None
 
     def __init__(self, name: str, population: Population, seed: int = 0) -> None:
         self.name, self.population, self._seed = name, population, seed
@@ -49,20 +50,25 @@ class PopulationSource:
             scored_rows=min(2**n, PROBE_ROWS) if binary else PROBE_ROWS,
         )
 
-    def draw(self, m: int, seeds: Ints) -> tuple[Batch, Evaluator]:
+    def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
+        seeds = split_seeds(seed, repeats, f"population {m}")
         labels = np.empty((len(seeds), m), np.int32)
         values = np.empty((len(seeds), m, self.population.features))
-        for split, seed in enumerate(seeds):
-            rng, zeros = np.random.default_rng(seed), 0
+        for split, own_seed in enumerate(seeds):
+            rng, zeros = np.random.default_rng(own_seed), 0
             while not 0 < zeros < m:
                 zeros = rng.binomial(m, 0.5)
             labels[split] = np.arange(m) >= zeros
             values[split] = self.population.sample(rng, labels[split])
         rows = self._prepared(values)
-        return Batch(rows.dense, rows.codes, rows.levels, labels, self.task), self._evaluate
+        batch = Batch(rows.dense, rows.codes, rows.levels, labels, self.task)
+        return batch, partial(self._evaluate, batch)
 
-    def row_influence(self, row_means: Floats) -> Floats:
-        return row_means
+    def influence(self, slot_means: Floats) -> Floats:
+        return slot_means
+
+    def unit_totals(self, slot_sums: Floats) -> Floats:
+        return slot_sums
 
     def _prepared(self, values: np.ndarray) -> Rows:
         numeric = self.task.numeric
@@ -71,15 +77,24 @@ class PopulationSource:
         first_levels = 2 * np.arange(len(self.task.levels), dtype=np.uint32)
         return Rows(dense, values[..., numeric:].astype(np.uint32) + first_levels, self.task.levels)
 
-    def _evaluate(self, fit: Fit) -> Losses:
-        if not isinstance(fit, Linear):
-            return Losses(np.concatenate([self._predictor_error(predictor) for predictor in fit]))
-        weights = finite(fit.weights[:, 0])
+    def _evaluate(self, batch: Batch, fit: Fit) -> Losses:
+        if isinstance(fit, Linear):
+            errors, leads = self._linear_errors(finite(fit.weights[:, 0])), fit.scores(batch)
+        else:
+            pairs = [
+                (self._predictor_error(predictor), np.diff(predictor(batch.split(split))))
+                for split, predictor in enumerate(fit)
+            ]
+            errors, leads = map(np.concatenate, zip(*pairs, strict=True))
+        own_losses = ERROR.losses(leads.reshape(-1, 1, 1), batch.labels.ravel())
+        return Losses(errors, own_losses.reshape(batch.labels.shape).mean(axis=1))
+
+    def _linear_errors(self, weights: Floats) -> Floats:
         if isinstance(self.population, Gaussian):
-            return Losses(self.population.linear_errors(weights[:, :-1], weights[:, -1]))
+            return self.population.linear_errors(weights[:, :-1], weights[:, -1])
         at_zero, at_one = weights[:, 1::2], weights[:, 2::2]
         slopes, intercepts = (at_one - at_zero).T, weights[:, 0] + at_zero.sum(axis=1)
-        return Losses(self._errors(tile @ slopes + intercepts for tile in self._tiles()))
+        return self._errors(tile @ slopes + intercepts for tile in self._tiles())
 
     def _predictor_error(self, predictor: Predictor) -> Floats:
         scores = (finite(predictor(self._prepared(tile))) for tile in self._tiles())

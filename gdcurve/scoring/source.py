@@ -6,10 +6,11 @@ from typing import Protocol
 
 import numpy as np
 
-from gdcurve.arrays import Floats, Ints
+from gdcurve.arrays import Floats
 from gdcurve.errors import GdcurveError
 from gdcurve.models.base import Fit
 from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.sizes import Sample
 from gdcurve.scoring.metrics import Metric
 
 
@@ -18,11 +19,10 @@ class Losses:
     """One model's results on one batch."""
 
     errors: Floats  # (splits,); NaN only where the test set gives the metric no value
-    row_sums: Floats = field(default_factory=lambda: np.empty(0))  # of the tracked rows
-    row_counts: Floats = field(default_factory=lambda: np.empty(0))
-    trained_sums: Floats = field(default_factory=lambda: np.empty(0))
-    trained_counts: Floats = field(default_factory=lambda: np.empty(0))
-    train_errors: Floats | float = np.nan
+    train_errors: Floats
+    # (4, slots): held-out losses and their number; errors of the splits that trained on the slot's
+    # rows, and their number. `scoring.units` defines a slot.
+    slot_sums: Floats = field(default_factory=lambda: np.empty((4, 0)))
 
 
 @dataclass(frozen=True)
@@ -44,15 +44,17 @@ class Source(Protocol):
     metric: Metric
     guess: Guess | None
     task: Task
-    training_rows: int | None  # None when there is no limit
-    test_rows: int  # of a fixed test set
+    sample: Sample | None  # None for a population
     fingerprint: str  # of everything that its results depend on
 
-    def draw(self, m: int, seeds: Ints) -> tuple[Batch, Evaluator]:
-        """One training set for each seed, and the function that judges fits to them."""
+    def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
+        """One training set for each repeat, and the function that judges fits to them."""
 
-    def row_influence(self, row_means: Floats) -> Floats:
-        """The tracked rows' mean losses, as `Point.row_means` defines them."""
+    def influence(self, slot_means: Floats) -> Floats:
+        """From the slots' mean losses, `Point.row_means`."""
+
+    def unit_totals(self, slot_sums: Floats) -> Floats:
+        """Summed over the slots of each tracked unit."""
 
 
 def finite(values: Floats) -> Floats:

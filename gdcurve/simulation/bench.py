@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from gdcurve.engine.checkpoint import Checkpoint
+from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
-from gdcurve.engine.runner import Experiment, measure
+from gdcurve.engine.runner import measure
 from gdcurve.engine.workers import Workers
 from gdcurve.models.base import Model
 from gdcurve.progress import Progress

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gdcurve.arrays import Floats, Ints
+from gdcurve.arrays import Floats
 from gdcurve.datasets.synthetic import Bernoulli
-from gdcurve.engine.runner import Experiment
+from gdcurve.engine.experiment import Experiment
 from gdcurve.models.algebra.statistics import class_counts, class_means, level_counts, log_prior
 from gdcurve.models.base import Fit, Linear
 from gdcurve.models.naive_bayes import NaiveBayes
@@ -27,8 +27,8 @@ TAUS = np.geomspace(1e-4, 1, 33)
 class ParameterSource(PopulationSource):
     """Judges `MODEL` by its largest parameter error, and not by its predictions."""
 
-    def draw(self, m: int, seeds: Ints) -> tuple[Batch, Evaluator]:
-        batch, _ = super().draw(m, seeds)
+    def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
+        batch, _ = super().draw(m, seed, repeats)
         return batch, partial(self._largest_errors, batch)
 
     def _largest_errors(self, batch: Batch, fit: Fit) -> Losses:
@@ -42,7 +42,8 @@ class ParameterSource(PopulationSource):
             # A weight is the gap between the class means over the variance.
             misses.append((means[:, 1] - means[:, 0]) / fit.weights[:, 0, :-1] - 1)
         misses.append((means - self.population.class_means()).reshape(len(batch), -1))
-        return Losses(np.abs(np.concatenate(misses, axis=1)).max(axis=1))
+        largest = np.abs(np.concatenate(misses, axis=1)).max(axis=1)
+        return Losses(largest, np.full(len(batch), np.nan))
 
 
 def parameter_table(bench: Bench) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from gdcurve.engine.runner import library_versions
+from gdcurve.engine.experiment import library_versions
 from gdcurve.engine.workers import Workers
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.kernels.compiler import announcing

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats
-from gdcurve.engine.runner import Experiment
+from gdcurve.engine.experiment import Experiment
 from gdcurve.errors import UsageError
 from gdcurve.progress import Progress
 from gdcurve.results.csv_files import curve_table

@@ -10,7 +10,8 @@ import pytest
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.datasets.table import Table
-from gdcurve.engine.runner import Experiment, measure
+from gdcurve.engine.experiment import Experiment
+from gdcurve.engine.runner import measure
 from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
 from gdcurve.scoring.holdout import TableSource

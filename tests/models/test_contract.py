@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 from gdcurve.cli.models import models
 from gdcurve.datasets.table import Table
-from gdcurve.engine.runner import Experiment
+from gdcurve.engine.experiment import Experiment
 from gdcurve.errors import UsageError
 from gdcurve.models.algebra import parts
 from gdcurve.models.registry import MODELS, build_model

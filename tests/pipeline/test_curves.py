@@ -8,7 +8,7 @@ from tables import random_table, source_of
 import gdcurve
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.panels import load_panel
-from gdcurve.engine.runner import Experiment
+from gdcurve.engine.experiment import Experiment
 from gdcurve.models.logistic import Logistic
 
 # From an independent implementation, on 1,000 other splits: m, then (mean, standard error) of
@@ -65,7 +65,7 @@ def test_every_possible_size_has_a_value(name):
 def test_the_papers_sizes_get_the_papers_thousand_splits_by_default(name):
     source = source_of(load_panel(name), mode="rescale", per_split=False)
     experiment = Experiment(source, {"logistic": Logistic()}, PANELS[name].paper_sizes)
-    assert {experiment.repeats_of(Logistic(), m) for m in experiment.sizes} == {1000}
+    assert {experiment.repeats_of("logistic", m) for m in experiment.sizes} == {1000}
 
 
 def test_auto_sizes_continue_the_papers_grid_to_nine_tenths_of_the_rows():

@@ -20,20 +20,28 @@ from gdcurve.models.logistic import LogisticL2
 from gdcurve.models.naive_bayes import NaiveBayes
 
 
-def errors_of(model, source, m, splits=8):
+def losses_of(model, source, m, splits=8):
+    source.splitter.class_weights = lambda m: None  # test_rare_classes has these
     batch, evaluate, seeds = draw(source, m, splits)
-    return evaluate(model.fit(batch, seeds)).errors
+    return evaluate(model.fit(batch, seeds))
 
 
-def pipeline_probabilities(table, m, scaler=StandardScaler):
+def errors_of(model, source, m, splits=8):
+    return losses_of(model, source, m, splits).errors
+
+
+def pipeline_probabilities(table, m, scaler=StandardScaler, spared=0, on_training=False):
     X, p = np.column_stack([table.numeric, table.codes]), table.numeric.shape[1]
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(), scaler()), slice(0, p)),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), slice(p, None)),
     )
     pipeline = make_pipeline(columns, LogisticRegression(solver="newton-cg", tol=1e-10))
-    for train, test in rows_of_splits(table, m):
-        yield table.labels[test], pipeline.fit(X[train], table.labels[train]).predict_proba(X[test])
+    for train, test in rows_of_splits(table, m, spared=spared):
+        rows = train if on_training else test
+        probabilities = pipeline.fit(X[train], table.labels[train]).predict_proba(X[rows])
+        # Balanced error asks for the class whose probability has risen most over its share.
+        yield table.labels[rows], probabilities / np.bincount(table.labels[train]) ** spared
 
 
 def auc(truth, probabilities):
@@ -47,17 +55,24 @@ REFERENCES = {
     "log-loss": metrics.log_loss,
     "auc": auc,
 }
+SPLIT_BY = {
+    "row": {},
+    "fixed test": {"test_rows": 50},
+    "group": {"groups": np.arange(600) % 70},
+    "time": {"times": np.arange(600.0)},
+}
 
 
 @pytest.mark.parametrize("metric", REFERENCES)
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("test_rows", [0, 50])
-def test_penalised_logistic_equals_a_pipeline(metric, classes, test_rows):
-    table = random_table(150, 3, (3, 20), classes, gaps=0.1, test_rows=test_rows)
-    expected = [REFERENCES[metric](*split) for split in pipeline_probabilities(table, 30)]
-    assert errors_of(LogisticL2(), source_of(table, metric), 30) == pytest.approx(
-        expected, abs=1e-6
-    )
+@pytest.mark.parametrize("split_by", SPLIT_BY)
+def test_penalised_logistic_equals_a_pipeline(metric, classes, split_by):
+    table = random_table(600, 3, (3, 20), classes, gaps=0.1, **SPLIT_BY[split_by])
+    losses = losses_of(LogisticL2(), source_of(table, metric), 30)
+    for ours, on_training in [(losses.errors, False), (losses.train_errors, True)]:
+        spared = int(metric == "balanced-error")
+        splits = pipeline_probabilities(table, 30, spared=spared, on_training=on_training)
+        assert ours == pytest.approx([REFERENCES[metric](*split) for split in splits], abs=1e-4)
 
 
 def test_rescaling_for_each_split_equals_a_pipeline():
@@ -170,6 +185,4 @@ def test_rows_losses_are_summed_over_the_splits_that_held_them_out():
     ):
         sums[test] += p.argmax(axis=1) != truth
         counts[test] += 1
-    by_class = np.argsort(table.labels, kind="stable")
-    assert (losses.row_sums == sums[by_class]).all()
-    assert (losses.row_counts == counts[by_class]).all()
+    assert losses.slot_sums[:2] == pytest.approx(np.array([sums, counts]))

@@ -29,7 +29,7 @@ def seeds(*numbers):
 
 
 def large_sample(population, rows=200_000):
-    batch, _ = PopulationSource("test", population).draw(rows, seeds(99))
+    batch, _ = PopulationSource("test", population).draw(rows, 99, range(1))
     return batch.split(0).design(), batch.labels[0]
 
 
@@ -74,7 +74,7 @@ def test_the_bayes_rule_has_the_bayes_error_on_a_sample(population):
 @each_population
 def test_a_split_depends_on_its_seed_alone_and_holds_both_classes(population):
     source = PopulationSource("test", population)
-    many, one = source.draw(3, seeds(*range(50)))[0], source.draw(3, seeds(7))[0]
+    many, one = source.draw(3, 0, range(50))[0], source.draw(3, 0, range(7, 8))[0]
     np.testing.assert_array_equal(many.design()[7], one.design()[0])
     assert {tuple(labels) for labels in many.labels} == {(0, 0, 1), (0, 1, 1)}
 
@@ -82,7 +82,7 @@ def test_a_split_depends_on_its_seed_alone_and_holds_both_classes(population):
 @each_population
 @pytest.mark.parametrize("model", ["naive-bayes", "logistic"])
 def test_errors_agree_with_a_large_test_set_for_both_kinds_of_fit(population, model):
-    batch, evaluate = PopulationSource("test", population).draw(8, seeds(1, 2, 3, 4))
+    batch, evaluate = PopulationSource("test", population).draw(8, 0, range(4))
     fit = build_model(model)[1].fit(batch, seeds(5, 6, 7, 8))
     design, labels = large_sample(population)
     leads = fit.weights[:, 0] @ design.T * (2 * labels - 1)
@@ -94,7 +94,7 @@ def test_errors_agree_with_a_large_test_set_for_both_kinds_of_fit(population, mo
 
 @each_population
 def test_a_fit_that_always_ties_errs_half_the_time_and_one_of_nans_is_refused(population):
-    batch, evaluate = PopulationSource("test", population).draw(2, seeds(1))
+    batch, evaluate = PopulationSource("test", population).draw(2, 0, range(1))
     assert evaluate(Linear(np.zeros((1, 1, batch.width)))).errors == pytest.approx([0.5])
     assert evaluate([lambda rows: np.zeros((len(rows.dense), 2))]).errors == pytest.approx([0.5])
     with pytest.raises(GdcurveError, match="not finite"):
@@ -107,7 +107,7 @@ def test_a_fit_that_always_ties_errs_half_the_time_and_one_of_nans_is_refused(po
 )
 def test_asymptotes_are_what_the_models_reach(population, spec):
     model = build_model(spec)[1]
-    batch, evaluate = PopulationSource("test", population).draw(10_000, seeds(1, 2))
+    batch, evaluate = PopulationSource("test", population).draw(10_000, 0, range(2))
     reached = evaluate(model.fit(batch, seeds(3, 4))).errors.mean()
     assert reached == pytest.approx(asymptote(population, model), abs=0.006)
 

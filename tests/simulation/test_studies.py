@@ -82,7 +82,7 @@ def test_the_centroids_need_what_the_high_dimensional_formula_says():
 @pytest.mark.parametrize("population", [Gaussian(5, 2, 1.0), Bernoulli(5, 2, 1.0, 0.3)], ids=repr)
 def test_the_largest_parameter_error_is_the_one_found_by_hand(population):
     seeds = np.arange(30, dtype=np.uint32)
-    batch, evaluate = ParameterSource("test", population).draw(12, seeds)
+    batch, evaluate = ParameterSource("test", population).draw(12, 0, range(len(seeds)))
     expected = []
     for split, labels in enumerate(batch.labels):
         misses, squares = [(labels.sum() + 1) / 14 - 0.5], 0

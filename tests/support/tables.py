@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.datasets.table import Table
-from gdcurve.sampling.splits import Splitter, split_seeds
+from gdcurve.sampling.splits import split_seeds, splitter_for
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.metrics import METRICS
 
@@ -30,14 +30,12 @@ def source_of(table, metric="error", mode="standardize", per_split=True, costs=N
 
 def draw(source, m, splits=8):
     """A batch, its evaluator and its seeds."""
-    seeds = split_seeds(0, m, range(splits))
-    return *source.draw(m, seeds), seeds
+    return *source.draw(m, 0, range(splits)), split_seeds(0, range(splits), "fit")
 
 
-def rows_of_splits(table, m, splits=8, seed=0):
+def rows_of_splits(table, m, splits=8, seed=0, spared=0):
     """The training and test rows of each split of `draw`."""
-    seeds = split_seeds(seed, m, range(splits))
-    for train in Splitter(table.labels[: table.training_rows]).draw(m, seeds):
-        everything = np.arange(len(table.labels))
-        fixed = everything[table.training_rows :]
-        yield train, fixed if table.test_rows else np.setdiff1d(everything, train)
+    splitter = splitter_for(table, spared=spared)
+    drawn = splitter.draw(m, seed, range(splits))
+    for train, tested in zip(drawn.training, drawn.tested.T, strict=True):
+        yield train, np.setdiff1d(np.flatnonzero(tested[splitter.cells]), train)

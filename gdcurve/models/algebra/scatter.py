@@ -4,7 +4,7 @@ import numpy as np
 
 from gdcurve.arrays import Floats
 from gdcurve.models.algebra.parts import part_of, slices
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Rows
 
 FLAT = 1e-11  # a direction with less than this share of the rows' summed squares has no spread
 
@@ -28,11 +28,6 @@ def scatter_spectrum(batch: Batch, centres: Floats) -> Floats:
     square = _scatter if n <= m else _gram
     matrices = (square(part_of(batch, part), centres[part]) for part in slices(len(batch), m * n))
     return np.maximum(np.concatenate([np.linalg.eigvalsh(matrix) for matrix in matrices]), 0)
-
-
-def scatter_seconds(task: Task, m: int) -> float:
-    side = min(m, task.features)
-    return m * task.features * (8e-9 + side * 0.05e-9) + side**3 * 0.05e-9
 
 
 def noise_floor(rows: Rows) -> Floats:

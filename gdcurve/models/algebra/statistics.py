@@ -36,7 +36,9 @@ def level_counts(batch: Batch) -> Floats:
 
 
 def log_prior(batch: Batch, smoothing: float) -> Floats:
-    """(splits, classes): log of (count + l) / (m + l · classes)."""
+    """(splits, classes): log of (count + l) / (m + l · classes); or equal, if the task asks."""
+    if batch.task.equal_priors:
+        return np.full((len(batch), batch.task.classes), -np.log(batch.task.classes))
     total = batch.m + smoothing * batch.task.classes
     return np.log((batch.shared(class_counts) + smoothing) / total)
 

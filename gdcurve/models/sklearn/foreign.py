@@ -2,13 +2,13 @@
 
 import importlib
 import inspect
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
 from gdcurve.errors import UsageError, unknown
 from gdcurve.models.base import Kind
-from gdcurve.models.sklearn.adapter import Adapted, first_line, predictors_in
+from gdcurve.models.sklearn.adapter import Adapted, predictors_in
+from gdcurve.models.sklearn.guard import first_line, quietly
 from gdcurve.models.sklearn.naming import identity
 from gdcurve.sampling.batch import Task
 
@@ -27,8 +27,6 @@ RULES = {"balanced", "balanced_subsample", "empirical", "most_frequent", "unifor
 
 class Foreign(Adapted):
     """Any scikit-learn classifier or Pipeline."""
-
-    stream = "Foreign"
 
     classifier: Any
 
@@ -53,14 +51,13 @@ class Foreign(Adapted):
     def gives_probabilities(self) -> bool:
         return hasattr(self.classifier, "predict_proba")
 
-    def seconds(self, task: Task, m: int) -> float:
+    def cost_class(self, task: Task) -> str:
         classes = [type(part) for part in predictors_in(self.classifier)]
         modules = {each.__module__.removeprefix("sklearn.").partition(".")[0] for each in classes}
         quick = modules <= QUICK and not any(each.__name__.endswith("CV") for each in classes)
-        seconds = super().seconds(task, m)
-        if modules & {"svm", "neighbors"}:  # rows may be compared in pairs
-            seconds += m * (m + task.scored_rows) * (task.features + 20) * 0.3e-9
-        return seconds if quick else 20 * seconds
+        if not quick:
+            return "search"
+        return "pairwise" if modules & {"svm", "neighbors"} else "one at a time"
 
 
 def from_object(estimator: Any) -> Foreign:
@@ -71,7 +68,7 @@ def from_object(estimator: Any) -> Foreign:
     if isinstance(estimator, type):
         raise UsageError(f"Give an instance as the model, {label}(), not its class.")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             classifies = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
             if classifies:
                 estimator = clone(estimator)
@@ -107,7 +104,7 @@ def from_name(name: str, options: Mapping[str, Any], *, trusted: bool) -> Foreig
             "If you trust that code, give it with --models."
         )
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             module = importlib.import_module(module_name)
     except Exception as error:
         raise UsageError(f"Cannot import the model {name}. {first_line(error)}") from error
@@ -121,7 +118,7 @@ def from_name(name: str, options: Mapping[str, Any], *, trusted: bool) -> Foreig
             if key not in parameters:
                 raise unknown(f"option of {class_name}", key, parameters)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with quietly():
             estimator = classes[class_name](**options)
     except Exception as error:
         raise UsageError(f"Cannot build the model {name}. {first_line(error)}") from error

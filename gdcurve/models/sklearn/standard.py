@@ -9,13 +9,14 @@ from gdcurve.sampling.batch import Task
 
 # liblinear penalises the intercept as a weight on a constant column. A large constant frees it.
 INTERCEPT_COLUMN = 100.0
+USUAL_LEAF = 20  # rows, as in scikit-learn, where under 40 rows therefore get no tree at all
+FEWEST_LEAVES = 10
 
 
 class LogisticL1(Adapted):
     """Least summed log-loss + ‖w‖₁ / C, one class against the rest."""
 
     kind = "discriminative"
-    stream = "LogisticL1"
     partner = "naive-bayes"
 
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
@@ -39,7 +40,6 @@ class Svm(Adapted):
     """A linear support vector machine: least summed squared hinge loss + ‖w‖² / 2C."""
 
     kind = "discriminative"
-    stream = "Svm"
     partner = "lda"
 
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
@@ -57,7 +57,6 @@ class Perceptron(Adapted):
     """Rosenblatt's rule: add each misclassified row to the weights."""
 
     kind = "discriminative"
-    stream = "Perceptron"
     partner = "nearest-centroid"
 
     epochs: int = Field(50, ge=1, le=1_000_000, description="passes over the training rows")
@@ -70,16 +69,12 @@ class Perceptron(Adapted):
     def gives_probabilities(self) -> bool:
         return False
 
-    def seconds(self, task: Task, m: int) -> float:
-        passes = self.epochs * m * task.outputs * (task.features + 30) * 1.5e-9
-        return super().seconds(task, m) + passes
-
 
 class Knn(Adapted):
     """A vote of the k nearest training rows, or of all of them if there are fewer."""
 
     kind = "discriminative"
-    stream = "Knn"
+    cost = "pairwise"
     partner = "parzen"
 
     k: int = Field(5, ge=1, le=1000, description="the number of neighbours")
@@ -89,6 +84,33 @@ class Knn(Adapted):
 
         return KNeighborsClassifier(min(self.k, m))
 
-    def seconds(self, task: Task, m: int) -> float:
-        search = self.k * 0.5e-6 + m * (task.features + 20) * 0.1e-9
-        return super().seconds(task, m) + task.scored_rows * search
+
+class Forest(Adapted):
+    """A random forest, with scikit-learn's defaults."""
+
+    kind = "discriminative"
+    cost = "search"
+
+    trees: int = Field(100, ge=1, le=10_000, description="the number of trees")
+
+    def estimator(self, task: Task, m: int) -> Any:
+        from sklearn.ensemble import RandomForestClassifier
+
+        return RandomForestClassifier(self.trees)
+
+
+class Boosting(Adapted):
+    """Gradient-boosted trees, with smaller leaves on small training sets."""
+
+    kind = "discriminative"
+    cost = "search"
+
+    trees: int = Field(100, ge=1, le=10_000, description="the number of rounds")
+
+    def estimator(self, task: Task, m: int) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        leaf = min(USUAL_LEAF, max(1, m // FEWEST_LEAVES))
+        return HistGradientBoostingClassifier(
+            max_iter=self.trees, min_samples_leaf=leaf, early_stopping=False
+        )

@@ -1,0 +1,122 @@
+"""An experiment, and the units of work that it is cut into."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from gdcurve.engine.checkpoint import Checkpoint
+from gdcurve.errors import GdcurveError, UsageError
+from gdcurve.models.base import Model
+from gdcurve.models.cost import split_seconds
+from gdcurve.sampling.sizes import default_repeats
+from gdcurve.sampling.splits import split_seeds
+from gdcurve.scoring.source import Losses, Source
+
+LIBRARIES = ("gdcurve", "numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib")
+BLOCK_SPLITS = (250, 100, 50, 25, 10, 5, 2, 1)  # round, so that models often share their blocks
+BLOCK_CELLS = 1 << 21  # numbers in a block's training sets and weights
+BLOCK_SECONDS = 0.15  # long beside the overhead of a call, short beside a run
+GOLDEN = 0.618034  # its multiples spread evenly over the unit interval
+
+
+class Unit(NamedTuple):
+    m: int
+    repeats: range
+    models: tuple[str, ...]
+
+
+class Outcome(NamedTuple):
+    """One model's part of a unit: its losses and what it reported, or why it failed."""
+
+    losses: Losses | str
+    events: Counter[str]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    source: Source
+    models: Mapping[str, Model]  # by the name that results carry
+    sizes: Sequence[int]
+    repeats: int | None = None  # None for each model's default at each size
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        task = self.source.task
+        for name, model in self.models.items():
+            objection = model.objection(task, max(self.sizes))
+            if task.needs_probabilities and not model.gives_probabilities():
+                metric = self.source.metric.name
+                objection = f"gives no probabilities, which the metric {metric} needs here."
+            if objection:
+                raise UsageError(f"On {self.source.name}, {name} {objection}")
+
+    @cached_property
+    def _cost_classes(self) -> dict[str, str]:
+        return {name: model.cost_class(self.source.task) for name, model in self.models.items()}
+
+    def _seconds(self, name: str, m: int) -> float:
+        return split_seconds(self._cost_classes[name], self.source.task, m)
+
+    def repeats_of(self, name: str, m: int) -> int:
+        return self.repeats or default_repeats(self._seconds(name, m))
+
+    def units(self) -> list[Unit]:
+        """A model's blocks depend on the table's shape, m and that model alone.
+
+        Sizes and models take turns, so that the first tenth of the units times the whole run.
+        """
+        task = self.source.task
+        names: dict[tuple[int, range], list[str]] = {}
+        turns: dict[tuple[int, range], float] = {}
+        for m in sorted(self.sizes, reverse=True):
+            cells = m * (task.entries + task.classes) + task.classes * task.features
+            for name in self.models:
+                most = min(BLOCK_CELLS / cells, BLOCK_SECONDS / self._seconds(name, m))
+                step = next((n for n in BLOCK_SPLITS if n <= most), 1)
+                repeats = range(self.repeats_of(name, m))
+                for first in repeats[::step]:
+                    block = repeats[first : first + step]
+                    names.setdefault((m, block), []).append(name)
+                    offset = len(block) * (len(turns) * GOLDEN % 1)
+                    turns.setdefault((m, block), (first + offset) / len(repeats))
+        return [Unit(*key, tuple(names[key])) for key in sorted(turns, key=turns.__getitem__)]
+
+    def work(self, unit: Unit) -> float:
+        """In rough seconds of one core."""
+        return len(unit.repeats) * sum(self._seconds(name, unit.m) for name in unit.models)
+
+    def run_unit(self, unit: Unit) -> list[Outcome]:
+        """A pure function of the unit: an outcome for each of its models."""
+        m, repeats, names = unit
+        batch, evaluate = self.source.draw(m, self.seed, repeats)
+        seeds, outcomes = split_seeds(self.seed, repeats, "fit"), []
+        for name in names:
+            losses: Losses | str
+            try:
+                losses = evaluate(self.models[name].fit(batch, seeds))
+            except GdcurveError as error:
+                losses = str(error)
+                if m == max(self.sizes):
+                    raise GdcurveError(f"{name} failed at m = {m:,}. {error}") from error
+            outcomes.append(Outcome(losses, batch.events.copy()))
+            batch.events.clear()
+        return outcomes
+
+    def checkpoint_in(self, folder: Path) -> Checkpoint:
+        identity = self.source.fingerprint, list(self.models.values()), list(self.sizes)
+        text = repr((identity, self.repeats, self.seed, library_versions()))
+        return Checkpoint(
+            folder / f"checkpoint-{hashlib.sha256(text.encode()).hexdigest()[:32]}.npz"
+        )
+
+
+def library_versions() -> dict[str, str]:
+    return {name: _version(name) for name in LIBRARIES}
+
+
+_version = cache(version)  # reading the metadata takes milliseconds

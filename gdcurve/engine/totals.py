@@ -1,0 +1,113 @@
+"""The units' outcomes, added up in order, in arrays that a checkpoint can keep."""
+
+import numpy as np
+
+from gdcurve.engine.experiment import Experiment, Outcome, Unit
+from gdcurve.engine.measurements import Measurements, Point
+from gdcurve.errors import GdcurveError
+from gdcurve.findings import Finding
+
+EVENTS = ("checked", "separable", "rejected", "unconverged")
+MANY_UNCONVERGED = 0.1  # of a model's fits; fewer hardly move a mean
+FROM_SAMPLE = ("rows", "test_rows", "unit", "units", "stretches", "one_mistake")
+
+
+class Totals:
+    def __init__(self, experiment: Experiment, stored: dict[str, np.ndarray] | None) -> None:
+        self._experiment, self._names = experiment, list(experiment.models)
+        shape = len(experiment.models), len(experiment.sizes)
+        most = max(experiment.repeats_of(n, m) for n in self._names for m in experiment.sizes)
+        self.arrays = stored or {
+            "done": np.zeros((), int),
+            "errors": np.full((*shape, 2, most), np.nan),  # test, then training
+            "events": np.zeros((*shape, len(EVENTS)), int),
+            "failures": np.zeros(shape, "U500"),
+        }
+
+    @property
+    def done(self) -> int:
+        return int(self.arrays["done"])
+
+    def add(self, unit: Unit, outcomes: list[Outcome]) -> None:
+        arrays, repeats = self.arrays, slice(unit.repeats.start, unit.repeats.stop)
+        for name, (losses, events) in zip(unit.models, outcomes, strict=True):
+            point = self._names.index(name), list(self._experiment.sizes).index(unit.m)
+            if isinstance(losses, str):
+                arrays["failures"][point] = losses
+                continue
+            if "slots" not in arrays:
+                arrays["slots"] = np.zeros(arrays["failures"].shape + losses.slot_sums.shape)
+            arrays["errors"][point][:, repeats] = losses.errors, losses.train_errors
+            arrays["slots"][point] += losses.slot_sums
+            arrays["events"][point] += [events[event] for event in EVENTS]
+        arrays["done"] += 1
+
+    def measurements(self) -> Measurements:
+        source, sizes = self._experiment.source, np.array(self._experiment.sizes)
+        failed = self.arrays["failures"] != ""
+        # A size at which only some splits succeed would show the lucky ones, so it is lost too.
+        first_sizes = np.where(failed, sizes, 0).max(axis=1)
+        kept = (sizes > first_sizes[:, None]) & np.isfinite(self.arrays["errors"][:, :, 0]).any(2)
+        if not kept.any(axis=1).all():
+            raise GdcurveError(
+                f"No test set held the classes that {source.metric.name} needs. Use smaller sizes, "
+                "another --metric, or leave the rarest classes out with --classes."
+            )
+        points = {
+            (self._names[model], int(sizes[size])): self._point(model, size)
+            for model, size in np.argwhere(kept)
+        }
+        sample = source.sample
+        return Measurements(
+            dataset=source.name,
+            metric=source.metric,
+            models=tuple(self._names),
+            sizes=tuple(sizes[kept.any(axis=0)].tolist()),
+            points=points,
+            features=source.task.features,
+            classes=source.task.classes,
+            guess=source.guess,
+            findings=tuple(f for model in range(len(kept)) for f in self._findings(model)),
+            training_rows=sample.pool if sample else None,
+            **({} if sample is None else {name: getattr(sample, name) for name in FROM_SAMPLE}),
+        )
+
+    def _point(self, model: int, size: int) -> Point:
+        source, (errors, train_errors) = self._experiment.source, self.arrays["errors"][model, size]
+        sums, counts, trained_sums, trained = self.arrays["slots"][model, size]
+        checked, separable, rejected, _ = self.arrays["events"][model, size].tolist()
+        numbers = np.flatnonzero(np.isfinite(errors))
+        with np.errstate(invalid="ignore"):
+            means = np.where(counts > 0, sums, np.nan) / counts
+            trained_means = source.unit_totals(trained_sums) / source.unit_totals(trained)
+        return Point(
+            errors=errors[numbers],
+            row_means=source.influence(means),
+            row_counts=source.unit_totals(counts),
+            train_errors=train_errors[numbers],
+            trained_means=trained_means,
+            trained_counts=source.unit_totals(trained),
+            separable=separable / checked if checked else None,
+            rejected_turns=rejected,
+            repeat_numbers=numbers,
+        )
+
+    def _findings(self, model: int) -> list[Finding]:
+        name, sizes, findings = self._names[model], self._experiment.sizes, []
+        failures = self.arrays["failures"][model]
+        for size in np.flatnonzero(failures != "")[-1:]:
+            text = f"{name} could not be fitted up to m = {sizes[size]:,}, so it starts later."
+            findings.append(Finding("model", f"{text} {failures[size]}"))
+        fits = np.isfinite(self.arrays["errors"][model, :, 1]).sum()
+        share = self.arrays["events"][model, :, EVENTS.index("unconverged")].sum() / fits
+        if share >= MANY_UNCONVERGED:
+            text = f"{share:.0%} of {name}'s fits did not converge. A larger max_iter may lower"
+            findings.append(Finding("model", f"{text} its curve."))
+        separable = np.flatnonzero(self.arrays["events"][model, :, EVENTS.index("separable")])
+        if len(separable) and self._experiment.source.task.own_table:
+            text = (
+                f"{name} drew a random separating hyperplane on some training sets up to m = "
+                f"{sizes[separable[-1]]:,}, as in the paper. In practice, use logistic-l2."
+            )
+            findings.append(Finding("model", text))
+        return findings
