@@ -8,7 +8,7 @@ import pandas as pd
 from gdcurve.analysis.paper import gaps_to_paper
 from gdcurve.errors import UsageError
 from gdcurve.plots.figures import grid_figure
-from gdcurve.plots.page import save_figure
+from gdcurve.plots.saving import save_figure
 from gdcurve.results.csv_files import write_csv
 from gdcurve.results.result import COMPARISON, Result, load
 from gdcurve.results.staging import publishing

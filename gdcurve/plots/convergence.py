@@ -6,12 +6,13 @@ from matplotlib.axes import Axes
 from gdcurve.analysis import wording
 from gdcurve.plots.chart import Chart, Series
 from gdcurve.plots.curves import converged_look, set_sizes
-from gdcurve.plots.lettering import em
+from gdcurve.plots.lettering import em, lettered, width
 from gdcurve.plots.style import (
     GREY,
     LEVEL,
     Key,
     Look,
+    across,
     draw_level,
     draw_message,
     inches,
@@ -54,15 +55,21 @@ def _interval(series: Series) -> tuple[float, float, float]:
 
 
 def draw_rows_needed(ax: Axes, chart: Chart) -> None:
-    """A bar for each model, on axes whose sizes are already set. An arrow is an open end."""
-    first, last = ax.get_xlim()
+    """A bar for each model's interval. An arrow shows that it goes on."""
+    set_sizes(ax, *chart.span, chart.size_label)
+    (first, last), room = ax.get_xlim(), inches(ax)[0]
     ax.set(ylim=(len(chart.series) - 0.6, -0.75), yticks=[])
     ax.spines["left"].set_visible(False)
     for place, series in enumerate(chart.series):
         m, low, high = _interval(series)
         text = f"{series.label}: {rows_needed(chart, series)}"
-        words: Look = {"color": series.colour, "within": inches(ax)[0]}
-        write(ax, text, (0, place), (0, 0.6), xycoords=("axes fraction", "data"), **words)
+        # The words stand over the estimate, as far as the axes let them.
+        half = min(width(lettered(text)) / room, 1) / 2
+        centre = np.clip(
+            across(ax, np.nan_to_num(low if np.isnan(m) else m, nan=first)), half, 1 - half
+        )
+        words: Look = {"color": series.colour, "within": room, "ha": "center"}
+        write(ax, text, (centre, place), (0, 0.65), xycoords=("axes fraction", "data"), **words)
         if np.isfinite([low, high]).any():
             ends = np.array([np.nan_to_num(low, nan=0), np.nan_to_num(high, nan=np.inf)])
             bar = {"color": series.colour, "linewidth": 3.5, "alpha": 0.45}
@@ -102,7 +109,7 @@ def draw_excess(ax: Axes, chart: Chart) -> Key:
             rate = summary.rate, summary.rate_low, summary.rate_high
             rates += [(f"exponent {wording.with_interval(*rate, '{:.2f}'.format)}", series.colour)]
     ax.set_ylabel(f"excess {chart.metric.label()}")
-    set_sizes(ax, *chart.span, chart.size_label, log=True)
+    set_sizes(ax, *chart.span, chart.size_label)
     if not levels:
         draw_message(ax, "No curve falls to a determined asymptote")
         return key

@@ -16,6 +16,7 @@ from gdcurve.plots.style import (
     LEVEL,
     Key,
     Look,
+    across,
     draw_level,
     inches,
     ink,
@@ -32,7 +33,6 @@ CROSSING: Look = {"marker": "D", "markersize": 5, "linestyle": ""}
 PUBLISHED: Look = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
 PUBLISHED_MARKERS = {"generative": ("o", "naive Bayes"), "discriminative": ("s", "logistic")}
 BAND_ALPHA = 0.18
-LOG_SPAN = 30  # sizes that span this factor get a logarithmic axis
 # A level that is not essential stretches the axis by at most this many times what is.
 REACH = 1.0
 MARGIN = 0.06  # of an axis's span, on each side
@@ -57,14 +57,10 @@ def draw_noise(ax: Axes, curve: Any, colour: str) -> None:
     draw_band(ax, curve.m, curve.error - 2 * curve.se, curve.error + 2 * curve.se, colour)
 
 
-def set_sizes(ax: Axes, first: float, last: float, label: str, *, log: bool = False) -> None:
-    if log or last >= LOG_SPAN * first:
-        ax.set_xscale("log")
-        pad = (last / first) ** 0.025 if last > first else 2
-        ax.set_xlim(first / pad, last * pad)
-    else:
-        pad = 0.025 * (last - first) or 1
-        ax.set_xlim(first - pad, last + pad)
+def set_sizes(ax: Axes, first: float, last: float, label: str) -> None:
+    ax.set_xscale("log")
+    pad = (last / first) ** 0.025 if last > first else 2
+    ax.set_xlim(first / pad, last * pad)
     tidy(ax)
     label_as_numbers(ax.xaxis, whole=True)
     ax.set_xlabel(label)
@@ -90,7 +86,7 @@ def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> Key:
     if chart.result.on_paper_sizes:
         _set_papers_axes(ax, chart)
         return key
-    set_sizes(ax, *chart.span, chart.size_label, log=any(len(s.forecast) for s in chart.series))
+    set_sizes(ax, *chart.span, chart.size_label)
     set_levels(ax, *_levels(chart))
     for draw in _draw_training, _draw_forecasts, _draw_asymptotes, _draw_converged, _draw_crossings:
         key |= draw(ax, chart)
@@ -139,7 +135,8 @@ def _levels(chart: Chart) -> tuple[Floats, Floats]:
             essential += [errors[len(curve) - 1 :]]
         if series is chart.lead and has_intervals(chart):
             essential += [curve.error_low[-1:], curve.error_high[-1:], series.forecast.low]
-        wanted += [errors, curve.train_error[-1:], [summary.asymptote]]
+        wanted += [errors, curve.train_error[-1:]]
+        wanted += [[summary.asymptote, summary.asymptote_low, summary.asymptote_high]]
     return np.hstack(essential), np.hstack(wanted)
 
 
@@ -225,7 +222,7 @@ def _draw_converged(ax: Axes, chart: Chart) -> Key:
     key = {}
     for series in chart.series:
         m = series.summary.m_converged
-        if m >= chart.span[0] and np.isfinite(level := _on_line(ax, series, m)):
+        if m >= chart.span[0] and np.isfinite(level := _on_line(series, m)):
             ax.plot(m, level, zorder=4, label="_converged", **converged_look(series.colour, ax))
             key["converged"] = converged_look(GREY, ax)
     return key
@@ -237,25 +234,23 @@ def _draw_crossings(ax: Axes, chart: Chart) -> Key:
     for a, b, row in chart.pairs:
         m = row.m_cross if np.isnan(row.m_cross_table) else row.m_cross_table
         if m >= chart.span[0] and chart.lead in (a, b):
-            crossings.append((m, _on_line(ax, a, m), np.isfinite(row.m_cross)))
+            crossings.append((m, _on_line(a, m), np.isfinite(row.m_cross)))
     key, (bottom, top) = {}, ax.get_ylim()
     for m, level, holds in crossings:
         look = {"color": ink(), "fillstyle": "full" if holds else "none", **CROSSING}
         key["crossing, on fresh samples too" if holds else "crossing, on this table"] = look
         ax.plot(m, level, zorder=4, label="_crossing", **look)
         if len(crossings) == 1 and bottom < level < top:
-            late = ax.transAxes.inverted().transform(ax.transData.transform((m, level)))[0] > 0.8
-            place: Look = {"ha": "right" if late else "left", "color": ink()}
+            place: Look = {"ha": "right" if across(ax, m) > 0.8 else "left", "color": ink()}
             write(ax, f"m ≈ {wording.rows(m)}", (m, level), (0, 0.9), **place)
     return dict(sorted(key.items()))
 
 
-def _on_line(ax: Axes, series: Series, m: float) -> float:
-    """The height of a model's line, which is straight between its points on either scale."""
+def _on_line(series: Series, m: float) -> float:
+    """The height of a model's line, which is straight in log m between its points."""
     sizes = np.append(series.curve.m, series.forecast.given)
     errors = np.append(series.curve.error, series.forecast.estimate)
-    scale = np.log if ax.get_xscale() == "log" else np.asarray
-    return np.interp(scale(m), scale(sizes), errors, left=np.nan, right=np.nan)
+    return np.interp(np.log(m), np.log(sizes), errors, left=np.nan, right=np.nan)
 
 
 def _draw_guessing(ax: Axes, chart: Chart) -> None:

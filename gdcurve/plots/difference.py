@@ -19,7 +19,7 @@ def reference(chart: Chart) -> Series | None:
 
 def draw_difference(ax: Axes, chart: Chart) -> None:
     """Both models were tested on the same rows, so these bands are narrower than their own."""
-    set_sizes(ax, *chart.span, chart.size_label, log=any(len(s.forecast) for s in chart.series))
+    set_sizes(ax, *chart.span, chart.size_label)
     ax.set_ylabel("difference")
     if (base := reference(chart)) is None:
         draw_message(ax, "No paired differences are stored")

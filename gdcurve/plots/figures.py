@@ -21,7 +21,7 @@ CAPTIONS = {
     "convergence": "The error less its asymptote. A power law is a straight line here.",
     "difference": "Each model less the recommended one. A band clear of zero shows a difference.",
 }
-SHARED_BELOW = 0.9  # ems under a panel whose sizes are labelled further down
+SHARED_BELOW = 1.9  # ems under a panel whose axis is named further down
 BAR_HEIGHT = 2.3  # ems for each model's rows needed
 
 
@@ -36,26 +36,31 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
     )
     needed = not paper and convergence.has_rows_needed(chart)
 
-    (ax,) = page.row(3.6, below=SHARED_BELOW + 1 if base or excess or needed else BELOW)
+    (ax,) = page.row(3.6, below=SHARED_BELOW if base or excess or needed else BELOW)
     marks = curves.draw_curves(ax, chart, overlay=overlay)
     set_title(ax, result.title, 1.2, left=True)
-    if base or excess:
-        (lower,) = page.row(1.4 if base else 2.0, below=SHARED_BELOW + 1 if needed else BELOW)
-        if base:
-            difference.draw_difference(lower, chart)
-            title = f"difference from {base.label}: a band above zero shows a model to be worse"
-        else:
-            marks |= convergence.draw_excess(lower, chart)
-            title = "excess over the asymptote"
-        set_title(lower, title, left=True)
     if needed:
-        (lower,) = page.row(BAR_HEIGHT * em() * (len(chart.series) + 0.35))
-        curves.set_sizes(lower, *chart.span, chart.size_label, log=ax.get_xscale() == "log")
-        convergence.draw_rows_needed(lower, chart)
-        set_title(lower, convergence.heading(chart), left=True)
+        height = BAR_HEIGHT * em() * (len(chart.series) + 0.35)
+        (ax,) = page.row(height, below=SHARED_BELOW if base or excess else BELOW)
+        convergence.draw_rows_needed(ax, chart)
+        set_title(ax, convergence.heading(chart), left=True)
+    if base:
+        (ax,) = page.row(1.5)
+        difference.draw_difference(ax, chart)
+        set_title(ax, f"difference from {base.label} (a band above zero is worse)", left=True)
+    elif excess:
+        (ax,) = page.row(2.0)
+        marks |= convergence.draw_excess(ax, chart)
+        set_title(ax, "excess over the asymptote", left=True)
     for upper in page.figure.axes[:-1]:
         upper.set_xlabel("")
-    return page.finish([_models([chart]), marks], _caption([chart], "curves"))
+    models = {
+        f"{s.label} (recommended)"
+        if chart.is_users and s.summary.recommended == 1
+        else s.label: s.look
+        for s in chart.series
+    }
+    return page.finish([models, marks], _caption([chart], "curves"))
 
 
 def grid_figure(

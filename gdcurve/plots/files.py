@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from gdcurve.plots.figures import dataset_figure, grid_figure
-from gdcurve.plots.page import save_figure
 from gdcurve.plots.report import report
+from gdcurve.plots.saving import save_figure
 from gdcurve.plots.theory import study_figures
 from gdcurve.results.dataset import DatasetResult, Group
 

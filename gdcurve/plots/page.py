@@ -1,4 +1,4 @@
-"""Lay out a figure, and save it.
+"""Lay out a figure.
 
 Panels have their size in inches, and the space for text follows the font's size. Everything is
 placed once, by arithmetic: matplotlib's own layouts draw the whole figure again to measure it.
@@ -7,23 +7,19 @@ placed once, by arithmetic: matplotlib's own layouts draw the whole figure again
 import math
 import textwrap
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
-from PIL import Image
 
 from gdcurve.plots.lettering import SMALL, em, lettered, width
 from gdcurve.plots.style import GREY, Key, Look
 
-DPI = 150
 # In ems: what a panel needs on each side for its ticks, labels and title.
-LEFT, RIGHT, ABOVE, BELOW = 5.2, 1.6, 2.2, 3.4
+LEFT, RIGHT, ABOVE, BELOW = 5.6, 1.6, 2.2, 3.4
 LINE = 1.45 * SMALL  # a line of a legend or a caption
 HANDLE, HANDLE_PAD, COLUMN_GAP = 2.6, 0.6, 1.6  # a legend's entry, in its own ems
 LONGEST_LABEL = 26  # ems
@@ -43,7 +39,7 @@ class Page:
         figure: Figure | None = None,
     ) -> None:
         """`right` is further room beside each panel, in ems."""
-        self.figure = figure or Figure(dpi=DPI)
+        self.figure = figure or Figure()
         self.figure.set_layout_engine("none")
         self._panel_width, self._columns = panel_width, columns
         self._step = panel_width + (LEFT + RIGHT + right) * em()
@@ -91,7 +87,7 @@ class Page:
             box = np.array([left, base, self._panel_width, height])
             ax.set_position(tuple(box / [self._width, total, self._width, total]))
             # Left to itself, a label measures every tick to find its place.
-            for axis, at, shift in (ax.xaxis, (0.5, 0), (0, -2)), (ax.yaxis, (0, 0.5), (-3.6, 0)):
+            for axis, at, shift in (ax.xaxis, (0.5, 0), (0, -2)), (ax.yaxis, (0, 0.5), (-4, 0)):
                 moved = ScaledTranslation(*np.multiply(shift, em()), figure.dpi_scale_trans)
                 axis.set_label_coords(*at, transform=ax.transAxes + moved)
         return figure
@@ -125,14 +121,3 @@ def add_legend(holder: Axes | Figure, key: Key, **place: object) -> Legend:
 
 def _label(text: str) -> Look:
     return lettered(text, within=LONGEST_LABEL * em())
-
-
-def save_figure(figure: Figure, stem: Path) -> list[Path]:
-    """Write STEM.png and STEM.pdf, with no date in either."""
-    png, pdf = (stem.with_name(stem.name + suffix) for suffix in (".png", ".pdf"))
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    picture.save(png, dpi=(DPI, DPI), compress_level=1)
-    figure.savefig(pdf, metadata={"CreationDate": None})
-    return [png, pdf]

@@ -49,6 +49,11 @@ def inches(ax: Axes) -> tuple[float, float]:
     return tuple(ax.bbox.size / ax.figure.dpi)
 
 
+def across(ax: Axes, x: float) -> float:
+    """How far across the axes `x` lies, from 0 to 1."""
+    return (ax.transScale + ax.transLimits).transform((x, 1))[0]
+
+
 def tidy(ax: Axes) -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(**GRID)

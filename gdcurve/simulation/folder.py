@@ -113,7 +113,7 @@ def redraw(folder: str | PathLike[str]) -> list[Path]:
 
 
 def _draw(record: dict, tables: Path, pictures: Path) -> list[Path]:
-    from gdcurve.plots.page import save_figure
+    from gdcurve.plots.saving import save_figure
     from gdcurve.plots.theory import study_figures
 
     def read(name: str) -> pd.DataFrame:
