@@ -26,7 +26,7 @@ from gdcurve.datasets.user import load_table
 from gdcurve.errors import UnavailableError
 from gdcurve.models.logistic import Logistic
 from gdcurve.models.registry import MODELS
-from gdcurve.prepare import PANEL_MODELS, TABLE_MODELS
+from gdcurve.pipeline import PANEL_MODELS, TABLE_MODELS
 from gdcurve.settings.run import TableOptions
 
 ROOT = Path(__file__).parents[1]

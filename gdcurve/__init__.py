@@ -3,27 +3,29 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gdcurve.errors import GdcurveError, UsageError
+from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError
 
 if TYPE_CHECKING:
-    from gdcurve.api import PartialFailure, run
-    from gdcurve.results.result import Result, load
+    from gdcurve.api import PartialFailure, Result, load, run
 
-__all__ = ["GdcurveError", "PartialFailure", "Result", "UsageError", "load", "run"]
-
-# Imported on first use, so that `gdcurve --help` does not wait for pandas and numba.
-_HOMES = {
-    "PartialFailure": "api",
-    "run": "api",
-    "Result": "results.result",
-    "load": "results.result",
-}
+__all__ = [
+    "GdcurveError",
+    "GdcurveWarning",
+    "PartialFailure",
+    "Result",
+    "UsageError",
+    "load",
+    "run",
+]
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Imported on first use, so that `gdcurve --help` does not wait for pandas and numba."""
+    if name == "simulation":
+        return import_module("gdcurve.simulation")
+    if name not in __all__:
         raise AttributeError(f"module 'gdcurve' has no attribute {name!r}")
-    return getattr(import_module(f"gdcurve.{_HOMES[name]}"), name)
+    return getattr(import_module("gdcurve.api"), name)
 
 
 def __dir__() -> list[str]:

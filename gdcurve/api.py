@@ -1,21 +1,29 @@
-"""`gdcurve.run`: the Python way to ask for a run."""
+"""`gdcurve.run` and `gdcurve.load`: the Python way to ask for results."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from gdcurve.datasets.builtin.catalogue import uci_id
-from gdcurve.errors import GdcurveError, UsageError
-from gdcurve.pipeline import execute
+from gdcurve.datasets.user import labelled
+from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable
+from gdcurve.pipeline import execute, expand
+from gdcurve.plots.publish import save_run
 from gdcurve.progress import SILENT
-from gdcurve.results.result import Result
+from gdcurve.results.loading import load_results
+from gdcurve.results.run import Run
+from gdcurve.results.simulation import Simulation
 from gdcurve.settings.request import build_request
 from gdcurve.settings.run import FeatureMode, MetricName
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 File = str | PathLike[str]
 
@@ -23,7 +31,7 @@ File = str | PathLike[str]
 class Options(TypedDict, total=False):
     """The options of `gdcurve run`, under the same names."""
 
-    models: str | Sequence[Any]
+    models: str | Sequence[Any] | Mapping[str, Any]
     sizes: str | Sequence[int]
     repeats: int
     seed: int
@@ -55,6 +63,39 @@ class Options(TypedDict, total=False):
     offline: bool
 
 
+class Result(Run):
+    """The curves of one or more datasets, and what they say."""
+
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        models: Sequence[str] | None = None,
+        labels: Mapping[str, str] | None = None,
+        view: Literal["curves", "convergence", "difference"] = "curves",
+        overlay: bool = False,
+    ) -> "Axes":
+        """Draw on `ax`, or on a new pyplot figure, and return the axes.
+
+        Several datasets get a figure with a panel each, and the first panel is returned.
+        `models` chooses some, and `labels` renames them. `overlay` adds the published points.
+        """
+        from gdcurve.plots.figures import plot
+
+        choices: dict[str, Any] = {"models": models, "labels": labels, "view": view}
+        return plot(self.datasets, self.as_group(), ax, overlay=overlay, **choices)
+
+    def save(self, dir: File, *, overlay: bool = False) -> list[Path]:
+        """Write the tables and plots under `dir`, a folder for each dataset; return the paths."""
+        return save_run(self, Path(dir), SILENT, overlay=overlay)
+
+
+def load(dir: File) -> Result | Simulation:
+    """Read back one dataset's folder, a simulation's, or all the datasets in a results folder."""
+    found = load_results(Path(dir))
+    return Result(found.datasets, found.group) if isinstance(found, Run) else found
+
+
 class PartialFailure(GdcurveError):
     """Some datasets of a run failed. `result` holds the others, or is None."""
 
@@ -80,7 +121,7 @@ def run(
         run("pima")                        a built-in dataset, a group, uci:ID, or a list of them
         run("churn.csv", "Churn")          a file and its target column
         run(frame, "Churn")                a DataFrame and its target column
-        run(X, y)                          features and labels, matched by position
+        run(X, y)                          features (an array, a sparse matrix or texts) and labels
         run(config="figure1.toml")         options override the file
 
     `test` is a fixed test set in the same form as the data; `name` names a table's results.
@@ -92,13 +133,15 @@ def run(
     data, target = data if X is None else X, target if y is None else y
     entries, table_options = _describe_data(data, target, dataset, test, name)
     overrides = {key: v for key, v in {**options, **table_options}.items() if v is not None}
-    request = build_request(entries, None if config is None else Path(config), overrides)
+    request = build_request(entries, Path(config) if config else None, overrides, expand=expand)
     outcome = execute(request, SILENT)
-    if outcome.failures or outcome.result is None:
-        raise PartialFailure(
-            "\n".join(outcome.failures) or "No dataset is available.", outcome.result
-        )
-    return outcome.result
+    result = outcome.run and Result(outcome.run.datasets, outcome.run.group)
+    for each in result.datasets if result else ():
+        for finding in (finding for finding in each.findings if finding.warning):
+            warnings.warn(printable(f"{each.name}: {finding.text}"), GdcurveWarning, stacklevel=2)
+    if outcome.failures or not result:
+        raise PartialFailure("\n".join(outcome.failures) or "No dataset is available.", result)
+    return result
 
 
 def _describe_data(
@@ -111,18 +154,14 @@ def _describe_data(
     entries = [{"name": one} for one in names]
     if data is not None:
         if target is not None and not np.isscalar(target):
-            data = _labelled_frame(data, target)
-            target = data.columns[-1]
+            data, target = labelled(data, target), None
         elif not isinstance(data, str | PathLike | pd.DataFrame):
             raise UsageError("An array of features needs labels: run(X, y).")
-        entries = [{"data": data, "name": name}]
+        entries = [{"data": Path(data) if isinstance(data, PathLike) else data, "name": name}]
     if isinstance(test, tuple):
-        test = _labelled_frame(*test)
-        test = test.rename(columns={test.columns[-1]: target})
-    return entries, {
-        "target": target,
-        "test_data" if isinstance(test, pd.DataFrame) else "test": test,
-    }
+        test = labelled(*test)
+    is_file = isinstance(test, str | PathLike)
+    return entries, {"target": target, "test" if is_file else "test_data": test}
 
 
 def _names_datasets(data: Any, target: Any) -> bool:
@@ -131,27 +170,3 @@ def _names_datasets(data: Any, target: Any) -> bool:
     if not isinstance(data, str):
         return False
     return uci_id(data) is not None or (target is None and not Path(data).suffix)
-
-
-def _labelled_frame(features: Any, labels: Any) -> pd.DataFrame:
-    """X with y as its last column."""
-    if hasattr(features, "toarray"):
-        raise UsageError(
-            "X is sparse. Pass X.toarray(), or a DataFrame of the categorical columns."
-        )
-    try:
-        frame = pd.DataFrame(features, copy=False).reset_index(drop=True).infer_objects()
-        column = pd.DataFrame(labels, copy=False).reset_index(drop=True)
-    except ValueError as error:
-        raise UsageError(
-            f"X must be rows by columns, and y a label for each row: {error}"
-        ) from None
-    if column.shape != (len(frame), 1):
-        shape = " × ".join(map(str, column.shape))
-        raise UsageError(
-            f"X has {len(frame):,} rows, so y needs as many labels, but it is {shape}."
-        )
-    name = "y"
-    while name in [str(taken).strip().casefold() for taken in frame.columns]:
-        name += "_"
-    return pd.concat([frame, column.set_axis([name], axis=1)], axis=1)

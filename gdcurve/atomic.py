@@ -24,8 +24,13 @@ def writing_to(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = error.strerror or error
+        path = error.filename2 or error.filename
+        if isinstance(error, PermissionError) and path and Path(path).is_file():
+            raise GdcurveError(
+                f"Cannot replace {path}: {error.strerror}. Close any program that has it open, "
+                "or make it writable, and run the same command again."
+            ) from None
         raise GdcurveError(
-            f"Cannot write to {folder}: {cause}. Earlier results are whole; "
-            "make it writable, free some space or choose another --out."
+            f"Cannot write to {folder}: {error.strerror or error}. "
+            "Make it writable, free some space or choose another --out."
         ) from None

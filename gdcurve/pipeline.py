@@ -1,133 +1,295 @@
-"""Carry out a request: check everything, then measure, analyse and save each dataset."""
+"""Take a request through every stage: check it all, then measure, analyse and save each dataset."""
 
+import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.paper import gaps_to_paper
+from gdcurve.datasets.builtin import catalogue
+from gdcurve.datasets.builtin.catalogue import CORPORA, PANELS, Panel, uci_id
+from gdcurve.datasets.builtin.panels import load_panel
+from gdcurve.datasets.table import Table
+from gdcurve.engine.experiment import Experiment, library_versions
 from gdcurve.engine.measurements import Measurements
-from gdcurve.engine.runner import measure
-from gdcurve.engine.workers import Workers
-from gdcurve.errors import GdcurveError, UnavailableError, UsageError
+from gdcurve.engine.resumable import Engine
+from gdcurve.engine.workers import Workers, as_a_guest
+from gdcurve.errors import GdcurveError, UnavailableError, UsageError, encodable
+from gdcurve.findings import Finding
 from gdcurve.kernels.compiler import announcing
-from gdcurve.prepare import Prepared, build_models, prepare
+from gdcurve.models.base import Model
+from gdcurve.models.registry import build_models
+from gdcurve.plots import publish
 from gdcurve.progress import Progress
+from gdcurve.results import folder
 from gdcurve.results.csv_files import curve_table, splits_table
-from gdcurve.results.dataset import DatasetResult, Group
-from gdcurve.results.result import Result, save, stored_result
-from gdcurve.results.staging import prepare_folder, safe_name
+from gdcurve.results.dataset import DatasetResult
+from gdcurve.results.loading import dataset_folders, load_dataset, load_run
+from gdcurve.results.record import FORECAST, JOINED, Group, RunRecord, pictures
+from gdcurve.results.run import Run
+from gdcurve.sampling.sizes import choose_sizes
+from gdcurve.scoring.costs import read_costs
+from gdcurve.scoring.holdout import TableSource
+from gdcurve.scoring.metrics import METRICS, Cost, Metric
+from gdcurve.settings.command import repeating
+from gdcurve.settings.layers import Layer
 from gdcurve.settings.request import Request
-from gdcurve.settings.run import Settings
+from gdcurve.settings.run import Settings, TableOptions
+
+PANEL_MODELS = ("naive-bayes", "logistic")
+TABLE_MODELS = ("naive-bayes", "logistic-l2", "hybrid")
+UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models_typed", "costs"}
+_READING = threading.RLock()  # readers change the warnings' filters, which all threads share
 
 
 @dataclass
 class Outcome:
-    result: Result | None = None  # None if no dataset was computed
+    run: Run | None = None  # None if no dataset was computed
     paths: list[Path] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Prepared:
+    settings: Settings
+    experiment: Experiment
+    record: RunRecord  # all that is known before the work
+
+
 def execute(request: Request, progress: Progress) -> Outcome:
     """A wrong setting stops the run before it starts; one dataset's failure stops only itself."""
-    with announcing(progress.compiling):
-        return _Run(request, progress).execute()
+    with as_a_guest(), announcing(progress.compiling):
+        return _Execution(request, progress).carry_out()
 
 
-class _Run:
+class _Execution:
     def __init__(self, request: Request, progress: Progress) -> None:
         self._request, self._progress, self._out = request, progress, request.options.out
-        self._workers = Workers(request.options.jobs, request.options.scheduler)
-        self._outcome = Outcome()
-        self._names: list[str] = []
+        self._names = [_result_name(dict(settings)) for settings in request.datasets]
         self._unavailable: list[str] = []
+        self._outcome = Outcome()
+        given = [value for s in request.datasets for value in (s.data, s.test, s.costs)]
+        self._inputs = [Path(path) for path in given if isinstance(path, str | Path)]
 
-    def execute(self) -> Outcome:
-        ready, out = self._prepare_all(), self._out
-        private = prepare_folder(out, self._names) if out and ready else None
-        results, checkpoints = {}, []
+    def carry_out(self) -> Outcome:
+        options, outcome = self._request.options, self._outcome
+        ready = self._prepare_all()
+        private = self._prepare_folder(self._out, ready) if self._out and ready else None
+        engine = Engine(Workers(options.jobs, options.scheduler), self._progress, private)
         for prepared in ready:
-            name, experiment = prepared.record["dataset"], prepared.experiment
-            for line in prepared.notes:
-                self._progress.note(line)
-            checkpoint = experiment.checkpoint_in(private) if private else None
+            for finding in prepared.record.findings:
+                self._progress.note(finding.text)
+        engine.plan([prepared.experiment for prepared in ready])
+        results = {}
+        for prepared in ready:
+            name = prepared.record.dataset
             try:
-                measured = measure(experiment, self._workers, self._progress, checkpoint)
+                results[name] = _analysed(prepared, engine.measure(prepared.experiment))
             except UsageError:
                 raise
             except GdcurveError as error:
                 self._fail(name, error)
-            else:
-                results[name] = _analysed(prepared, measured)
-                checkpoints += [checkpoint] if checkpoint else []
-        if not results:
-            return self._outcome
-        self._outcome.result = result = self._assemble(results)
-        if out:
-            overlay = self._request.options.overlay
-            self._outcome.paths = save(result, out, self._workers, self._progress, overlay=overlay)
+        if results:
+            outcome.run = run = self._assemble(results)
+            if self._out:
+                outcome.paths = publish.save_run(
+                    run, self._out, self._progress, overlay=options.overlay, inputs=self._inputs
+                )
             # After a failure, the same command should not have to repeat the other datasets.
-            for checkpoint in [] if self._outcome.failures else checkpoints:
-                checkpoint.remove()
-        return self._outcome
+            if not outcome.failures:
+                engine.remove_checkpoints()
+        return outcome
 
     def _prepare_all(self) -> list[Prepared]:
-        ready = []
-        models = [build_models(settings) for settings in self._request.datasets]
-        for settings, own_models in zip(self._request.datasets, models, strict=True):
+        datasets, ready = self._request.datasets, []
+        _check_together(datasets, self._names)
+        models = [_models(settings) for settings in datasets]
+        for settings, name, own_models in zip(datasets, self._names, models, strict=True):
             try:
-                ready.append(prepare(settings, own_models, offline=self._request.options.offline))
-                self._claim(ready[-1].record["dataset"])
+                table = _load(settings, name, self._request.options.offline)
+                ready.append(_prepare(settings, table, own_models))
             except UsageError:
                 raise
             except GdcurveError as error:
-                self._skip(settings, error)
+                if isinstance(error, UnavailableError):
+                    self._unavailable.append(name)
+                if name in self._unavailable and settings.optional and len(datasets) > 1:
+                    self._progress.note(str(error))
+                else:
+                    self._fail(name, error)
         return ready
 
-    def _claim(self, name: str) -> None:
-        if safe_name(name).casefold() in [safe_name(other).casefold() for other in self._names]:
-            raise UsageError(f"Two datasets would share the folder {name!r}. Rename one.")
-        self._names.append(name)
-
-    def _skip(self, settings: Settings, error: GdcurveError) -> None:
-        name = str(settings.name or settings.data)
-        if isinstance(error, UnavailableError):
-            self._names.append(name)
-            self._unavailable.append(name)
-            if settings.optional and len(self._request.datasets) > 1:
-                self._progress.note(f"{error}")
-                return
-        self._fail(name, error)
+    def _prepare_folder(self, out: Path, ready: list[Prepared]) -> Path:
+        """Refuse now, and not after the work, if a file that is sure to be written cannot be."""
+        publish.check_holds_no_simulation(out)
+        files = RunRecord.possible_files(RunRecord.FILE) - {FORECAST}
+        planned = {publish.dataset_record(out, each.record.dataset): files for each in ready}
+        if group := self._request.group:
+            joined = set(JOINED.values() if self._request.config else ())
+            planned[publish.group_record(out, group)] = pictures(folder.safe_name(group)) | joined
+        return folder.prepare(out, planned, self._inputs)
 
     def _fail(self, name: str, error: GdcurveError) -> None:
-        if len(self._request.datasets) == 1:
+        if len(self._names) == 1:
             raise error
         self._outcome.failures.append(f"{name}: {error}")
 
-    def _assemble(self, results: dict[str, DatasetResult]) -> Result:
+    def _assemble(self, results: dict[str, DatasetResult]) -> Run:
         """The new results in the order asked for, with stored ones where the data is missing."""
         request = self._request
         for name in self._unavailable:
-            if self._out and (stored := stored_result(self._out, name)):
-                results[name] = stored
+            if self._out and (stored := folder.find_dataset(self._out, name)):
+                results[name] = load_dataset(stored, self._progress)
         names = [name for name in self._names if name in results or name in self._unavailable]
         group = None
         if request.group:
-            title = request.options.title
-            group = Group(request.group, names, title, self._unavailable, request.from_config)
-        return Result(tuple(results[name] for name in names if name in results), group)
+            group = Group(
+                name=request.group,
+                datasets=names,
+                title=request.options.title,
+                not_recomputed=self._unavailable,
+                from_config=request.config is not None,
+                configured=[_result_name(entry) for entry in request.configured],
+            )
+        return Run(tuple(results[name] for name in names if name in results), group)
+
+
+def expand(name: str) -> tuple[str, ...]:
+    """The datasets that a name stands for."""
+    return (name,) if uci_id(name) else catalogue.expand(name)
+
+
+def _panel(settings: Settings) -> Panel | None:
+    return PANELS.get(str(settings.name)) if settings.data is None else None
+
+
+def _result_name(entry: Layer) -> str:
+    name, data = entry.get("name"), entry.get("data")
+    if data is None:
+        return f"uci-{number}" if (number := uci_id(str(name))) else str(name)
+    from gdcurve.datasets.user.files import default_name
+
+    return encodable(name or (default_name(data) if isinstance(data, str | Path) else "table"))
+
+
+def _check_together(datasets: Sequence[Settings], names: Sequence[str]) -> None:
+    folders = [folder.safe_name(name).casefold() for name in names]
+    for name, part, settings in zip(names, folders, datasets, strict=True):
+        if folders.count(part) > 1:
+            raise UsageError(f"Two datasets would share the folder {name!r}. Rename one.")
+        if settings.complete_rows and not _panel(settings):
+            raise UsageError("--complete-rows is for the paper's panels; other gaps are filled.")
+    for key in (*TableOptions.model_fields, "test_data") if all(map(_panel, datasets)) else ():
+        if any(key in settings.model_fields_set for settings in datasets):
+            raise UsageError(f"`{key}` is for --data and uci:ID; the paper's panels are fixed.")
+
+
+def _models(settings: Settings) -> dict[str, Model]:
+    specs = settings.models or (PANEL_MODELS if _panel(settings) else TABLE_MODELS)
+    return build_models(specs, trusted=settings.models_typed)
+
+
+def _load(settings: Settings, name: str, offline: bool) -> Table:
+    if _panel(settings):
+        return load_panel(name, offline=offline, complete_rows=settings.complete_rows)
+    from gdcurve.datasets.builtin.corpora import load_corpus
+    from gdcurve.datasets.downloads.uci import load_uci
+    from gdcurve.datasets.user import load_table
+
+    with _READING:
+        if settings.data is not None:
+            return load_table(settings.data, settings, name=name, test=settings.test_data)
+        if name in CORPORA:
+            return load_corpus(name, settings)
+        number = uci_id(str(settings.name)) or 0
+        return load_uci(number, settings, offline=offline, test=settings.test_data)
+
+
+def _prepare(settings: Settings, table: Table, models: Mapping[str, Model]) -> Prepared:
+    panel = _panel(settings)
+    mode = settings.features or ("rescale" if panel else "standardize")
+    if "bins" in settings.model_fields_set and mode != "discretize":
+        raise UsageError("--bins needs --features discretize.")
+    metric = _metric(settings, table)
+    source = TableSource(table, metric, mode, settings.bins, per_split=panel is None)
+    sizes = choose_sizes(settings.sizes, panel.paper_sizes if panel else None, source)
+    unused = set(TableOptions.model_fields if panel else ())
+    recorded = settings.model_dump(mode="json", exclude=UNRECORDED | unused)
+    recorded |= {"models": list(models), "features": mode, "metric": metric.name}
+    for key in () if panel else ("data", "test"):
+        path = getattr(settings, key)
+        recorded[key] = encodable(str(path)) if isinstance(path, str | Path) else None
+    if settings.costs is not None:
+        recorded["costs"] = metric.costs.tolist()
+    record = RunRecord.model_validate(
+        {
+            "dataset": table.name,
+            "title": panel.title if panel else table.name,
+            "panel": panel and panel.name,
+            "command": repeating(settings),
+            "settings": recorded,
+            "kinds": {name: model.kind for name, model in models.items()},
+            "fingerprint": source.table_fingerprint,
+            "rows": len(table.labels),
+            "classes": table.classes,
+            "baseline": source.baseline,
+            "reading": table.reading,
+            "libraries": library_versions(),
+            "findings": [Finding(f.topic, encodable(f.text), f.warning) for f in table.findings],
+        }
+    )
+    experiment = Experiment(source, models, sizes, settings.repeats, settings.seed)
+    return Prepared(settings, experiment, record)
+
+
+def _metric(settings: Settings, table: Table) -> Metric:
+    favourite = -1
+    if settings.ties == "positive":
+        if table.positive is None:
+            raise UsageError("--ties positive needs a positive class: name it with --positive.")
+        favourite = table.positive
+    if settings.costs is None:
+        return METRICS[settings.metric](1 - np.eye(len(table.classes)), favourite)
+    return Cost(read_costs(settings.costs, table.classes), favourite)
 
 
 def _analysed(prepared: Prepared, measured: Measurements) -> DatasetResult:
-    settings = prepared.settings
+    settings, record = prepared.settings, prepared.record
     answers = analyse(
         measured,
         tolerance=settings.tolerance,
         target_error=settings.target_error,
         forecast=settings.forecast,
-        panel=settings.is_panel,
+        panel=record.panel is not None,
     )
-    record = prepared.record | {
+    found = {
         "rejected_turns": sum(point.rejected_turns for point in measured.points.values()),
-        "sentences": list(answers.sentences),
+        "findings": (*record.findings, *measured.findings, *answers.findings),
     }
-    tables = answers.summary, answers.crossover, answers.forecast
-    return DatasetResult(record, curve_table(measured), *tables, splits_table(measured))
+    curve = curve_table(measured).merge(answers.bands, how="left", on=["model", "m"])
+    tables = curve, answers.summary, answers.crossover, answers.forecast, splits_table(measured)
+    return DatasetResult(record.model_copy(update=found), *tables)
+
+
+def compare(out: Path, progress: Progress) -> tuple[pd.DataFrame, list[Path]]:
+    """Hold the results in `out` against the published Figure 1; return the gaps and the paths."""
+    if not dataset_folders(out):
+        raise UsageError(f"{out} holds no results. Name a folder that `gdcurve run` wrote.")
+    with folder.locked(out), publish.blaming(out):
+        stored = load_run(out, edits=progress, splits=False)
+        panels = [d for d in stored.datasets if d.panel and d.metric == "error"]
+        kinds = {model: kind for dataset in panels for model, kind in dataset.kinds.items()}
+        if not panels or (gaps := gaps_to_paper(Run(panels).curve, kinds)).empty:
+            raise UsageError(
+                f"No curve in {out} can be compared: that needs one of the paper's panels at its "
+                "sizes, the metric `error`, and a generative or discriminative model."
+            )
+        group = stored.as_group()
+        shown = [dataset for dataset in panels if dataset.name in set(gaps["dataset"])]
+        title = f"{group.title or 'gdcurve'}, with the published points"
+        group = group.model_copy(update={"datasets": [d.name for d in shown], "title": title})
+        return gaps, publish.save_comparison(gaps, Run(shown, group), out, progress)

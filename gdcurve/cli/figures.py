@@ -12,18 +12,12 @@ from gdcurve.cli import options as shared
 @shared.overlay
 @shared.quiet
 def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
-    """Redraw the figures in DIR from its CSVs."""
+    """Redraw the figures and reports in DIR from its CSVs."""
     from gdcurve.cli.console import TerminalProgress, print_paths
-    from gdcurve.engine.workers import Workers
-    from gdcurve.results.result import redraw
+    from gdcurve.plots.publish import redraw
 
-    if (folder / "simulation.json").is_file():
-        from gdcurve import simulation
-
-        paths = simulation.redraw(folder)
-    else:
-        with TerminalProgress(quiet=quiet) as progress:
-            paths = redraw(folder, Workers(), progress, overlay=bool(overlay))
+    with TerminalProgress(quiet=quiet) as progress:
+        paths = redraw(folder, progress, overlay=bool(overlay))
     if not quiet:
         print_paths(paths)
 
@@ -33,10 +27,12 @@ def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
 @shared.quiet
 def compare(folder: Path, quiet: bool) -> None:
     """Hold the run in DIR against the paper's Figure 1, point by point."""
-    from gdcurve import comparison
-    from gdcurve.cli.console import print_lines, print_paths, print_table
+    from gdcurve import pipeline
+    from gdcurve.cli.console import TerminalProgress, print_lines, print_paths
+    from gdcurve.results.text import aligned
 
-    gaps, paths = comparison.compare(folder)
+    with TerminalProgress(quiet=quiet) as progress:
+        gaps, paths = pipeline.compare(folder, progress)
     if quiet:
         return
     gaps["same"] = gaps["same_ends_lower"].map({True: "yes", False: "no"}).fillna("")
@@ -44,7 +40,7 @@ def compare(folder: Path, quiet: bool) -> None:
         gaps[column] = gaps[column].map("{:.4f}".format, na_action="ignore").fillna("")
     columns = ["dataset", "model", "mean_gap", "largest_gap", "noise_floor", "same"]
     header = ["dataset", "model", "mean gap", "largest", "noise floor", "same ends lower"]
-    print_table(header, gaps[columns].iloc[:-1].itertuples(index=False), left=2)
+    print_lines([aligned(header, gaps[columns].iloc[:-1].itertuples(index=False), left=2)])
     overall = gaps.iloc[-1]
     floor = f" (noise floor {overall['noise_floor']})" if overall["noise_floor"] else ""
     print_lines(["", f"Overall gap: {overall['mean_gap']} over {overall['points']} points{floor}."])

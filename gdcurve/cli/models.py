@@ -9,7 +9,8 @@ import click
 HOW_TO_NAME = (
     "Give options as NAME:key=value:key=value, such as --models naive-bayes:smoothing=0,knn:k=3. "
     "Any scikit-learn classifier runs by its dotted name, such as "
-    "sklearn.ensemble.RandomForestClassifier:n_estimators=50."
+    "sklearn.ensemble.RandomForestClassifier:n_estimators=50. "
+    "A short name for the results goes in front, as in near=knn:k=3."
 )
 
 

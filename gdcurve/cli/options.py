@@ -11,7 +11,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 config = click.option("--config", type=PATH, metavar="FILE", help="A TOML file; flags override it.")
 models = click.option(
-    "--models", metavar="LIST", help="NAME[:key=value…], with commas between; see `gdcurve models`."
+    "--models", metavar="LIST", help="[SHORT=]NAME[:key=value…],…; see `gdcurve models`."
 )
 repeats = click.option(
     "--repeats", type=int, help="Random splits at each size.  [default: 1000, fewer where slow]"

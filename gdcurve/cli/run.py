@@ -1,24 +1,19 @@
 """`gdcurve run`"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from gdcurve.cli import options as shared
 from gdcurve.errors import GdcurveError
 
-if TYPE_CHECKING:
-    from gdcurve.results.result import Result
-
 
 @click.command()
 @click.option(
-    "--dataset", multiple=True, metavar="NAME", help="A panel, a group, all, or uci:ID. Repeatable."
+    "--dataset", multiple=True, metavar="NAME", help="Built in, all, or uci:ID. Repeatable."
 )
-@click.option(
-    "--data", multiple=True, metavar="FILE", help="Your table: CSV, TSV, xlsx, ARFF, Parquet, or -."
-)
+@click.option("--data", multiple=True, metavar="FILE", help="Your table, or - for standard input.")
 @shared.config
 @shared.models
 @click.option("--sizes", metavar="auto|paper|2,5,10", help="Training-set sizes.  [default: auto]")
@@ -66,41 +61,20 @@ def run(
     **options: Any,
 ) -> None:
     """Measure learning curves, and write their CSVs and plots."""
+    from gdcurve.cli.console import TerminalProgress, print_lines, print_paths
+    from gdcurve.pipeline import execute, expand
+    from gdcurve.results.text import describe_run
     from gdcurve.settings.request import build_request
 
     entries = [{"name": name.strip()} for names in dataset for name in names.split(",")]
     entries += [{"data": path} for path in data]
     overrides = shared.given(options) | ({"header": False} if no_header else {})
     default_out = Path("results", config.stem if config else "")
-    request = build_request(entries, config, overrides, default_out=default_out)
-
-    from gdcurve.cli.console import TerminalProgress, print_paths
-    from gdcurve.pipeline import execute
-
+    request = build_request(entries, config, overrides, expand=expand, default_out=default_out)
     with TerminalProgress(quiet=quiet) as progress:
         outcome = execute(request, progress)
-    if outcome.result and not quiet:
-        _print_result(outcome.result)
+    if outcome.run and not quiet:
+        print_lines([describe_run(outcome.run.datasets, outcome.run.group, with_reading=False), ""])
         print_paths(outcome.paths)
-    if outcome.failures or not outcome.result:
+    if outcome.failures or not outcome.run:
         raise GdcurveError("\n".join(outcome.failures) or "No dataset is available.")
-
-
-def _print_result(result: "Result") -> None:
-    from gdcurve.cli.console import print_lines, print_table
-    from gdcurve.scoring.metrics import METRICS
-
-    rows = []
-    for (dataset, model), curve in result.curve.groupby(["dataset", "model"], sort=False):
-        ends = [f"{curve['error'].iloc[i]:.3f} at m = {curve['m'].iloc[i]:,}" for i in (0, -1)]
-        rows.append([dataset, model, *ends])
-    label = " / ".join(dict.fromkeys(METRICS[d.metric].label() for d in result.datasets))
-    print_table(["dataset", "model", f"first {label}", f"last {label}"], rows, left=4)
-    for dataset in result.datasets:
-        sentences = dataset.record["sentences"]
-        print_lines(["", f"{dataset.name}:", *(f"  {sentence}" for sentence in sentences)])
-    print_lines([""])
-    for name in result.as_group().not_recomputed:
-        stored = any(dataset.name == name for dataset in result.datasets)
-        fate = "Its stored result is left in place." if stored else "It has no stored result."
-        print_lines([f"{name} was not recomputed, since its data is unavailable. {fate}"])

@@ -1,6 +1,8 @@
 """The built-in models by name, and the one way in for every kind of model."""
 
-from gdcurve.errors import unknown
+from collections.abc import Iterable
+
+from gdcurve.errors import UsageError, unknown
 from gdcurve.models.base import Model
 from gdcurve.models.bayes_net import BayesNet
 from gdcurve.models.centroid import NearestCentroid
@@ -55,6 +57,20 @@ def build_model(spec: str | object, *, trusted: bool = True) -> tuple[str, Model
     if name.lower() not in MODELS:
         raise unknown("model", name, MODELS)
     return spec, validated(MODELS[name.lower()], options, f"option of {name}")
+
+
+def build_models(specs: Iterable[object], *, trusted: bool) -> dict[str, Model]:
+    """By the names that results carry. A spec may also be a pair: a short name, and a spec."""
+    models: dict[str, Model] = {}
+    for given in specs:
+        short, spec = given if isinstance(given, tuple) else (None, given)
+        name, model = build_model(spec, trusted=trusted)
+        name = short or name
+        if name in models and (short or isinstance(spec, str)):
+            raise UsageError(f"The model {name!r} is listed twice.")
+        # Different objects can have the same short name.
+        models[f"{name} #{len(models) + 1}" if name in models else name] = model
+    return models
 
 
 def _name_of(model: Model) -> str:

@@ -125,13 +125,13 @@ def _draw_published(ax: Axes, chart: Chart) -> Key:
 
 def _levels(chart: Chart) -> tuple[Floats, Floats]:
     """What the vertical axis must show, and what it should. A hopeless model may leave it."""
-    essential, wanted = [], [[chart.result.baseline if chart.is_users else np.nan]]
+    essential, wanted = [], [[chart.result.record.baseline if chart.is_users else np.nan]]
     for series in chart.series:
         curve, summary = series.curve[series.curve.m >= chart.span[0]], series.summary
         errors = np.append(curve.error, series.forecast.estimate)
         if series is chart.lead or not chart.is_users:
             essential += [errors]
-        elif curve.error[-1] <= chart.result.baseline:
+        elif curve.error[-1] <= chart.result.record.baseline:
             essential += [errors[len(curve) - 1 :]]
         if series is chart.lead and has_intervals(chart):
             essential += [curve.error_low[-1:], curve.error_high[-1:], series.forecast.low]
@@ -183,8 +183,14 @@ def _draw_forecasts(ax: Axes, chart: Chart) -> Key:
         for row in ahead:
             at: Look = {"xycoords": ("data", "axes fraction"), "ha": "right", "va": "top"}
             ax.axvline(row.given, color=GREY, linewidth=0.5, alpha=0.5)
-            if row.given / chart.result.rows in (2, 10):
-                write(ax, f"{row.given / chart.result.rows:g}×", (row.given, 1), (-0.2, -0.3), **at)
+            if row.given / chart.result.record.rows in (2, 10):
+                write(
+                    ax,
+                    f"{row.given / chart.result.record.rows:g}×",
+                    (row.given, 1),
+                    (-0.2, -0.3),
+                    **at,
+                )
     return key
 
 
@@ -254,7 +260,7 @@ def _on_line(series: Series, m: float) -> float:
 
 
 def _draw_guessing(ax: Axes, chart: Chart) -> None:
-    level, (bottom, top) = chart.result.baseline, ax.get_ylim()
+    level, (bottom, top) = chart.result.record.baseline, ax.get_ylim()
     text = f"{chart.metric.guess}: {wording.value(level)}"
     draw_level(ax, level, **LEVEL)
     last = chart.lead.curve.m[-1]

@@ -37,6 +37,6 @@ def draw_difference(ax: Axes, chart: Chart) -> None:
         wanted += [gap[shown], curve.gap_low[shown], curve.gap_high[-1:]]
         if rank == 0:
             essential += [gap[shown], curve.gap_low[-1:], curve.gap_high[-1:]]
-        elif curve.error[-1] <= chart.result.baseline:
+        elif curve.error[-1] <= chart.result.record.baseline:
             essential += [gap[-1:]]
     set_levels(ax, np.hstack(essential), np.hstack(wanted))

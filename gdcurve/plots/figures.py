@@ -12,7 +12,8 @@ from gdcurve.plots.chart import Chart
 from gdcurve.plots.lettering import em
 from gdcurve.plots.page import BELOW, Page, add_legend
 from gdcurve.plots.style import Key, draw_message, line_styles, set_title, write
-from gdcurve.results.dataset import DatasetResult, Group
+from gdcurve.results.dataset import DatasetResult
+from gdcurve.results.record import Group
 
 VIEWS = ("curves", "convergence", "difference")
 NOISE = "Lines are means over random splits; bands are ± 2 standard errors of those means."

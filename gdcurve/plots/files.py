@@ -10,7 +10,8 @@ from gdcurve.plots.figures import dataset_figure, grid_figure
 from gdcurve.plots.report import report
 from gdcurve.plots.saving import save_figure
 from gdcurve.plots.theory import study_figures
-from gdcurve.results.dataset import DatasetResult, Group
+from gdcurve.results.dataset import DatasetResult
+from gdcurve.results.record import Group
 
 
 def write_dataset(dataset: DatasetResult, folder: Path, *, overlay: bool = False) -> list[Path]:

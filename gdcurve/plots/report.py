@@ -51,10 +51,10 @@ def report(result: DatasetResult, png: bytes) -> str:
     ]
     for topic, title in SECTIONS.items():
         parts += [_tag("h2", title), _listed("ul", "li", texts[topic])] if texts[topic] else []
-    if result.command:
-        parts += [_tag("h2", "To repeat this run"), _tag("pre", result.command)]
+    if result.record.command:
+        parts += [_tag("h2", "To repeat this run"), _tag("pre", result.record.command)]
     parts += [_tag("h2", "Method"), *(_tag("p", text) for text in METHOD)]
-    libraries = ", ".join(f"{name} {version}" for name, version in result.libraries.items())
+    libraries = ", ".join(f"{name} {version}" for name, version in result.record.libraries.items())
     page = Template(files(__package__).joinpath("report.html").read_text("utf-8"))
     return page.substitute(
         title=escape(result.title), body="\n".join(parts), footer=escape(f"Made with {libraries}.")
@@ -66,7 +66,8 @@ def _splits(result: DatasetResult) -> str:
         " to ".join(f"{end:,}" for end in sorted({column.min(), column.max()}))
         for column in (result.curve["m"], result.curve["repeats"])
     )
-    return f"Training sets of {sizes} of the {result.rows:,} rows, with {repeats} splits a size."
+    rows = result.record.rows
+    return f"Training sets of {sizes} of the {rows:,} rows, with {repeats} splits a size."
 
 
 def _table(chart: Chart) -> str:

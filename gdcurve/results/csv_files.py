@@ -1,14 +1,23 @@
 """Measurements as tidy tables, and tables as CSV files."""
 
+import gzip
 import re
+import zlib
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gdcurve.engine.measurements import Measurements
+from gdcurve.results.record import DamagedError
 
-TEXT_COLUMNS = ("dataset", "model", "model_a", "model_b", "lower_after", "metric", "reason")
+# Every other column holds numbers, or true and false.
+TEXT_COLUMNS = (
+    *("dataset", "model", "model_a", "model_b", "lower_after", "published_model", "group"),
+    *("metric", "reason", "state", "verdict", "question", "family", "law"),
+)
+COUNTS = ("m", "repeat", "repeats", "features", "informative")
 # A spreadsheet would run text that starts so as a formula. A leading apostrophe keeps it text.
 FORMULA_START = r"^(?=[=+\-@\t\r'])"
 
@@ -18,6 +27,7 @@ def curve_table(measurements: Measurements) -> pd.DataFrame:
     for (model, m), point in measurements.points.items():
         repeats = len(point.errors)
         std = point.errors.std(ddof=1) if repeats > 1 else np.nan
+        trained = point.train_errors[np.isfinite(point.train_errors)]
         rows.append(
             {
                 "dataset": measurements.dataset,
@@ -29,6 +39,7 @@ def curve_table(measurements: Measurements) -> pd.DataFrame:
                 "se": std / np.sqrt(repeats),
                 "separable": np.nan if point.separable is None else point.separable,
                 "metric": measurements.metric.name,
+                "train_error": trained.mean() if len(trained) else np.nan,
             }
         )
     return pd.DataFrame(rows)
@@ -48,8 +59,8 @@ def splits_table(measurements: Measurements) -> pd.DataFrame:
     )
 
 
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """The same table always gives the same bytes. A name that ends in .gz is compressed."""
+def csv_bytes(table: pd.DataFrame, *, compressed: bool = False) -> bytes:
+    """The same table always gives the same bytes."""
     table = table.copy(deep=False)
     for name, column in table.items():
         if pd.api.types.is_bool_dtype(column):
@@ -58,24 +69,29 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
             table[name] = [f"{x + 0:.7g}" if x == x else "" for x in column.astype(float).tolist()]
         elif name in TEXT_COLUMNS:
             table[name] = _substituted(column, FORMULA_START, "'")
-    compression = {"method": "gzip", "mtime": 0, "compresslevel": 3}
-    table.to_csv(
-        path,
-        index=False,
-        lineterminator="\n",
-        compression=compression if path.suffix == ".gz" else None,
-    )
+    content = table.to_csv(index=False, lineterminator="\n").encode()
+    return gzip.compress(content, compresslevel=3, mtime=0) if compressed else content
 
 
-def read_csv(path: Path) -> pd.DataFrame:
+def read_csv(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
     text = dict.fromkeys(TEXT_COLUMNS, str)
-    table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
+    try:
+        table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
+    except (OSError, ValueError, EOFError, zlib.error) as error:
+        raise DamagedError(path, error) from None
+    if missing := [name for name in required if name not in table]:
+        raise DamagedError(path, f"it lacks the column {missing[0]!r}")
     for name, column in table.items():
         if name in TEXT_COLUMNS:
             table[name] = _substituted(column, "^'", "")
+        elif column.dtype.kind == "O" and not column.dropna().isin([True, False]).all():
+            raise DamagedError(path, f"the column {name!r} holds text")
+        elif name in COUNTS:
+            if column.isna().any():
+                raise DamagedError(path, f"the column {name!r} has a gap")
         elif name.startswith("m_"):
             table[name] = column.convert_dtypes()
-        elif name not in ("m", "repeat", "repeats") and pd.api.types.is_integer_dtype(column):
+        elif pd.api.types.is_integer_dtype(column):
             table[name] = column.astype(float)
     return table
 

@@ -1,29 +1,25 @@
 """One dataset's results, and the files that hold them."""
 
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import pandas as pd
 
-from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
-from gdcurve.results.csv_files import read_csv, write_csv
+from gdcurve.results.csv_files import csv_bytes, read_csv
+from gdcurve.results.record import FORECAST, SPLITS, DamagedError, RunRecord
 
-FORMAT_VERSION = 1
-RECORD, SPLITS, FORECAST = "run.json", "splits.csv.gz", "forecast.csv"
-GROUP_SUFFIX = ".group.json"
 REQUIRED_COLUMNS = {
     "curve": ("dataset", "model", "m", "repeats", "error", "std", "se", "metric"),
-    "summary": ("model", "asymptote", "rate"),
-    "crossover": ("model_a", "m_cross", "m_cross_low", "m_cross_high", "verdict"),
+    "summary": ("model", "asymptote", "rate", "m_converged", "m_last", "last"),
+    "crossover": ("model_a", "model_b", "m_cross", "m_cross_low", "m_cross_high", "verdict"),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class DatasetResult:
-    record: dict[str, Any]  # the content of run.json
+    record: RunRecord
     curve: pd.DataFrame
     summary: pd.DataFrame
     crossover: pd.DataFrame
@@ -32,118 +28,54 @@ class DatasetResult:
 
     @property
     def name(self) -> str:
-        return self.record["dataset"]
+        return self.record.dataset
 
     @property
     def title(self) -> str:
-        return self.record["title"]
+        return self.record.title
 
     @property
     def panel(self) -> str | None:
-        """The paper's panel that this is a run of, if any."""
-        return self.record["panel"]
+        return self.record.panel
 
     @property
     def kinds(self) -> dict[str, str]:
-        return self.record["kinds"]
-
-    @property
-    def metric(self) -> str:
-        return self.record["settings"]["metric"]
-
-    @property
-    def on_paper_sizes(self) -> bool:
-        return self.record["settings"]["sizes"] == "paper"
+        return dict(self.record.kinds)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(Finding("answer", text) for text in self.record["sentences"])
+        return self.record.findings
 
     @property
-    def baseline(self) -> float:
-        return self.record["baseline"]
+    def metric(self) -> str:
+        return self.record.settings.metric
 
     @property
-    def rows(self) -> int:
-        return self.record["rows"]
+    def on_paper_sizes(self) -> bool:
+        return self.record.settings.sizes == "paper"
 
-    @property
-    def command(self) -> str | None:
-        return self.record.get("command")
-
-    @property
-    def libraries(self) -> dict[str, str]:
-        return self.record["libraries"]
-
-    def write(self, folder: Path) -> None:
-        for name in REQUIRED_COLUMNS:
-            write_csv(getattr(self, name), folder / f"{name}.csv")
+    def table_files(self) -> dict[str, bytes]:
+        files = {f"{stem}.csv": csv_bytes(getattr(self, stem)) for stem in REQUIRED_COLUMNS}
         if len(self.forecast):
-            write_csv(self.forecast, folder / FORECAST)
+            files[FORECAST] = csv_bytes(self.forecast)
         if self.splits is not None:
-            write_csv(self.splits, folder / SPLITS)
-        write_record(self.record, folder / RECORD)
+            files[SPLITS] = csv_bytes(self.splits, compressed=True)
+        return files
 
     @classmethod
     def read(cls, folder: Path, *, splits: bool = True) -> Self:
-        record = read_record(folder / RECORD, "dataset", "title", "panel", "kinds", "settings")
+        record = RunRecord.read(folder / RunRecord.FILE)
+        listed = record.files or record.unlisted_files(RunRecord.FILE)
         tables = {
-            name: _read_table(folder / f"{name}.csv", columns)
-            for name, columns in REQUIRED_COLUMNS.items()
+            stem: read_csv(folder / f"{stem}.csv", columns)
+            for stem, columns in REQUIRED_COLUMNS.items()
         }
-        if (folder / FORECAST).exists():
-            tables["forecast"] = _read_table(folder / FORECAST)
-        if splits and (folder / SPLITS).exists():
-            tables["splits"] = _read_table(folder / SPLITS)
-        curve = tables["curve"]
-        if curve.empty or not curve["model"].isin(list(record["kinds"])).all():
-            raise GdcurveError(f"{folder / 'curve.csv'} does not hold the models of its {RECORD}.")
+        if FORECAST in listed:
+            tables["forecast"] = read_csv(folder / FORECAST, ("model", "question", "given"))
+        if splits and SPLITS in listed and (folder / SPLITS).exists():  # it is large to pass on
+            tables["splits"] = read_csv(folder / SPLITS, ("model", "m", "repeat", "error"))
+        for stem in "curve", "summary":
+            models = tables[stem]["model"]
+            if models.empty or not models.isin(list(record.kinds)).all():
+                raise DamagedError(folder / f"{stem}.csv", f"its models are not {record.FILE}'s")
         return cls(record, **tables)
-
-
-@dataclass(frozen=True)
-class Group:
-    """The datasets of one run, which share a figure."""
-
-    name: str
-    datasets: list[str]
-    title: str | None = None
-    not_recomputed: list[str] = field(default_factory=list)  # unavailable when the run was made
-    from_config: bool = False
-
-    def write(self, path: Path) -> None:
-        write_record(asdict(self), path)
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        keys = list(cls.__dataclass_fields__)
-        record = read_record(path, *keys)
-        return cls(*(record[key] for key in keys))
-
-
-def write_record(record: dict[str, Any], path: Path) -> None:
-    text = json.dumps({"format": FORMAT_VERSION, **record}, indent=2, ensure_ascii=False)
-    path.write_text(text + "\n", encoding="utf-8", errors="backslashreplace", newline="\n")
-
-
-def read_record(path: Path, *keys: str) -> dict[str, Any]:
-    try:
-        record = json.loads(path.read_text(encoding="utf-8"))
-        is_later = record["format"] > FORMAT_VERSION
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise GdcurveError(f"{path} is not a record that gdcurve can read: {error}") from None
-    if is_later:
-        raise GdcurveError(f"{path} has format {record['format']}. Upgrade gdcurve to open it.")
-    if missing := [key for key in keys if key not in record]:
-        raise GdcurveError(f"{path} is damaged: it lacks {missing[0]!r}. Run the dataset again.")
-    return record
-
-
-def _read_table(path: Path, columns: tuple[str, ...] = ()) -> pd.DataFrame:
-    try:
-        table = read_csv(path)
-    except (OSError, ValueError, TypeError, EOFError) as error:
-        raise GdcurveError(f"Cannot read {path}: {getattr(error, 'strerror', error)}") from None
-    if missing := [name for name in columns if name not in table]:
-        raise GdcurveError(f"{path} lacks the column {missing[0]!r}. Run the dataset again.")
-    return table

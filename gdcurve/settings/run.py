@@ -1,7 +1,6 @@
 """One typed, validated record of what to run. Flags, TOML and Python all build it."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -15,19 +14,19 @@ from pydantic import (
     model_validator,
 )
 
-from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.errors import UsageError, unknown
+from gdcurve.settings.syntax import split_outside_brackets
 
 FeatureMode = Literal["rescale", "standardize", "discretize", "none"]
 MetricName = Literal["error", "balanced-error", "log-loss", "auc"]
-Record = TypeVar("Record", bound=BaseModel)
+Validated = TypeVar("Validated", bound=BaseModel)
 MAX_REPEATS = 1_000_000
 
 
 def listed(value: Any) -> Any:
     """A list may also be one item, or text with commas."""
     if isinstance(value, str):
-        items = re.split(r",(?![^(\[{]*[)\]}])", value)  # but not those inside brackets
+        items = split_outside_brackets(value, ",")
         return tuple(item.strip() for item in items if item.strip())
     return tuple(value) if isinstance(value, Iterable) and not hasattr(value, "fit") else (value,)
 
@@ -44,6 +43,20 @@ def _sizes(value: Any) -> Any:
     return listed(value)
 
 
+def _models(value: Any) -> Any:
+    """A model with a short name becomes a pair. It may be given as NAME=MODEL, or in a dict."""
+    specs = tuple(value.items()) if isinstance(value, Mapping) else listed(value)
+    named = [isinstance(spec, str) and re.fullmatch(r"([^:=]+?) *= *(.+)", spec) for spec in specs]
+    specs = tuple(
+        match.groups() if match else spec for match, spec in zip(named, specs, strict=True)
+    )
+    for spec in specs:
+        if isinstance(spec, tuple) and not (len(spec) == 2 and spec[0] and type(spec[0]) is str):
+            raise UsageError(f"Give a model a short name as (name, model), not as {spec!r}.")
+    return specs
+
+
+Models = Annotated[tuple[Any, ...], BeforeValidator(_models), Field(min_length=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_named)]
 Name = Annotated[str, BeforeValidator(str)]
 
@@ -51,7 +64,7 @@ Name = Annotated[str, BeforeValidator(str)]
 class TableOptions(BaseModel):
     """How to read a user's table."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     target: Name | None = None
     classes: Names | None = None
@@ -77,7 +90,7 @@ class Settings(TableOptions):
     test_data: Any = None  # a DataFrame in place of the file `test`
     optional: bool = False
     complete_rows: bool = False
-    models: Annotated[tuple[Any, ...], BeforeValidator(listed), Field(min_length=1)] | None = None
+    models: Models | None = None
     models_typed: bool = True  # false if they come from a file, which may not import code
     sizes: Annotated[tuple[int, ...] | Literal["auto", "paper"], BeforeValidator(_sizes)] = "auto"
     repeats: int | None = Field(None, ge=1, le=MAX_REPEATS)
@@ -95,19 +108,11 @@ class Settings(TableOptions):
     def _check_together(self) -> Self:
         if self.name is None and self.data is None:
             raise UsageError("Each entry of [[datasets]] needs a `name` or a `data` file.")
-        if self.complete_rows and not self.is_panel:
-            raise UsageError(
-                "--complete-rows is for the paper's panels; your table's gaps are filled."
-            )
         if self.costs is not None and self.metric != "error":
             raise UsageError(
                 f"With --costs the curve is the mean cost; drop --metric {self.metric}."
             )
         return self
-
-    @property
-    def is_panel(self) -> bool:
-        return self.data is None and uci_id(str(self.name)) is None
 
 
 class RunOptions(BaseModel):
@@ -123,7 +128,9 @@ class RunOptions(BaseModel):
     title: str | None = None
 
 
-def validated(record: type[Record], values: Mapping[str, Any], kind: str = "setting") -> Record:
+def validated(
+    record: type[Validated], values: Mapping[str, Any], kind: str = "setting"
+) -> Validated:
     """Build `record`, or say in a line what is wrong with `values`."""
     for key in values:
         if key not in record.model_fields:
@@ -138,12 +145,3 @@ def validated(record: type[Record], values: Mapping[str, Any], kind: str = "sett
         raise cause
     where = f" for {problem['loc'][0]}" if problem["loc"] else ""
     raise UsageError(f"Bad value {problem['input']!r}{where}: {problem['msg']}.")
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"Cannot read the config {path}: {error.strerror}.") from None
-    except ValueError as error:
-        raise UsageError(f"The config {path} is not valid TOML: {error}.") from None

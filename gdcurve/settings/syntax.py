@@ -1,7 +1,7 @@
-"""The text of a model: `NAME[:key=value[:key=value…]]`."""
+"""The text of a list, and of a model: `NAME[:key=value[:key=value…]]`."""
 
 import ast
-import warnings
+from itertools import pairwise
 from typing import Any
 
 from gdcurve.errors import UsageError
@@ -10,7 +10,9 @@ WORDS = {"true": True, "false": False, "none": None}
 
 
 def split_spec(spec: str) -> tuple[str, dict[str, str]]:
-    name, *pairs = (part.strip() for part in _split_at_colons(spec))
+    if sum(map(spec.count, "([{")) != sum(map(spec.count, ")]}")):
+        raise UsageError(f"The brackets in the model {spec!r} do not pair up.")
+    name, *pairs = (part.strip() for part in split_outside_brackets(spec, ":"))
     options: dict[str, str] = {}
     for pair in pairs:
         key, equals, value = (part.strip() for part in pair.partition("="))
@@ -27,20 +29,20 @@ def literal(text: str) -> Any:
     if text.lower() in WORDS:
         return WORDS[text.lower()]
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.literal_eval(text)
+        return ast.literal_eval(text)
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         return float(text) if text in ("inf", "-inf") else text
 
 
-def _split_at_colons(spec: str) -> list[str]:
-    parts, depth = [""], 0
-    for character in spec:
-        depth += (character in "([{") - (character in ")]}")
-        if character == ":" and not depth:
-            parts.append("")
-        else:
-            parts[-1] += character
-    if depth:
-        raise UsageError(f"The brackets in the model {spec!r} do not pair up.")
-    return parts
+def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """A bracket that is never closed, as a column's name may have, is plain text."""
+    opened: list[list[int]] = [[]]  # the separators within each open bracket
+    for place, character in enumerate(text):
+        if character in "([{":
+            opened.append([])
+        elif character in ")]}" and len(opened) > 1:
+            opened.pop()
+        elif character == separator:
+            opened[-1].append(place)
+    cuts = [-1, *(place for places in opened for place in places), len(text)]
+    return [text[start + 1 : end] for start, end in pairwise(cuts)]

@@ -11,7 +11,7 @@ from gdcurve.models.centroid import NearestCentroid
 from gdcurve.models.lda import Lda
 from gdcurve.models.logistic import Logistic, LogisticL2
 from gdcurve.models.naive_bayes import NaiveBayes
-from gdcurve.simulation.settings import Member
+from gdcurve.simulation.populations import Member
 
 
 def asymptote(population: Population, model: Model) -> float:

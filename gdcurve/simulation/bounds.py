@@ -8,6 +8,7 @@ import pandas as pd
 from gdcurve.arrays import Floats
 from gdcurve.datasets.synthetic import Bernoulli
 from gdcurve.engine.experiment import Experiment
+from gdcurve.engine.resumable import Engine
 from gdcurve.models.algebra.statistics import class_counts, class_means, level_counts, log_prior
 from gdcurve.models.base import Fit, Linear
 from gdcurve.models.naive_bayes import NaiveBayes
@@ -15,8 +16,8 @@ from gdcurve.results.csv_files import curve_table
 from gdcurve.sampling.batch import Batch
 from gdcurve.scoring.population import PopulationSource
 from gdcurve.scoring.source import Evaluator, Losses
-from gdcurve.simulation.bench import Bench, FirstNote
-from gdcurve.simulation.settings import Member
+from gdcurve.settings.simulation import SimulationSettings
+from gdcurve.simulation.populations import Member
 
 MODEL = NaiveBayes()
 SIZES = (16, 64, 256, 1024)
@@ -46,14 +47,16 @@ class ParameterSource(PopulationSource):
         return Losses(largest, np.full(len(batch), np.nan))
 
 
-def parameter_table(bench: Bench) -> pd.DataFrame:
-    members, notes, parts = bench.settings.members(), FirstNote(bench.progress), []
-    bench.progress.begin("Lemma 3", sum(member.population.features for member in members))
+def parameter_table(
+    engine: Engine, settings: SimulationSettings, members: list[Member]
+) -> pd.DataFrame:
+    parts = []
+    engine.begin("Lemma 3", sum(member.population.features for member in members))
     for member in members:
-        n, repeats = member.population.features, min(bench.settings.repeats or REPEATS, REPEATS)
+        n, repeats = member.population.features, min(settings.repeats or REPEATS, REPEATS)
         source = ParameterSource(member.name, member.population)
-        experiment = Experiment(source, {"naive-bayes": MODEL}, SIZES, repeats, bench.settings.seed)
-        curve = curve_table(bench.measure(experiment, notes))
+        experiment = Experiment(source, {"naive-bayes": MODEL}, SIZES, repeats, settings.seed)
+        curve = curve_table(engine.measure(experiment))
         columns = {
             "m": curve.m,
             "repeats": curve.repeats,
@@ -62,7 +65,7 @@ def parameter_table(bench: Bench) -> pd.DataFrame:
             "se": curve.se,
         }
         parts.append(_described(member, columns))
-        bench.progress.advance(n)
+        engine.progress.advance(n)
     return pd.concat(parts, ignore_index=True)
 
 

@@ -1,14 +1,17 @@
 """One model's efficiency relative to another: the inverse ratio of their excess errors."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats
 from gdcurve.datasets.synthetic import Gaussian
 from gdcurve.engine.measurements import Measurements
+from gdcurve.models.base import Model
 from gdcurve.models.lda import Lda
 from gdcurve.models.logistic import Logistic, LogisticL2
-from gdcurve.simulation.bench import Bench
+from gdcurve.simulation.populations import Member
 
 
 def efron_efficiency(separation: float) -> float:
@@ -29,17 +32,19 @@ def ratio_of_means(above: Floats, below: Floats) -> tuple[float, float]:
     return ratio, spread / below.mean() / np.sqrt(pairs)
 
 
-def efficiency_table(bench: Bench, curves: list[Measurements]) -> pd.DataFrame:
+def efficiency_table(
+    members: list[Member], models: Mapping[str, Model], curves: list[Measurements]
+) -> pd.DataFrame:
     """Excess errors are over the Bayes error."""
-    (reference, first), (rival, second) = bench.models.items()
+    (reference, first), (rival, second) = models.items()
     efrons_pair = type(first) is Lda and type(second) in (Logistic, LogisticL2)
     rows = []
-    for member, measured in zip(bench.settings.members(), curves, strict=True):
+    for member, measured in zip(members, curves, strict=True):
         population = member.population
         applies = efrons_pair and isinstance(population, Gaussian)
         for m in measured.sizes:
             efficiency, se = ratio_of_means(
-                *(measured.points[name, m].errors - population.bayes_error for name in bench.models)
+                *(measured.points[name, m].errors - population.bayes_error for name in models)
             )
             rows.append(
                 {

@@ -1,17 +1,19 @@
 """How many examples a model needs to come near its asymptote, as the features grow in number."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from gdcurve.analysis.crossing import size_reaching
 from gdcurve.arrays import Floats
-from gdcurve.engine.experiment import Experiment
+from gdcurve.engine.resumable import Engine
 from gdcurve.errors import UsageError
-from gdcurve.progress import Progress
+from gdcurve.models.base import Model
 from gdcurve.results.csv_files import curve_table
-from gdcurve.simulation.bench import Bench, FirstNote
-from gdcurve.simulation.settings import MOST_CELLS, Member
+from gdcurve.settings.simulation import MOST_CELLS, SimulationSettings
+from gdcurve.simulation.populations import Member
 
 STANDARD_ERRORS = 2
 LARGEST_SIZE = 1 << 16
@@ -19,18 +21,25 @@ MOST_REPEATS, FEWEST_REPEATS = 1000, 10
 CELLS_A_POINT = 1 << 22
 
 
-def scaling_tables(bench: Bench, asymptotes: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def scaling_tables(
+    engine: Engine,
+    settings: SimulationSettings,
+    members: list[Member],
+    models: Mapping[str, Model],
+    asymptotes: pd.DataFrame,
+) -> dict[str, pd.DataFrame]:
     if len(unknown := asymptotes[asymptotes.asymptote.isna()]):
         raise UsageError(
             f"A scaling study needs an exact asymptote, which {unknown.model.iloc[0]} lacks. Use "
             "naive-bayes, nearest-centroid, lda, logistic or logistic-l2."
         )
-    members = {member.name: member for member in bench.settings.members()}
-    bench.progress.begin("examples needed", asymptotes.features.sum())
-    curves, rows, notes = [], [], FirstNote(bench.progress)
+    by_name = {member.name: member for member in members}
+    engine.begin("examples needed", asymptotes.features.sum())
+    curves, rows = [], []
     for row in asymptotes.to_dict("records"):
-        level = row["asymptote"] + bench.settings.tolerance
-        curve = _curve_down_to(level, bench, members[row["dataset"]], row["model"], notes)
+        level = row["asymptote"] + settings.tolerance
+        model = {row["model"]: models[row["model"]]}
+        curve = _curve_down_to(level, engine, settings, by_name[row["dataset"]], model)
         margin = STANDARD_ERRORS * curve.se.fillna(0).to_numpy()
         sizes, errors = curve.m.to_numpy(), curve.error.to_numpy()
         rows.append(
@@ -42,7 +51,7 @@ def scaling_tables(bench: Bench, asymptotes: pd.DataFrame) -> dict[str, pd.DataF
             }
         )
         curves.append(curve)
-        bench.progress.advance(row["features"])
+        engine.progress.advance(row["features"])
     needed = pd.DataFrame(rows)
     return {
         "curve": pd.concat(curves, ignore_index=True),
@@ -57,36 +66,24 @@ def repeats_at(m: int, features: int, repeats: int | None) -> int:
 
 
 def _curve_down_to(
-    level: float, bench: Bench, member: Member, model: str, progress: Progress
+    level: float,
+    engine: Engine,
+    settings: SimulationSettings,
+    member: Member,
+    model: Mapping[str, Model],
 ) -> pd.DataFrame:
     """One model's curve, at sizes that grow by √2 until its error is clearly under `level`."""
-    settings, n = bench.settings, member.population.features
+    n = member.population.features
     steps = int(2 * np.log2(min(LARGEST_SIZE, MOST_CELLS // n)))
     sizes = sorted(set(settings.sizes or (round(2 ** (i / 2)) for i in range(2, steps + 1))))
-    whole = Experiment(
-        bench.source(member), {model: bench.models[model]}, sizes, None, settings.seed
-    )
+    whole = member.experiment(settings, model)
     points = []
     for m in sizes:
         step = replace(whole, sizes=[m], repeats=repeats_at(m, n, settings.repeats))
-        points.append(point := curve_table(bench.measure(step, progress)))
+        points.append(point := curve_table(engine.measure(step)))
         if (point.error + STANDARD_ERRORS * point.se.fillna(0)).item() <= level:
             break
     return pd.concat(points)
-
-
-def size_reaching(level: float, sizes: Floats, errors: Floats) -> float:
-    """Where the curve last falls through `level`, linearly in log m; NaN if it ends above.
-
-    A curve that is never above gives its first size.
-    """
-    above = np.flatnonzero(errors > level)
-    if not len(above):
-        return float(sizes[0])
-    if (last := above[-1]) == len(sizes) - 1:
-        return np.nan
-    share = (errors[last] - level) / (errors[last] - errors[last + 1])
-    return float(sizes[last] * (sizes[last + 1] / sizes[last]) ** share)
 
 
 def growth_fits(needed: pd.DataFrame) -> pd.DataFrame:

@@ -11,8 +11,8 @@ from scipy import stats
 from gdcurve.cli import main
 from gdcurve.errors import UsageError
 from gdcurve.progress import Progress
+from gdcurve.settings.simulation import build_settings
 from gdcurve.simulation import simulate
-from gdcurve.simulation.settings import build_settings
 
 ROOT = Path(__file__).parents[2]
 SMALL = ["--sizes", "2,20", "--repeats", "5", "--jobs", "1"]

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 
+from gdcurve.analysis.crossing import size_reaching
 from gdcurve.datasets.synthetic import Bernoulli, Gaussian
 from gdcurve.simulation import simulate
 from gdcurve.simulation.bounds import MODEL, ParameterSource, margin_table
 from gdcurve.simulation.efficiency import efron_efficiency, ratio_of_means
-from gdcurve.simulation.scaling import growth_fits, size_reaching
-from gdcurve.simulation.settings import Member
+from gdcurve.simulation.populations import Member
+from gdcurve.simulation.scaling import growth_fits
 
 
 @pytest.mark.parametrize("separation", [0.5, 2, 3, 8])

@@ -1,0 +1,52 @@
+"""A run's results: the tables of one or more datasets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gdcurve.results.dataset import DatasetResult
+from gdcurve.results.record import Group
+from gdcurve.results.text import describe_run
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    datasets: Sequence[DatasetResult]
+    group: Group | None = None
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        """The mean error of each model at each size."""
+        return self._joined("curve")
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """Each model's asymptote, and the rows that it needs to come near it."""
+        return self._joined("summary")
+
+    @property
+    def crossover(self) -> pd.DataFrame:
+        """For each pair of models, which is lower and where they cross."""
+        return self._joined("crossover")
+
+    @property
+    def forecast(self) -> pd.DataFrame:
+        """What more rows would gain, and the answers to `target_error` and `forecast`."""
+        return self._joined("forecast")
+
+    @property
+    def splits(self) -> pd.DataFrame | None:
+        """Every split's error; None if loaded from a folder that lacks them."""
+        tables = [d.splits.assign(dataset=d.name) for d in self.datasets if d.splits is not None]
+        return pd.concat(tables, ignore_index=True) if len(tables) == len(self.datasets) else None
+
+    def __repr__(self) -> str:
+        return describe_run(self.datasets, self.group, with_reading=True)
+
+    def _joined(self, table: str) -> pd.DataFrame:
+        tables = [getattr(dataset, table) for dataset in self.datasets]
+        return pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)
+
+    def as_group(self) -> Group:
+        return self.group or Group(name="all", datasets=[d.name for d in self.datasets])
