@@ -1,8 +1,8 @@
 """A labelled table, reduced to the arrays that the experiment needs."""
 
 import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +11,8 @@ from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.findings import Finding
+
+Columns = pd.DataFrame | Mapping[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,29 +40,50 @@ class Table:
     def from_frames(
         cls,
         name: str,
-        numeric: pd.DataFrame,
-        categorical: pd.DataFrame,
-        labels: pd.Series,
+        numeric: Columns,
+        categorical: Columns,
+        labels: pd.Series | pd.Categorical,
         *,
         positive: str | None = None,
         **details: Any,
     ) -> Self:
+        """The one way to build a table. Each cell is copied once."""
         label_codes, found = pd.factorize(labels)
         classes = tuple(str(label) for label in found)
-        codes = np.empty(categorical.shape, np.int32)
+        values = np.empty((len(labels), len(numeric.keys())))
+        for index, (_, column) in enumerate(numeric.items()):
+            values[:, index] = column
+        # One bit pattern for zero and one for missing, since the fingerprint is of the bytes.
+        values += 0.0
+        values[~np.isfinite(values)] = np.nan
+        codes = np.empty((len(labels), len(categorical.keys())), np.int32)
         for index, (_, column) in enumerate(categorical.items()):
             ordered = getattr(column.dtype, "ordered", False)  # then its own order stands
             codes[:, index] = pd.factorize(column, sort=ordered, use_na_sentinel=False)[0]
         return cls(
             name=name,
-            numeric=np.ascontiguousarray(numeric.to_numpy(np.float64, na_value=np.nan)),
+            numeric=values,
             codes=codes,
             labels=label_codes.astype(np.int32),
-            numeric_names=tuple(map(str, numeric.columns)),
-            categorical_names=tuple(map(str, categorical.columns)),
+            numeric_names=tuple(map(str, numeric)),
+            categorical_names=tuple(map(str, categorical)),
             classes=classes,
             positive=None if positive is None else classes.index(positive),
             **details,
+        )
+
+    def without(self, names: Collection[str]) -> Self:
+        """The same rows, with these columns no longer among the features."""
+        numeric = [i for i, name in enumerate(self.numeric_names) if name not in names]
+        levels = [i for i, name in enumerate(self.categorical_names) if name not in names]
+        same = len(numeric) == len(self.numeric_names)
+        return replace(
+            self,
+            numeric=self.numeric if same else self.numeric.take(numeric, axis=1),
+            codes=self.codes.take(levels, axis=1),
+            numeric_names=tuple(self.numeric_names[i] for i in numeric),
+            categorical_names=tuple(self.categorical_names[i] for i in levels),
+            raw=None if self.raw is None else self.raw.drop(columns=list(names), errors="ignore"),
         )
 
     @property

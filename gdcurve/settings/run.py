@@ -80,6 +80,7 @@ class TableOptions(BaseModel):
     text: Names = ()
     sheet: Name | None = None
     encoding: str | None = None
+    letter_case: Literal["keep", "ignore"] | None = None  # by default each column is judged
 
 
 class Settings(TableOptions):

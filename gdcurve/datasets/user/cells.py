@@ -11,18 +11,15 @@ import pandas as pd
 from gdcurve.arrays import Ints
 
 # These mean "no value" in any column.
-MISSING = frozenset(
-    {"", "?", "n/a", "n.a", "nan", "null", "<na>", "\\n", "#n/a", "#na", "#div/0!", "#value!"}
-    | {"#ref!", "#name?", "#num!", "#null!"}
-)
+MISSING = {"", "?", "n/a", "n.a", "nan", "null", "<na>", "\\n", "#n/a", "#na", "#div/0!", "#value!"}
+MISSING |= {"#ref!", "#name?", "#num!", "#null!"}
 # These mean it among numbers, but elsewhere may be real: NA is also North America.
-NOT_A_NUMBER = MISSING | {
-    *("na", "none", "nil", "missing", "unknown", "not available", "not applicable"),
-    *("-", "--", "---", "\u2013", "\u2014", ".", "..", "...", "*", "??"),
-}
+NOT_A_NUMBER = MISSING | {"na", "none", "nil", "missing", "unknown", "not available", "*", "??"}
+NOT_A_NUMBER |= {"not applicable", "-", "--", "---", "\u2013", "\u2014", ".", "..", "..."}
 
-_PLAIN_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?", re.ASCII)
-_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,40})(?:\.0*)?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"([+-]?\d{1,40})(?:[.,]00?|\.0*)?", re.ASCII)
+# No word is written Aa or hId, so these are codes, such as genotypes, in which case matters.
+_CASED_CODE = re.compile(r"(?:([A-Z])(?=[a-z])(?i:\1))+|[A-Za-z]?[a-z][A-Z][A-Za-z]?")
 
 
 def tidy(cell: object) -> str:
@@ -33,30 +30,22 @@ def tidy(cell: object) -> str:
     return text if text.isprintable() else "".join(filter(str.isprintable, text)).strip()
 
 
-def fold_text(cell: object) -> str:
-    return unicodedata.normalize("NFKC", tidy(cell)).casefold()
-
-
-def fold_label(cell: object) -> str:
+def fold_label(cell: object, *, keep_case: bool = False) -> str:
     """A key that is equal for spellings of one value: Yes, ' YES' and 'yes.'; 1 and '1.0'."""
-    text = fold_text(cell)
-    if _PLAIN_NUMBER.fullmatch(text):
-        whole = _WHOLE_NUMBER.fullmatch(text)
-        return str(int(whole[1])) if whole else tidy(float(text))
-    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
+    text = unicodedata.normalize("NFKC", tidy(cell))
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return str(int(whole[1]))
+    text = text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
+    return text if keep_case else text.casefold()
 
 
 def distinct_cells(column: pd.Series) -> tuple[Ints, list[object]]:
     """Each row's index into the distinct cells, so that text is examined once. Null is ''."""
     try:
-        codes, found = pd.factorize(column)
+        codes, found = pd.factorize(column, use_na_sentinel=False)
     except (TypeError, NotImplementedError):  # lists and dictionaries cannot be hashed
-        codes, found = pd.factorize(column.map(str, na_action="ignore"))
-    cells = found.tolist()
-    if (codes < 0).any():
-        codes = np.where(codes < 0, len(cells), codes)
-        cells.append("")
-    return codes.astype(np.int32), cells
+        codes, found = pd.factorize(column.map(str, na_action="ignore"), use_na_sentinel=False)
+    return codes.astype(np.int32), found.astype(object).where(found.notna(), "").tolist()
 
 
 @dataclass(frozen=True)
@@ -66,24 +55,24 @@ class Levels:
     codes: Ints  # (rows,) indices into the lists below
     keys: list[str]
     names: list[str]  # the first spelling of each
-    respelt: list[tuple[str, str]]  # pairs of spellings, beyond spacing, that became one level
+    merged: list[str]  # examples of spellings that became one level
+    apart: list[str]  # and of spellings that look alike, but did not
 
     @classmethod
-    def of(cls, column: pd.Series) -> Self:
+    def of(cls, column: pd.Series, letter_case: str | None = None) -> Self:
         codes, cells = distinct_cells(column)
-        index: dict[str, int] = {}
-        names: list[str] = []
-        respelt, merged = [], []
-        for cell in cells:
-            key, name = fold_label(cell), tidy(cell)
-            key = "" if key in MISSING else key
-            if key not in index:
-                index[key] = len(names)
-                names.append(name)
-            elif key and name != names[index[key]]:
-                respelt.append((names[index[key]], name))
-            merged.append(index[key])
-        return cls(np.array(merged, np.int32)[codes], list(index), names, respelt)
-
-    def counts(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=len(self.keys))
+        names = list(map(tidy, cells))
+        declared = isinstance(column.dtype, pd.CategoricalDtype) and letter_case != "ignore"
+        keys = names if declared else list(map(fold_label, names))
+        if not declared and letter_case != "ignore" and len(set(keys)) < len(keys):
+            alike = np.array(names, object)[pd.Index(keys).duplicated(keep=False)]
+            if letter_case == "keep" or any(map(_CASED_CODE.fullmatch, alike)):
+                keys = [fold_label(name, keep_case=True) for name in names]
+        gaps = {""} if declared else MISSING
+        level, found = pd.factorize(np.array(["" if k.lower() in gaps else k for k in keys], "O"))
+        first = [names[index] for index in np.unique(level, return_index=True)[1]]
+        pairs = zip(names, level, strict=True)
+        merged = [f"{a!r} as {first[i]!r}" for a, i in pairs if a != first[i] and found[i]]
+        twins = pd.Series(found).str.lower().str.replace(r"^(-?\d+[.,]\d+?)0+$", r"\1", regex=True)
+        apart = [] if declared else [repr(key) for key in found[twins.duplicated(keep=False)]]
+        return cls(level.astype(np.int32)[codes], found.tolist(), first, merged, apart)

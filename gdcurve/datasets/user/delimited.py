@@ -1,10 +1,10 @@
-"""CSV, TSV and other delimited text."""
+"""CSV, TSV and other delimited text. Every row has the header's fields, or the file is refused."""
 
 import csv
 import io
-import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -12,129 +12,142 @@ import clevercsv
 import pandas as pd
 
 from gdcurve.datasets.user import limits
-from gdcurve.datasets.user.layout import (
-    HEAD_ROWS,
-    Source,
-    first_table_row,
-    is_blank,
-    numbered,
-    title_remarks,
-)
+from gdcurve.datasets.user.header import HEAD_ROWS, find_header, holds
 from gdcurve.datasets.user.numbers import decimal_mark
+from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import GdcurveError
+from gdcurve.settings.run import TableOptions
 
-_SAMPLE_CHARACTERS = 4096
+_HEAD_CHARACTERS = 2**18
+_SAMPLE_LINES, _SAMPLE_WIDTH = 30, 500  # the dialect's detector is slow
 _SAMPLE_CELLS = 5000
 # Naming these keeps a number column with gaps on pandas' fast path.
 _GAPS = ["", "NA", "?", "NaN", "nan", "N/A", "NULL"]
 _NO_MARK = "\a"  # as the decimal mark, leaves all but whole numbers as text
 # Before 3.1, pandas' default parser can be one bit off.
-_EXACT_FLOATS: dict[str, Any] = (
-    {"float_precision": "round_trip"}
-    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-    else {}
-)
+_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+
+Dialect = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class _Text:
-    stream: TextIO
-    dialect: dict[str, Any]
-
-    def reader(self, *, strict: bool = False) -> Any:
-        self.stream.seek(0)
-        lines: Iterator[str] = iter(self.stream)
-        if self.dialect["delimiter"] == " ":
-            lines = (line.strip() + "\n" for line in lines)
-        return csv.reader(lines, strict=strict, **self.dialect)
-
-
-def read_delimited(stream: io.TextIOWrapper, lines: int, *, header: bool) -> Source:
-    text = _Text(stream, _dialect(stream.read(_SAMPLE_CHARACTERS)))
-    reader = text.reader()
+def read_delimited(text: TextIO, lines: int, options: TableOptions) -> Sheet:
+    longest_cell = csv.field_size_limit(2**31 - 1)
     try:
-        head = list(islice(reader, HEAD_ROWS))
-    except csv.Error:
-        raise _open_quote("near the top of the file") from None
-    start = first_table_row(head, header=header)
-    body = [row for row in head[start + header :] if not all(map(is_blank, row))]
-    names = [name.strip() for name in head[start]] if header else numbered(len(head[start]))
-    limits.check_shape(lines - start - header, len(names))
+        return _read(text, lines, options)
+    finally:
+        csv.field_size_limit(longest_cell)
+
+
+def _read(text: TextIO, lines: int, options: TableOptions) -> Sheet:
+    opening = [*islice(text, _SAMPLE_LINES), *text.readlines(_HEAD_CHARACTERS)][:HEAD_ROWS]
+    dialect = _dialect(opening, options.target)
+    head = list(_rows(opening, dialect))
+    names, start, remarks = find_header(head, options)
+    body = [row for row in head[start:] if any(row)]
+    if _has_row_names(body, len(names)):
+        names, remarks = ["rownames", *names], (*remarks, "The first field of a row is its name.")
+    limits.check_shape(lines - start, len(names))
     decimal = decimal_mark(islice(chain.from_iterable(body), _SAMPLE_CELLS))
-    decimal = decimal or ("." if text.dialect["delimiter"] == "," else None)
+    decimal = decimal or ("." if dialect["delimiter"] == "," else None)
+    list(islice(above := _rows(opening, dialect), start))
 
-    list(islice(text.reader(), start + header))  # leaves the stream at the first row of data
-    try:
-        frame = _parse(text, max(map(len, [names, *body])), body, decimal)
-    except (pd.errors.ParserError, pd.errors.ParserWarning):
-        _check_rows(text, start, names)
-        raise GdcurveError(
-            "The rows differ in their number of separators, or a quote is never closed. "
-            "Save the file again as CSV."
-        ) from None
+    def data() -> TextIO:
+        text.seek(0)
+        list(islice(text, above.line_num))
+        return text
+
+    # Among words NA may be a level, and as labels 2.1 and 2.10 differ.
+    columns = enumerate(zip(*body[:10], strict=False))
+    words = [i for i, cells in columns if any(c[:1].isalpha() and c not in _GAPS for c in cells)]
+    named = (*options.categorical, options.target if options.threshold is None else None)
+    words += [i for i, name in enumerate(names) if any(holds([name], n) for n in named)]
+    how = {"decimal": decimal or _NO_MARK, "dtype": dict.fromkeys(words, object)}
+    how["na_values"] = {i: [""] if i in how["dtype"] else _GAPS for i in range(len(names))}
+
+    frame = _parse(data(), max(map(len, [names, *body[:1]])), dialect | how)
     # pandas pads a short row, and joins the lines between two stray quotes, without a word.
-    maybe_short = frame.iloc[:, len(names) - 1].isna().any()
-    if maybe_short or frame.shape != (lines - start - header, len(names)):
-        _check_rows(text, start, names)
-    frame = frame.iloc[:, : len(names)]
-    return Source(frame.set_axis(names, axis=1), title_remarks(head[:start]), decimal)
+    sound = frame.shape == (lines - above.line_num, len(names)) and frame.iloc[:, -1].notna().all()
+    fault, joins = (None, 0) if sound else _examine(data(), dialect, names, above.line_num)
+    tabs = dialect["delimiter"] == "\t"
+    if joins and (tabs or len(names) > 2):  # a line of prose may well hold one comma
+        literal = dialect | {"quoting": csv.QUOTE_NONE}
+        if not _examine(data(), literal, names)[0]:  # each line is a whole row
+            frame, fault, joins = _parse(data(), len(names), literal | how), None, 0
+    if fault and tabs:  # columns that were lined up by eye
+        aligned = re.sub("\t+", "\t", data().read())
+        if not _examine(io.StringIO(aligned), dialect, names)[0]:
+            frame, fault = _parse(io.StringIO(aligned), len(names), dialect | how), None
+    if fault or frame.shape[1] < len(names):
+        raise GdcurveError(fault or "Its rows or quotes are uneven. Save it again as CSV.")
+    if joins:
+        remarks += (f"Quoted cells run over several lines, the first from line {joins:,}.",)
+    frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
+    return Sheet(frame, remarks, decimal).trimmed()
 
 
-def _dialect(sample: str) -> dict[str, Any]:
-    found = clevercsv.Detector().detect(sample.rpartition("\n")[0] or sample, delimiters=",;\t| ")
+def _dialect(opening: list[str], target: str | None) -> Dialect:
+    """Judged from the header down, among the separators that set the target's name apart."""
+    lines = [line for line in opening if not line.startswith("#")] or opening
+    splits = (
+        (index, found)
+        for separators in (",;\t|", " ")
+        for index, line in enumerate(lines)
+        if (found := [s for s in separators if s in line and holds(line.split(s), target)])
+    )
+    at, separators = next(splits, (0, list(",;\t| ")))
+    sample = "\n".join(line[:_SAMPLE_WIDTH].rstrip("\n") for line in lines[at:][:_SAMPLE_LINES])
+    found = clevercsv.Detector().detect(sample or " ", delimiters=separators)
     return {
-        "delimiter": (found and found.delimiter) or " ",
+        "delimiter": found.delimiter if found and found.delimiter else separators[-1],
         "quotechar": "'" if found and found.quotechar == "'" else '"',
         "escapechar": "\\" if found and found.escapechar == "\\" else None,
         "skipinitialspace": True,
     }
 
 
-def _parse(text: _Text, width: int, body: list[list[str]], decimal: str | None) -> pd.DataFrame:
-    gaps = dict.fromkeys(range(width), _GAPS)
-    for index, cells in enumerate(zip(*body, strict=False)):
-        if any(cell[:1].isalpha() and cell not in _GAPS for cell in cells[:10]):
-            gaps[index] = [""]  # among words, NA may be a level
-    runs_of_spaces = {"delimiter": r"\s+"} if text.dialect["delimiter"] == " " else {}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # columns are typed later
-        warnings.simplefilter("error", pd.errors.ParserWarning)  # it would drop extra fields
-        return pd.read_csv(
-            text.stream,
-            header=None,
-            names=range(width),
-            index_col=False,
-            keep_default_na=False,
-            na_values=gaps,
-            decimal=decimal or _NO_MARK,
-            **text.dialect | runs_of_spaces,
-            **_EXACT_FLOATS,
-        )
+def _rows(lines: Iterable[str], dialect: Dialect, *, strict: bool = False) -> Any:
+    spaced = dialect["delimiter"] == " "
+    return csv.reader(
+        (f"{x.strip()}\n" for x in lines) if spaced else lines, strict=strict, **dialect
+    )
 
 
-def _check_rows(text: _Text, start: int, names: list[str]) -> None:
-    """Raise for the first row that is too long or too short, or that leaves a quote open."""
-    width = len(names)
+def _has_row_names(body: list[list[str]], width: int) -> bool:
+    """R starts each row with its name, and leaves that column out of the header."""
+    firsts = {
+        row[0] for row in body if len(row) == width + 1 and not re.match(r"-?\d*\.\d", row[0])
+    }
+    return len(firsts) == len(body) and any(row[-1].strip() for row in body)
+
+
+def _parse(text: TextIO, width: int, how: dict[str, Any]) -> pd.DataFrame:
+    """An empty frame where pandas gives up. `_examine` finds the cause."""
+    how = how | {"float_precision": "round_trip"} if _OLD_PANDAS else how
+    how = how | {"delimiter": r"\s+"} if how["delimiter"] == " " else how
+    with suppress(pd.errors.ParserError):
+        return pd.read_csv(text, names=range(width), keep_default_na=False, low_memory=False, **how)
+    return pd.DataFrame()
+
+
+def _examine(
+    text: TextIO, dialect: Dialect, names: list[str], above: int = 0
+) -> tuple[str | None, int]:
+    """What is wrong with the first bad row, and the first line that a quote joins to the next."""
     named = max(index for index, name in enumerate(names) if name) + 1
-    reader = text.reader(strict=True)
-    for index in range(limits.MAX_ROWS + HEAD_ROWS):
-        line = reader.line_num + 1
+    rows, joins = _rows(chain(text, "\n"), dialect, strict=True), 0
+    while True:
+        line = above + rows.line_num + 1
         try:
-            row = next(reader, None)
-        except csv.Error:
-            if reader.line_num > line:
-                raise _open_quote(f"on line {line:,}") from None
-            continue  # quotes within one line do no harm
-        if row is None:
-            return
-        fits = len(row) >= named and all(map(is_blank, row[width:]))
-        if not fits and index > start and not all(map(is_blank, row)):
-            raise GdcurveError(
-                f"The rows are ragged: line {line:,} has {len(row):,} "
-                f"field{'s' * (len(row) > 1)} where the table's first line has {named:,}. "
-                f"Correct or delete it, and quote values that hold {text.dialect['delimiter']!r}."
-            )
-
-
-def _open_quote(where: str) -> GdcurveError:
-    return GdcurveError(f"A quote opened {where} is not closed. Close it or remove it.")
+            row = next(rows)
+        except StopIteration:
+            return None, joins
+        except csv.Error:  # quotes within one line do no harm
+            if above + rows.line_num > line:
+                return f"A quote opened on line {line:,} is not closed. Close or remove it.", line
+            continue
+        joins = joins or line * (above + rows.line_num > line)
+        if len(row) != named and "".join(row[len(names) * (len(row) > named) :]).strip():
+            return (
+                f"The rows are ragged: line {line:,} has {len(row):,} fields where the header has "
+                f"{named:,}. Correct or delete it, and quote values that hold a separator."
+            ), joins

@@ -1,176 +1,193 @@
-"""From a file of any supported format to its cells. The content decides, not the extension."""
+"""From a file to a Sheet. The content decides the format, and each format is a library's call."""
 
 import gzip
 import io
 import re
 import sys
-import warnings
 import zipfile
-import zlib
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
+import numpy as np
 import pandas as pd
 
 from gdcurve.datasets.user import limits
 from gdcurve.datasets.user.cells import tidy
-from gdcurve.datasets.user.layout import (
-    HEAD_ROWS,
-    Source,
-    first_table_row,
-    numbered,
-    title_remarks,
-    without_margins,
-)
+from gdcurve.datasets.user.header import HEAD_ROWS, find_header, holds
+from gdcurve.datasets.user.matrices import labelled
+from gdcurve.datasets.user.names import Names
+from gdcurve.datasets.user.numbers import decimal_mark
+from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import GdcurveError
+from gdcurve.settings.run import TableOptions
 
-STANDARD_INPUT = "-"
-_GZIP, _PARQUET, _ZIP, _OLD_EXCEL = b"\x1f\x8b", b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# Offered more code pages, the guess takes some UTF-8 tables for Korean and French for Russian.
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
-_NOT_TEXT = "It is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8."
-_ARFF_START = re.compile(r"^[ \t]*@relation\s", re.IGNORECASE | re.MULTILINE)
-_ARFF_TYPE = r"(?im)^([ \t]*@attribute\s+(?:'[^']*'|\"[^\"]*\"|\S+)\s+){}\b.*$"
-
-
-def read_frame(path: Path | str, *, header: bool = True) -> pd.DataFrame:
-    """The cells of a file, or of standard input for '-'.
-
-    Names are text, and may be empty or repeated; without a header they are '1', '2', ...
-    Numbers that are not plainly written stay text: see `parse_numbers`.
-    """
-    return read_source(path, header=header).frame
+_BYTES = "bytes uncompressed"
+# Unicode, and the code pages in which Windows saves text. Central European and Turkish ones are
+# too like the Western one to be told from it by a table's few words.
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp1253 cp1255 "
+_ENCODINGS += "cp1256 cp874 gb18030 big5 cp932 cp949"
+_WESTERN_ODDS = 30  # at even odds, a lone £ or é is taken for Thai or Russian
+_OPENING = 2**20  # characters in which a format shows itself
+_LIBSVM = re.compile(
+    r"(?:#.*\n)*(?:[-+.\deE]+[ \t]*\n)*[-+.\deE]+(?:[ \t]+(?:\d+|qid):[-+.\deE]+)+\s"
+)
 
 
-def read_source(path: Path | str, *, header: bool) -> Source:
+def read_frame(path: Path | str) -> pd.DataFrame:
+    """A file's cells under its header. Numbers that are not plainly written stay text."""
+    return read_file(path, TableOptions()).frame
+
+
+def read_file(path: Path | str, options: TableOptions) -> Sheet:
+    """The path '-' is standard input."""
+    piped, form = str(path) == "-", "gzip file"
     try:
-        source = _read(_content(path), header)
-    except (GdcurveError, UnicodeError) as error:
-        cause = error if isinstance(error, GdcurveError) else _NOT_TEXT
-        raise GdcurveError(f"Cannot read {_shown(path)}. {cause}") from None
-    return Source(without_margins(source.frame, header=header), source.remarks, source.decimal)
+        if not piped:
+            limits.check(_BYTES, Path(path).expanduser().stat().st_size)
+        with nullcontext(sys.stdin.buffer) if piped else Path(path).expanduser().open("rb") as file:
+            content = _within_limit(file.read)
+        if content.startswith(b"\x1f\x8b"):
+            content = _within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)).read)
+        form, read = next((f, read) for f, magic, read in _FORMATS if re.match(magic, content))
+        if options.sheet and not form.startswith("workbook"):
+            raise GdcurveError("It is no workbook, so leave out --sheet.")
+        return read(content, options)
+    except Exception as error:  # each library has errors of its own for a damaged file
+        cause = f"The {form} is damaged ({tidy(error)[:200].rstrip('.')}). Save it again."
+        if isinstance(error, OSError) and error.filename:
+            cause = f"{error.strerror}. Check the path."
+        kind, cause = (
+            (type(error), error) if isinstance(error, GdcurveError) else (GdcurveError, cause)
+        )
+        raise kind(
+            f"Cannot read {'standard input' if piped else repr(str(path))}. {cause}"
+        ) from None
 
 
-def default_name(path: Path | str) -> str:
-    if str(path) == STANDARD_INPUT:
-        return "stdin"
-    return Path(re.sub(r"(?i)\.gz$", "", Path(path).name)).stem
-
-
-def _shown(path: Path | str) -> str:
-    return "standard input" if str(path) == STANDARD_INPUT else repr(str(path))
-
-
-def _content(path: Path | str) -> bytes:
-    try:
-        if str(path) == STANDARD_INPUT:
-            content = _within_limit(sys.stdin.buffer)
-        else:
-            file = Path(path).expanduser()
-            limits.check_bytes(file.stat().st_size)
-            with file.open("rb") as stream:
-                content = _within_limit(stream)
-        if content.startswith(_GZIP):
-            return _within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise GdcurveError("The gzip file is damaged or cut short. Compress it again.") from None
-    except OSError as error:
-        raise GdcurveError(f"{error.strerror}. Check the path.") from None
-    return content
-
-
-def _within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
+def _within_limit(read: Callable[[int], bytes]) -> bytes:
     content = io.BytesIO()
-    while block := stream.read(2**20):
-        content.write(block)
-        limits.check_bytes(content.tell())
+    while content.write(read(2**20)):
+        limits.check(_BYTES, content.tell())
     return content.getvalue()
 
 
-def _read(content: bytes, header: bool) -> Source:
-    if content.startswith(_PARQUET) and content[4:5] == b"\x15":
-        return _read_parquet(content)
-    if content.startswith((_ZIP, _OLD_EXCEL)):
-        return _read_workbook(content, header)
-    text = _as_text(content)
-    opening = text.read(2**16)
-    text.seek(0)
-    if "\0" in opening:
-        raise GdcurveError("It has NUL bytes, so it is not plain text. Save it as CSV in UTF-8.")
-    if _ARFF_START.search(opening):
-        return _read_arff(text.read())
-    if opening.lstrip().startswith(("{", "[{", "[\n", "<!", "<?", "<html")):
-        raise GdcurveError("It looks like JSON, XML or a web page. Save the table as CSV.")
-    from gdcurve.datasets.user.delimited import read_delimited
+def _text(content: bytes, options: TableOptions) -> Sheet:
+    import chardet
 
-    lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
-    return read_delimited(text, lines, header=header)
+    encoding = (
+        options.encoding
+        or max(
+            chardet.detect_all(
+                content, True, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split()
+            ),
+            key=lambda guess: (
+                guess["confidence"] * _WESTERN_ODDS ** ("1252" in str(guess["encoding"]))
+            ),
+        )["encoding"]
+    )
+    try:
+        text = io.TextIOWrapper(io.BytesIO(content), encoding or "ascii")
+        opening = text.read(_OPENING).lstrip("\ufeff \n")
+        text.seek(0)
+        if "\0" in opening or opening.startswith(("{", "[{", "[\n", "<!", "<?", "<html")):
+            raise GdcurveError("It looks like JSON, XML, a web page or no text. Save it as CSV.")
+        if re.search(r"(?im)^\s*?@relation\s", opening):
+            from gdcurve.datasets.user.weka import read_arff
+
+            sheet = read_arff(text, options)
+        elif _LIBSVM.match(opening):
+            from sklearn.datasets import load_svmlight_file
+
+            sheet = labelled(*load_svmlight_file(io.BytesIO(content), zero_based=True))
+        else:
+            from gdcurve.datasets.user.delimited import read_delimited
+
+            lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
+            sheet = read_delimited(text, lines, options)
+    except (UnicodeError, LookupError):
+        raise GdcurveError(
+            f"It is not text in {encoding or 'a known encoding'}. "
+            "Save it as CSV in UTF-8, or give its --encoding, such as cp1250."
+        ) from None
+    if options.encoding or str(encoding).lower().startswith(("ascii", "utf")):
+        return sheet
+    remark = f"Read as {encoding}. If the names look garbled, give the file's --encoding."
+    return replace(sheet, remarks=(*sheet.remarks, remark))
 
 
-def _as_text(content: bytes) -> io.TextIOWrapper:
-    from charset_normalizer import from_bytes
+def _workbook(content: bytes, options: TableOptions) -> Sheet:
+    from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-    guess = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if guess is None:
-        raise GdcurveError(_NOT_TEXT)
-    encoding = "utf_8_sig" if guess.encoding == "utf_8" else guess.encoding
-    return io.TextIOWrapper(io.BytesIO(content), encoding)
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    if options.sheet:
+        names = [book.sheet_names[Names(book.sheet_names).find(options.sheet, "--sheet")]]
+    merges = b"opendocument" not in content[:100]  # calamine cannot list them in that format
+    sheet = max(
+        (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names),
+        key=lambda sheet: (
+            any(holds(row, options.target) for row in sheet.to_python(nrows=HEAD_ROWS // 10)),
+            sheet.height * sheet.width,
+        ),
+    )
+    limits.check_shape(sheet.height, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    rows = [row[sheet.start[1] :] for row in rows] if sheet.start else []
+    columns, start, remarks = find_header(rows[:HEAD_ROWS], options)
+    if len(book.sheet_names) > 1:
+        remarks = (f"Read the sheet {sheet.name!r}, of {len(book.sheet_names)}.", *remarks)
+    return of_frame(pd.DataFrame(rows[start:], columns=columns), remarks)
 
 
-def _read_parquet(content: bytes) -> Source:
+def _zip(content: bytes, options: TableOptions) -> Sheet:
+    members = {m.filename: m.file_size for m in zipfile.ZipFile(io.BytesIO(content)).infolist()}
+    limits.check(_BYTES, sum(members.values()))
+    if not all(name.endswith(".npy") for name in members):
+        return _workbook(content, options)
+    if not {"X.npy", "y.npy"} <= set(members):
+        raise GdcurveError("It needs arrays named X and y: numpy.savez(file, X=X, y=y).")
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+        try:
+            X, y = arrays["X"], arrays["y"]
+        except ValueError:
+            raise GdcurveError(
+                "Its arrays hold Python objects, which are never unpickled. "
+                "Save X as numbers, and y as numbers or y.astype(str)."
+            ) from None
+    return labelled(X, y)
+
+
+def _parquet(content: bytes, options: TableOptions) -> Sheet:
     try:
         import pyarrow.parquet
     except ImportError:
         raise GdcurveError("Parquet needs the extra `parquet`: pip install pyarrow.") from None
-    try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-        limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas(ignore_metadata=True)
-    except (pyarrow.ArrowException, OSError):
-        raise GdcurveError("The Parquet file is damaged or cut short. Save it again.") from None
-    return Source(frame.loc[:, ~frame.columns.str.startswith("__index_level_")])
+    file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+    limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+    frame = file.read().to_pandas(ignore_metadata=True)
+    return of_frame(frame.loc[:, ~frame.columns.str.startswith("__index_level_")])
 
 
-def _read_workbook(content: bytes, header: bool) -> Source:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        if content.startswith(_ZIP):
-            members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            limits.check_bytes(sum(member.file_size for member in members))
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    except (CalamineError, zipfile.BadZipFile):
-        raise GdcurveError(
-            "It is a zip archive, or a workbook that is damaged or has a password. "
-            "Unpack it, or save the table as CSV."
-        ) from None
-    limits.check_shape(sheet.height, sheet.width)
-    rows = sheet.to_python()
-    start = first_table_row(rows[:HEAD_ROWS], header=header)
-    names = list(map(tidy, rows[start])) if header else numbered(sheet.width)
-    remarks = title_remarks(rows[:start])
-    if len(book.sheet_names) > 1:
-        remarks = (f"Read {sheet.name!r}, the largest of {len(book.sheet_names)} sheets.", *remarks)
-    return Source(pd.DataFrame(rows[start + header :], columns=names), remarks)
+def of_frame(frame: pd.DataFrame, remarks: tuple[str, ...] = ()) -> Sheet:
+    # Text first: true numbers say nothing of how the text beside them was typed.
+    cells = frame.iloc[:40, :100].to_numpy(object).ravel()
+    decimal = decimal_mark(cell for cell in cells if isinstance(cell, str)) or decimal_mark(cells)
+    return Sheet(frame, remarks, decimal).trimmed()
 
 
-def _read_arff(text: str) -> Source:
-    import arff
-
-    # liac-arff refuses dates, and would cut the fraction off a value declared an integer.
-    for declared, read_as in (("date", "string"), ("integer", "numeric")):
-        text = re.sub(_ARFF_TYPE.format(declared), rf"\1{read_as}", text)
-    limits.check_shape(text.count("\n"), len(re.findall(r"(?i)@attribute\s", text)))
-    try:
-        content = arff.loads(text)
-    except arff.ArffException as error:  # its own str() fails on a value with a percent sign
-        cause = error.message.replace("%d", str(error.line))
-        raise GdcurveError(f"It is not valid ARFF. {tidy(cause)[:200]}") from None
-    except ValueError:
-        raise GdcurveError("It is not valid ARFF: check its @attribute lines.") from None
-    frame = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
-    nominal = {name: "category" for name, kind in content["attributes"] if isinstance(kind, list)}
-    return Source(frame.astype(nominal))
+_FORMATS: list[tuple[str, bytes, Callable[[bytes, TableOptions], Sheet]]] = [
+    ("Parquet file", rb"PAR1\x15", _parquet),
+    ("workbook or .npz file", rb"PK\x03\x04", _zip),
+    ("workbook", rb"\xd0\xcf\x11\xe0", _workbook),
+    (
+        "Stata file",
+        rb"<stata_dta>|[f-s][\x01\x02]\x01",
+        lambda c, _: Sheet(pd.read_stata(io.BytesIO(c))),
+    ),
+    ("file", rb"", _text),
+]

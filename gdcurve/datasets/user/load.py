@@ -1,183 +1,138 @@
-"""Assemble a Table from a user's file or DataFrame."""
+"""Assemble a Table from a user's file, DataFrame or matrix."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import hstack, vstack
+from scipy.sparse import vstack
 
-from gdcurve.arrays import Floats, Ints
+from gdcurve.datasets import dependence
 from gdcurve.datasets.table import Table
-from gdcurve.datasets.user import limits, report, unusable
-from gdcurve.datasets.user.cells import Levels
-from gdcurve.datasets.user.columns import Column, LeftOut, Numeric, read_column, read_numeric
-from gdcurve.datasets.user.files import default_name
-from gdcurve.datasets.user.layout import Source
-from gdcurve.datasets.user.matrices import canonical
-from gdcurve.datasets.user.names import Names
+from gdcurve.datasets.user import limits, report
+from gdcurve.datasets.user.columns import CATEGORICAL, TEXT
+from gdcurve.datasets.user.features import Features
+from gdcurve.datasets.user.files import of_frame, read_file
+from gdcurve.datasets.user.matrices import side_by_side
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.target import read_target
 from gdcurve.datasets.user.text import word_presence
 from gdcurve.errors import GdcurveError, UsageError
-from gdcurve.findings import Finding
 from gdcurve.settings.run import TableOptions
+
+Data = Path | str | pd.DataFrame | Sheet
 
 
 def load_table(
-    data: Path | str | pd.DataFrame | Source,
+    data: Data,
     options: TableOptions,
     *,
     name: str | None = None,
-    test: pd.DataFrame | Source | None = None,
+    test: Data | None = None,
+    unwanted: dict[str, str] | None = None,
 ) -> Table:
-    """Read a labelled table. A fixed test set, `test` or `options.test`, becomes its last rows."""
-    sheets = [Sheet.of(data, "table", header=options.header)]
-    if (test_data := options.test if test is None else test) is not None:
-        sheets.append(Sheet.of(test_data, "test set", header=options.header))
-        limits.check_shape(sum(len(sheet.frame) for sheet in sheets), sheets[0].frame.shape[1])
-    target_name = _target_name(sheets[0].names, sheets[0].source.target or options.target)
-    target = read_target([(_column(s, target_name), s.decimal) for s in sheets], options)
+    """Read a labelled table. A fixed test set, `test` or `options.test`, becomes its last rows.
+    `unwanted` gives the reason for each column that is left out unless an option names it."""
+    sheet = _open(data, options, "table")
+    options, told = _resolved(sheet, options)
+    sheets = [replace(sheet, frame=sheet.frame.set_axis(sheet.names.shown, axis=1))]
+    if (test := options.test if test is None else test) is not None:
+        sheets.append(_matched(test, sheets[0], options))
+    target = read_target(sheets, options)
+    labelled = np.split(target.labels >= 0, [len(sheet.frame)])
+    for index, (part, keep) in enumerate(zip(sheets, labelled, strict=False)):
+        frame = part.frame.drop(columns=options.target)
+        sheets[index] = replace(part, frame=frame if keep.all() else frame[keep])
 
-    labelled = target.labels >= 0
-    parts = np.split(labelled, [len(sheets[0].frame)])
-    training, *tests = (sheet.rows(keep) for sheet, keep in zip(sheets, parts, strict=False))
-    if tests and tests[0].frame.empty:
-        raise GdcurveError(f"No row of the test set has a label in {target_name!r} to score.")
-    columns = _read_columns(training, target_name, options)
-    numeric = {key: kind for key, kind in columns.items() if isinstance(kind, Numeric)}
-    levels = {key: kind for key, kind in columns.items() if isinstance(kind, Levels)}
-    raw = getattr(options, "features", None) == "none"
-    texts = [training.names.shown[training.names.find(name, "--text")] for name in options.text]
-    blocks = []
-    if training.source.sparse is not None:
-        blocks.append(
-            vstack([canonical(s.source.sparse)[s.frame.index] for s in (training, *tests)])
-        )
-    if raw or not (numeric or levels or texts or blocks):
-        texts += [key for key, kind in columns.items() if kind == LeftOut(unusable.FREE_TEXT)]
-    joined = {key: pd.concat([_column(s, key) for s in (training, *tests)]) for key in texts}
-    notes: list[str] = []
-    if texts:
-        words, notes = word_presence(joined)
-        blocks.append(words)
-        columns = {key: kind for key, kind in columns.items() if key not in texts}
-    given = None
-    if raw and training.source.sparse is None:
-        kept = [key for key in training.frame if key != target_name]
-        kept = [key for key in kept if columns.get(key) != LeftOut("--drop")]
-        given = pd.concat([s.frame[kept] for s in (training, *tests)], ignore_index=True)
-    if not (numeric or levels or blocks or raw):
-        raise _nothing_left(columns)
-    for sheet in tests:  # a level that only the test set has is still a level
-        for key in levels:
-            both = [_column(part, key).astype(object) for part in (training, sheet)]
-            levels[key] = Levels.of(pd.concat(both))
-
-    labels, order = pd.factorize(target.labels[labelled])
-    classes = tuple(target.classes[index] for index in order)
-    level_counts = {key: len(kind.keys) for key, kind in levels.items()}
-    limits.check_encoded(len(labels), len(numeric), level_counts, len(classes))
-    table = Table(
-        name=name or ("table" if isinstance(data, pd.DataFrame | Source) else default_name(data)),
-        numeric=_numeric_matrix(numeric, len(labels), tests),
-        codes=_code_matrix(levels, len(labels)),
-        labels=labels.astype(np.int32),
-        numeric_names=tuple(numeric),
-        categorical_names=tuple(levels),
-        classes=classes,
-        positive=None if target.positive is None else classes.index(target.positive),
-        sparse=canonical(hstack(blocks)) if blocks else None,
-        text_names=tuple(texts),
-        raw=given,
-        test_rows=len(labels) - len(training.frame),
-    )
-    remarks = [
-        *notes,
-        *training.remarks,
-        *(f"Test set: {line}" for s in tests for line in s.remarks),
-    ]
-    reading = report.record(table, target_name, target, columns | levels, remarks)
-    findings = tuple(Finding("table", line) for line in report.notes(reading))
-    return replace(table, reading=reading, findings=findings)
-
-
-def _target_name(names: Names, asked: str | None) -> str:
-    if asked is None:
-        raise UsageError(
-            f"Name the column to predict with --target. The last column is {names.shown[-1]!r}."
-        )
-    name = names.shown[names.find(asked, "--target")]
-    if names.given.count(name) > 1:
-        raise UsageError(f"Several columns are called {name!r}. Rename all but the target.")
-    return name
-
-
-def _column(sheet: Sheet, name: str) -> pd.Series:
-    position = sheet.names.position(name)
-    if position is None:
+    told = (unwanted or {}) | told
+    features = Features(sheets, told, options)
+    blocks, remarks = word_presence(features.texts)
+    if sheet.sparse is not None:
+        blocks.append(vstack([s.sparse[s.frame.index] for s in sheets if s.sparse is not None]))
+    given, raw = pd.concat([part.frame for part in sheets], ignore_index=True), None
+    if getattr(options, "features", None) == "none" and sheet.sparse is None:
+        ruled_out = [
+            key for key in features.left_out if told.get(key) not in (None, "", CATEGORICAL)
+        ]
+        raw = given.drop(columns=ruled_out).fillna(dict.fromkeys(features.texts, ""))
+    if not (features.numeric or features.levels or blocks) and (raw is None or raw.empty):
         raise GdcurveError(
-            f"The test set has no column {name!r}. It needs the target and every column in use."
+            f"No column is left to learn from: {report.by_reason(features.left_out) or 'none'}. "
+            "To keep one, name it in --columns, --categorical or --text."
         )
-    return sheet.frame.iloc[:, position]
-
-
-def _read_columns(sheet: Sheet, target: str, options: TableOptions) -> dict[str, Column]:
-    def named(option: str, asked: tuple[str, ...] | None) -> set[int]:
-        return {sheet.names.find(name, option) for name in asked or ()}
-
-    dropped, chosen = named("--drop", options.drop), named("--columns", options.columns)
-    categorical = named("--categorical", options.categorical)
-    columns: dict[str, Column] = {}
-    for index, (name, column) in enumerate(sheet.frame.items()):
-        if name == target:
-            if index in dropped:
-                raise UsageError(f"--drop names the target, {target!r}. Take it off the list.")
-        elif index in dropped:
-            columns[name] = LeftOut("--drop")
-        elif index in named("--text", options.text):
-            columns[name] = LeftOut("--text")
-        elif options.columns is not None and index not in chosen:
-            columns[name] = LeftOut("not in --columns")
-        else:
-            columns[name] = read_column(
-                column,
-                sheet.names.given[index],
-                sheet.decimal,
-                chosen=index in chosen or sheet.source.all_features,
-                categorical=index in categorical,
-            )
-    return columns
-
-
-def _nothing_left(columns: dict[str, Column]) -> GdcurveError:
-    reasons = {name: kind.reason for name, kind in columns.items() if isinstance(kind, LeftOut)}
-    if not reasons:
-        return GdcurveError("The table has no column besides the target. Add some to learn from.")
-    return GdcurveError(
-        f"No column is left to learn from: {report.by_reason(reasons)}. "
-        "To keep one, name it in --columns, --categorical or --text."
+    table = Table.from_frames(
+        name or _default_name(data),
+        features.numeric,
+        features.levels,
+        pd.Categorical.from_codes(target.labels[target.labels >= 0], target.classes),
+        positive=target.positive,
+        test_rows=len(given) - len(sheets[0].frame),
+        sparse=side_by_side(blocks) if blocks else None,
+        text_names=tuple(features.texts),
+        raw=raw,
     )
+    examined = [
+        key for key in given if not sheet.all_features or key in (options.groups, options.time)
+    ]
+    table = dependence.with_dependence(table, given[examined], options)
+    remarks += [*sheet.remarks, *(f"Test set: {line}" for s in sheets[1:] for line in s.remarks)]
+    remarks += [*target.remarks, *features.remarks()]
+    return report.described(table, str(options.target), target, features.left_out, remarks)
 
 
-def _numeric_matrix(columns: dict[str, Numeric], rows: int, tests: list[Sheet]) -> Floats:
-    matrix = np.empty((rows, len(columns)))
-    for index, (name, kind) in enumerate(columns.items()):
-        matrix[: len(kind.values), index] = kind.values
-        for sheet in tests:
-            try:
-                values = read_numeric(_column(sheet, name), sheet.decimal)
-            except GdcurveError as error:
-                raise GdcurveError(f"In the test set: {error}") from None
-            matrix[len(kind.values) :, index] = values
-    # One bit pattern for zero and one for missing, since the fingerprint is of the bytes.
-    matrix += 0.0
-    matrix[~np.isfinite(matrix)] = np.nan
-    return matrix
+def _open(data: Data, options: TableOptions, role: str) -> Sheet:
+    if not isinstance(data, Sheet):
+        data = of_frame(data) if isinstance(data, pd.DataFrame) else read_file(data, options)
+    if data.frame.empty:
+        raise GdcurveError(f"The {role} is empty: it has no rows of data.")
+    limits.check_shape(*data.frame.shape)
+    return data
 
 
-def _code_matrix(columns: dict[str, Levels], rows: int) -> Ints:
-    matrix = np.empty((rows, len(columns)), np.int32)
-    for index, kind in enumerate(columns.values()):
-        matrix[:, index] = pd.factorize(kind.codes)[0]
-    return matrix
+def _default_name(data: Data) -> str:
+    if isinstance(data, pd.DataFrame | Sheet):
+        return "table"
+    return "stdin" if str(data) == "-" else Path(Path(data).name.removesuffix(".gz")).stem
+
+
+def _resolved(sheet: Sheet, options: TableOptions) -> tuple[TableOptions, dict[str, str]]:
+    """The options with columns under their exact names, and what the options say of each column."""
+    names = sheet.names
+
+    def exact(name: str, option: str) -> str:
+        return names.shown[names.find(name, f"--{option} column")]
+
+    if (asked := sheet.target or options.target) is None:
+        last = names.shown[-1]
+        raise UsageError(f"Name the column to predict with --target. The last column is {last!r}.")
+    single = {"target": (target := exact(asked, "target"))}
+    if names.given.count(target) > 1:
+        raise UsageError(f"Several columns are called {target!r}. Rename all but the target.")
+    told = dict.fromkeys(names.shown if options.columns else (), "not in --columns")
+    kinds = {"columns": "", "categorical": CATEGORICAL, "text": TEXT, "drop": "--drop"}
+    for option, kind in kinds.items():
+        named = [exact(name, option) for name in getattr(options, option) or ()]
+        told |= {n: kind for n in named if kind != CATEGORICAL or told.get(n, "") == ""}
+    for option in ("groups", "time"):
+        if (name := getattr(options, option)) not in (None, "none"):
+            single[option] = exact(name, option)
+            told[single[option]] = f"--{option}"
+    if (option := told.get(target, "").replace(TEXT, "--text")).startswith("--"):
+        raise UsageError(f"{option} names the target, {target!r}. Name another column.")
+    return options.model_copy(update=single), told
+
+
+def _matched(data: Data, training: Sheet, options: TableOptions) -> Sheet:
+    """The test set, under the training set's names and as wide."""
+    test = _open(data, options, "test set")
+    asked = {key: test.target or key if key == options.target else key for key in training.frame}
+    places = {key: at for key in asked if (at := test.names.position(asked[key])) is not None}
+    widths = [0 if sheet.sparse is None else sheet.sparse.shape[1] for sheet in (training, test)]
+    if widths[0] != widths[1]:
+        if test.sparse is None or training.sparse is None or isinstance(data, Sheet):
+            raise UsageError(
+                "The data has {:,} sparse features, the test set {:,}.".format(*widths)
+            )
+        test.sparse.resize(len(test.frame), widths[0])  # libsvm ends at the last feature in use
+    frame = test.frame.iloc[:, list(places.values())].set_axis(list(places), axis=1)
+    return replace(test, frame=frame)

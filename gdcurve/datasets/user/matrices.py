@@ -4,56 +4,51 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, hstack, issparse
 
-from gdcurve.datasets.user.layout import Source
+from gdcurve.datasets.user import limits
+from gdcurve.datasets.user.names import Names
+from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import UsageError
 
 
-def labelled(X: Any, y: Any) -> Source:
+def labelled(X: Any, y: Any) -> Sheet:
     """An array, a frame, a sparse matrix or a list of texts, and a label for each of its rows."""
     try:
         labels = pd.DataFrame(y, copy=False)
-        sparse = canonical(X) if issparse(X) else None
+        sparse = csr_array(X) if issparse(X) else None
         frame = pd.DataFrame(X if sparse is None else np.empty((X.shape[0], 0)), copy=False)
     except (ValueError, TypeError) as error:
-        raise UsageError(
-            f"X must be rows by columns, and y a label for each row: {error}"
-        ) from None
+        raise UsageError(f"X must be rows by columns, and y a label a row: {error}") from None
     if labels.shape != (len(frame), 1):
         shape = " × ".join(map(str, labels.shape))
         raise UsageError(
             f"X has {len(frame):,} rows, so y needs as many labels, but it is {shape}."
         )
-    indexed = all(isinstance(part, pd.Series | pd.DataFrame) for part in (X, y))
-    if indexed and not frame.index.equals(labels.index):
+    indexed = [isinstance(part, pd.Series | pd.DataFrame) for part in (X, y)]
+    if all(indexed) and not frame.index.equals(labels.index) and frame.index.isin(y.index).all():
         raise UsageError(
-            "X and y have different indexes, so their rows may not match. Pass y.loc[X.index] to "
-            "match them by index, or y.to_numpy() to match them by position."
+            "X and y have the same index in different orders. Pass y.loc[X.index] to match "
+            "their rows by index, or y.to_numpy() to match them by position."
         )
-    nameless = isinstance(frame.columns, pd.RangeIndex) and not isinstance(X, pd.DataFrame)
-    if (
-        nameless
-        and np.ndim(X[:1] if isinstance(X, list) else X) == 1
-        and frame[0].dtype.kind == "O"
-    ):
+    nameless = not isinstance(X, pd.DataFrame) and isinstance(frame.columns, pd.RangeIndex)
+    frame = frame.reset_index(drop=True).infer_objects()
+    if nameless and frame.shape[1] == 1 and frame[0].dtype.kind == "O":
         frame, nameless = frame.set_axis(["text"], axis=1), False
-    target, taken = "y", {str(name).strip().casefold() for name in frame.columns}
-    while target in taken:
+    frame, target = frame.set_axis(Names(frame.columns).given, axis=1), "y"
+    while target in frame:
         target += "_"
-    parts = [frame.infer_objects(), labels.set_axis([target], axis=1)]
-    frame = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
-    return Source(frame, sparse=sparse, target=target, all_features=nameless)
+    frame[target] = labels.iloc[:, 0].array
+    return Sheet(frame, sparse=sparse, target=target, all_features=nameless)
 
 
-def canonical(matrix: Any) -> csr_array:
-    """A copy in which equal rows have equal bytes: sorted, and with no stored zero."""
-    matrix = csr_array(matrix, dtype=np.float64, copy=True)
+def side_by_side(blocks: list[csr_array]) -> csr_array:
+    """One new matrix, in which equal rows have equal bytes: sorted, and with no stored zero."""
+    matrix = csr_array(hstack(blocks, format="csr"), dtype=np.float64)
+    limits.check("words or sparse features", matrix.shape[1], "Hash them to fewer.")
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     if not np.isfinite(matrix.data).all():
         raise UsageError("The sparse features hold NaN or infinity. Fill those cells first.")
-    matrix.indices, matrix.indptr = (
-        part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr)
-    )
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     return matrix

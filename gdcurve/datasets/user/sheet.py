@@ -1,88 +1,79 @@
-"""One input, the training table or a fixed test set, with its rows of data alone."""
+"""One input, the training table or a test set: its named columns and its rows of data alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
-from gdcurve.datasets.user import limits
-from gdcurve.datasets.user.cells import fold_text
-from gdcurve.datasets.user.files import read_source
-from gdcurve.datasets.user.layout import Source, without_margins
+from gdcurve.datasets.user.cells import fold_label
 from gdcurve.datasets.user.names import Names
-from gdcurve.datasets.user.numbers import decimal_mark
 from gdcurve.errors import GdcurveError
 
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average", "mean"}
-_SAMPLE_ROWS, _SAMPLE_COLUMNS = 40, 100
 
 
 @dataclass(frozen=True)
 class Sheet:
-    frame: pd.DataFrame  # indexed by the row's place in the data, for messages
-    names: Names
-    decimal: str | None
-    remarks: tuple[str, ...]
-    source: Source
+    frame: pd.DataFrame
+    remarks: tuple[str, ...] = ()
+    decimal: str | None = None  # the file's decimal mark, where it shows one
+    sparse: csr_array | None = None  # more features, beside the frame's
+    target: str | None = None  # where the form of the data says which column holds the labels
+    all_features: bool = False  # an array holds no identifiers, so none is looked for
 
-    @classmethod
-    def of(cls, data: Path | str | pd.DataFrame | Source, role: str, *, header: bool) -> Self:
-        if isinstance(data, Source):
-            source = data
-        elif isinstance(data, pd.DataFrame):
-            named = data.set_axis(Names(data.columns).given, axis=1)
-            source = Source(without_margins(named, header=True))
-        else:
-            source = read_source(data, header=header)
-        if source.frame.empty:
-            raise GdcurveError(f"The {role} is empty: it has no rows of data.")
-        limits.check_shape(*source.frame.shape)
-        names = Names(source.frame.columns)
-        frame, remarks = _data_rows(source.frame.set_axis(names.shown, axis=1), names)
-        decimal = source.decimal or _decimal_mark(frame)
-        return cls(frame, names, decimal, source.remarks + remarks, source)
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.frame.columns)
 
-    def rows(self, keep: np.ndarray) -> Self:
-        return self if keep.all() else replace(self, frame=self.frame[keep])
+    def column(self, name: str) -> pd.Series:
+        if name not in self.frame:
+            raise GdcurveError(f"The test set has no column {name!r}, which is in use.")
+        return self.frame[name]
 
-
-def _decimal_mark(frame: pd.DataFrame) -> str | None:
-    # Text first: a workbook's true numbers say nothing of how its text was typed.
-    cells = frame.iloc[:_SAMPLE_ROWS, :_SAMPLE_COLUMNS].to_numpy(object).ravel()
-    return decimal_mark(cell for cell in cells if isinstance(cell, str)) or decimal_mark(cells)
-
-
-def _data_rows(frame: pd.DataFrame, names: Names) -> tuple[pd.DataFrame, tuple[str, ...]]:
-    """Drop a last row of totals, and the copies of the header that joining files leaves."""
-    remarks = []
-    if label := _totals_label(frame):
-        frame = frame.iloc[:-1]
-        remarks.append(f"Skipped the last row, {label!r}.")
-    copies = np.arange(len(frame))
-    for name, (_, column) in zip(names.given, frame.items(), strict=True):
-        if name and len(copies):
-            copies = copies[_equals(column.iloc[copies], name)]
-        elif name:
-            break
-    if 0 < len(copies) < len(frame):
-        frame = frame.drop(frame.index[copies])
-        remarks.append(f"Skipped {len(copies):,} repeated header line{'s' * (len(copies) > 1)}.")
-    return frame, tuple(remarks)
+    def trimmed(self) -> Self:
+        """Without empty margins, a last row of totals, and the headers that joined files leave."""
+        frame, given = self.frame.reset_index(drop=True), self.names.given
+        frame = frame.set_axis(given, axis=1)
+        used = [i for i, name in enumerate(given) if name or not _blank(frame.iloc[:, i]).all()]
+        frame = frame.iloc[:, used] if len(used) < len(given) else frame
+        empty = _rows_where(frame, _blank)
+        headers = _rows_where(frame.loc[:, frame.columns != ""], lambda c: _reads(c, c.name))
+        headers = headers if len(headers) < len(frame) else headers[:0]
+        frame = frame.drop(empty.union(headers)) if len(empty) + len(headers) else frame
+        remarks = [f"Skipped repeated header lines ({len(headers):,})."] if len(headers) else []
+        for _, column in frame.iloc[:, :3].items() if len(frame) > 2 else ():
+            last = column.iloc[-1]
+            if fold_label(last).rstrip(":") in _TOTALS and column.isin([last]).sum() == 1:
+                frame, remarks = frame.iloc[:-1], [*remarks, f"Skipped the last row, {last!r}."]
+                break
+        return replace(self, frame=frame.reset_index(drop=True), remarks=(*self.remarks, *remarks))
 
 
-def _equals(column: pd.Series, text: str) -> np.ndarray:
-    return (
-        column.isin([text]).to_numpy(bool)
-        if column.dtype.kind == "O"
-        else np.zeros(len(column), bool)
-    )
+def joined(sheets: list[Sheet], name: str, *, needed: bool = True) -> pd.Series:
+    """A column of the training rows, followed by that of any test rows."""
+    parts = [sheet.column(name) for sheet in sheets if needed or name in sheet.frame]
+    whole = pd.concat([part.astype(object) for part in parts]) if parts[1:] else parts[0]
+    return whole.astype("category") if parts[0].dtype == "category" else whole
 
 
-def _totals_label(frame: pd.DataFrame) -> str | None:
-    for _, column in frame.iloc[:, :3].items():
-        cell = column.iloc[-1]
-        if isinstance(cell, str) and fold_text(cell).rstrip(":") in _TOTALS:
-            return cell if len(frame) > 2 and _equals(column, cell).sum() == 1 else None
-    return None
+def _reads(column: pd.Series, text: object) -> np.ndarray:
+    if column.dtype.kind != "O":
+        return np.zeros(len(column), bool)
+    return (column.astype(str).str.strip(" \t\xa0\ufeff") == text).to_numpy(bool)
+
+
+def _blank(column: pd.Series) -> np.ndarray:
+    return column.isna().to_numpy(bool) | _reads(column, "")
+
+
+def _rows_where(frame: pd.DataFrame, holds: Callable[[pd.Series], np.ndarray]) -> pd.Index:
+    """The rows in which every cell passes. Few do, so most columns are never looked at."""
+    rows = frame.index
+    for index in np.argsort([dtype.kind == "O" for dtype in frame.dtypes], kind="stable"):
+        if len(rows):
+            rows = rows[holds(frame.iloc[rows, index])]
+    return rows

@@ -1,155 +1,118 @@
 """From the target column to classes."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.user.cells import NOT_A_NUMBER, Levels, fold_label, tidy
-from gdcurve.datasets.user.limits import MAX_CLASSES
-from gdcurve.datasets.user.numbers import parse_numbers, read_numbers
-from gdcurve.errors import GdcurveError, UsageError, unknown
+from gdcurve.datasets.user import limits
+from gdcurve.datasets.user.cells import NOT_A_NUMBER, Levels
+from gdcurve.datasets.user.names import Names
+from gdcurve.datasets.user.numbers import as_number, parse_numbers
+from gdcurve.datasets.user.sheet import Sheet, joined
+from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.settings.run import TableOptions
 
 NO_LABEL, OTHER_CLASS = -1, -2
-MANY_CLASSES = 20
+_MANY_CLASSES = 20  # more numbers than this are likely to be a quantity
 
 
-@dataclass(frozen=True)
-class Target:
-    labels: Ints  # an index into `classes`, NO_LABEL or OTHER_CLASS, for every row of every part
-    classes: tuple[str, ...]
+class Target(NamedTuple):
+    labels: Ints  # for every row, an index into `classes`, NO_LABEL or OTHER_CLASS
+    classes: list[str]
     positive: str | None = None
     threshold: float | None = None
     remarks: tuple[str, ...] = ()
 
 
-def read_target(parts: list[tuple[pd.Series, str | None]], options: TableOptions) -> Target:
-    """`parts` holds the training column, then any test column, each with its decimal mark."""
-    training, decimal = parts[0]
+def read_target(sheets: list[Sheet], options: TableOptions) -> Target:
+    """`sheets` are the training rows and any test rows."""
+    name, rows = str(options.target), len(sheets[0].frame)
     if options.threshold is None:
-        joined = pd.concat([column.astype(object) for column, _ in parts])
-        target = _named_classes(joined if parts[1:] else training, decimal, options)
-    elif options.classes or options.positive:
-        raise UsageError("--threshold makes the classes, so leave out --classes and --positive.")
+        target = _named_classes(joined(sheets, name), options)
     else:
-        values = np.concatenate([parse_numbers(column, decimal=mark) for column, mark in parts])
-        target = _split_at(options.threshold, values, training)
-    _check_classes(target, training)
+        values = [parse_numbers(sheet.column(name), sheet.decimal) for sheet in sheets]
+        target = _split_at_threshold(np.concatenate(values), rows, options)
+    _check_classes(target, name, rows)
     return target
 
 
-def _split_at(rule: float | Literal["median"], values: Floats, training: pd.Series) -> Target:
-    known = pd.Series(values[: len(training)]).replace([np.inf, -np.inf], np.nan).dropna()
-    if known.empty:
-        raise _no_labels(training)
-    threshold = float(known.median()) if rule == "median" else rule
-    if not known.min() <= threshold < known.max():
+def _split_at_threshold(values: Floats, rows: int, options: TableOptions) -> Target:
+    if options.classes or options.positive:
+        raise UsageError("--threshold makes the classes, so leave out --classes and --positive.")
+    known = pd.Series(values[:rows][np.isfinite(values[:rows])])
+    threshold = float(known.median() if options.threshold == "median" else options.threshold or 0)
+    if len(known) and not known.min() <= threshold < known.max():
         raise UsageError(
-            f"The threshold {threshold:g} leaves one class: {training.name!r} runs from "
+            f"The threshold {threshold:g} leaves one class: the target runs from "
             f"{known.min():g} to {known.max():g}. Give a --threshold that some values are above."
         )
-    labels = np.where(np.isfinite(values), values > threshold, NO_LABEL).astype(np.int32)
-    classes = (f"at most {threshold:.12g}", f"above {threshold:.12g}")
-    return Target(labels, classes, positive=classes[1], threshold=threshold)
+    labels = np.where(np.isfinite(values), values > threshold, NO_LABEL)
+    classes = [f"at most {threshold:.12g}", f"above {threshold:.12g}"]
+    return Target(labels, classes, classes[1], threshold)
 
 
-def _named_classes(column: pd.Series, decimal: str | None, options: TableOptions) -> Target:
-    if column.dtype.kind in "iuf" and not (options.classes or options.positive):
-        _check_count(column.name, column.nunique(), column.count(), numeric=True)
-    levels = Levels.of(column)
-    numbers = read_numbers(pd.Series(levels.names[:1000], dtype=object), decimal)
-    distinct_numbers = int(np.isfinite(numbers.values).sum())
-    numeric = distinct_numbers > max(1, 9 * len(numbers.words))
+def _named_classes(column: pd.Series, options: TableOptions) -> Target:
+    levels = Levels.of(column, options.letter_case)
+    keys = [key.casefold() for key in levels.keys]
+    words = [not as_number(key) for key in keys[:1000] if key not in NOT_A_NUMBER]
+    numeric = len(words) - sum(words) > max(1, 9 * sum(words))
+    names = [k if k.lstrip("-").isdigit() else n for k, n in zip(keys, levels.names, strict=True)]
     # Elsewhere None and '-' are labels. NA is how R writes a missing one.
-    blank = NOT_A_NUMBER if numeric else {"", "na"}
-    asked = {fold_label(name) for name in (*(options.classes or ()), options.positive or "")} - {""}
-    missing = np.array([key in blank and key not in asked for key in levels.keys])
-    kept = ~missing
-    if options.classes:
-        kept = np.isin(np.arange(len(kept)), [_find(name, levels) for name in options.classes])
-    counts = levels.counts()
-    remarks = [f"Labels {a!r} and {b!r} are one class." for a, b in levels.respelt[:3]]
+    blank = {""} if column.dtype == "category" else NOT_A_NUMBER if numeric else {"", "na"}
+    missing = np.array([key in blank for key in keys])
+    asked = [*(options.classes or ()), *filter(None, [options.positive])]
+    finder = Names(names if asked else ())
+    found = [finder.find(name, "class") for name in asked]
+    missing[found] = False
+    kept = np.isin(range(len(keys)), found[: len(options.classes)]) if options.classes else ~missing
+    remarks = [f"Read the label {pair}: see --letter-case." for pair in levels.merged[:3]]
+    remarks += [f"The labels {', '.join(levels.apart[:4])} stay apart."] * bool(levels.apart)
     remarks += [
-        f"The label {levels.names[i]!r} is read as missing. If it is a class, list it in --classes."
+        f"The label {names[i]!r} is read as missing. If it is a class, list it in --classes."
         for i in np.flatnonzero(missing)
-        if levels.keys[i]
+        if keys[i]
     ]
-    codes = np.where(kept, np.cumsum(kept) - 1, np.where(missing, NO_LABEL, OTHER_CLASS))
-    classes = tuple(name for name, keep in zip(levels.names, kept, strict=True) if keep)
-    target = Target(codes.astype(np.int32)[levels.codes], classes, remarks=tuple(remarks))
-    if options.positive is not None:
-        positive = levels.names[_find(options.positive, levels)]
-        return _against_the_rest(target, positive)
-    _check_count(column.name, len(classes), counts[kept].sum(), numeric=numeric)
-    if numeric and len(classes) > MANY_CLASSES:
-        advice = f"Each of {len(classes)} numbers is a class. For a quantity, use --threshold."
-        return replace(target, remarks=(*remarks, advice))
-    return target
-
-
-def _find(name: str, levels: Levels) -> int:
-    key = fold_label(name)
-    if key and key in levels.keys:
-        return levels.keys.index(key)
-    names = [shown for shown, key in zip(levels.names, levels.keys, strict=True) if key]
-    raise unknown("class", tidy(name), names[:1000])
-
-
-def _against_the_rest(target: Target, positive: str) -> Target:
-    if positive not in target.classes:
+    classes, index = [names[i] for i in np.flatnonzero(kept)], np.cumsum(kept) - 1
+    positive = None if options.positive is None else names[found[-1]]
+    if positive is not None and positive not in classes:
         raise UsageError(f"--positive {positive!r} is not among --classes. Add it there.")
-    if len(target.classes) <= 2:
-        return replace(target, positive=positive)
-    is_positive = target.labels == target.classes.index(positive)
-    labels = np.where(target.labels < 0, target.labels, is_positive).astype(np.int32)
-    return replace(target, labels=labels, classes=(f"not {positive}", positive), positive=positive)
+    if positive is not None and len(classes) > 2:
+        classes, index = [f"not {positive}", positive], np.arange(len(keys)) == found[-1]
+    labels = np.where(kept, index, np.where(missing, NO_LABEL, OTHER_CLASS))[levels.codes]
 
-
-def _check_count(name: object, classes: int, rows: int, *, numeric: bool) -> None:
-    too_many = classes > MAX_CLASSES
-    thin = classes > 10 and rows < 2 * classes
-    if numeric and (too_many or thin or (classes > MANY_CLASSES and rows < 5 * classes)):
+    count, rows = len(classes), np.count_nonzero(labels >= 0)
+    thin = count > 10 and rows < (5 if numeric and count > _MANY_CLASSES else 2) * count
+    if numeric and (thin or count > limits.LIMITS["classes"]):
         raise UsageError(
-            f"The target {name!r} has {classes:,} distinct numbers in {rows:,} rows, so it is a "
-            "quantity. Split it into two classes with --threshold median or --threshold NUMBER."
+            f"The target {column.name!r} has {count:,} distinct numbers in {rows:,} rows, so it is "
+            "a quantity. Split it into two classes with --threshold median or --threshold NUMBER."
         )
-    if too_many or thin:
-        cause = f"the limit is {MAX_CLASSES}" if too_many else "most occur once"
-        raise GdcurveError(
-            f"The target {name!r} has {classes:,} classes in {rows:,} rows, and {cause}. "
-            "Check --target, or choose some with --classes."
-        )
+    remedy = "Check --target, or choose some with --classes."
+    limits.check("classes", count, remedy)
+    if thin:
+        raise GdcurveError(f"Of the {count} classes of {column.name!r}, most occur once. {remedy}")
+    if numeric and count > _MANY_CLASSES:
+        remarks.append(f"Each of {count} numbers is a class. For a quantity, use --threshold.")
+    return Target(labels, classes, positive, remarks=tuple(remarks))
 
 
-def _check_classes(target: Target, training: pd.Series) -> None:
-    labels = target.labels[: len(training)]
-    counts = np.bincount(labels[labels >= 0], minlength=len(target.classes))
-    if not counts.any():
-        raise _no_labels(training)
+def _check_classes(target: Target, name: str, rows: int) -> None:
+    training, test = (part[part >= 0] for part in np.split(target.labels, [rows]))
+    counts = np.bincount(training, minlength=len(target.classes))
+    if not len(training) or (rows < len(target.labels) and not len(test)):
+        where = " of the test set" * bool(len(training))
+        raise GdcurveError(f"No row{where} has a label in {name!r}. Check --target.")
     if not counts.all():
         raise GdcurveError(
             f"The class {target.classes[counts.argmin()]!r} is in the test set but not in the "
             "training rows. Correct its spelling, or list the others in --classes."
         )
     if len(counts) == 1:
+        cause = [f"The target {name!r} has only one class, {target.classes[0]!r}.", *target.remarks]
+        raise GdcurveError(" ".join([*cause[:2], "Check --target and --classes."]))
+    if len(training) < len(counts) + 2:
         raise GdcurveError(
-            " ".join(
-                [
-                    f"The target {training.name!r} has only one class, {target.classes[0]!r}.",
-                    *target.remarks[-1:],
-                    "A classifier needs two or more: check --target and --classes.",
-                ]
-            )
+            f"{len(training)} labelled rows are too few to train and test. Add rows."
         )
-    if counts.sum() < len(counts) + 2:
-        raise GdcurveError(
-            f"{counts.sum()} labelled rows are too few to train and test on {len(counts)} "
-            "classes. Add rows."
-        )
-
-
-def _no_labels(training: pd.Series) -> GdcurveError:
-    return GdcurveError(f"No row has a label in {training.name!r}. Check --target.")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array
 
 from gdcurve.errors import GdcurveError
 
@@ -26,12 +26,12 @@ def mean_words(texts: list[str]) -> float:
     return float(np.mean([len(re.sub(f"[{_UNSPACED}]{{2}}", " w", t).split()) for t in texts]))
 
 
-def word_presence(columns: Mapping[str, pd.Series]) -> tuple[csr_array, list[str]]:
-    """A 0/1 matrix with a column for each word of each text column, and remarks on it."""
-    from sklearn.feature_extraction.text import CountVectorizer
-
+def word_presence(columns: Mapping[str, pd.Series]) -> tuple[list[csr_array], list[str]]:
+    """For each column of text, a 0/1 matrix with a column for each of its words; and remarks."""
     blocks, remarks = [], []
     for name, column in columns.items():
+        from sklearn.feature_extraction.text import CountVectorizer
+
         texts = column.astype(object).where(column.notna(), "").map(str).tolist()
         pattern = WORD
         if _lacks_spaces(texts[:: max(1, len(texts) // _SAMPLE_TEXTS)]):
@@ -45,7 +45,7 @@ def word_presence(columns: Mapping[str, pd.Series]) -> tuple[csr_array, list[str
             blocks.append(csr_array(words.fit_transform(texts)))
         except ValueError:
             raise GdcurveError(f"The column {name!r} holds no word. Check --text.") from None
-    return hstack(blocks, format="csr"), remarks
+    return blocks, remarks
 
 
 def _lacks_spaces(texts: list[str]) -> bool:

@@ -160,11 +160,19 @@ def test_naming_a_column_overrules_the_guess():
         load(drop=["noise"])
 
 
-def test_infinities_are_missing_and_huge_numbers_are_refused():
+def test_infinities_are_missing():
     table = load(BASE.head(4).assign(noise=[1, np.inf, -np.inf, 2], y=list("abab")))
     np.testing.assert_array_equal(table.numeric[:, 0], [1, np.nan, np.nan, 2])
-    with pytest.raises(GdcurveError, match="too large"):
-        kind("x", [1e300, 0.5] * 9)
+
+
+@pytest.mark.parametrize("scale", [1e-165, 1e-300, 1e200])
+def test_numbers_too_extreme_to_square_are_rescaled_without_rounding(scale):
+    given = BASE.noise.to_numpy() * scale
+    table = load(BASE.assign(noise=given))
+    assert 0.01 < table.numeric.var() < 1
+    np.testing.assert_array_equal(np.frexp(table.numeric[:, 0])[0], np.frexp(given)[0])
+    assert len(set(np.frexp(table.numeric[:, 0])[1] - np.frexp(given)[1])) == 1
+    assert "rescaled: noise" in table.reading["remarks"][0]
 
 
 def test_any_dataframe_is_read_and_left_unchanged():
@@ -198,16 +206,36 @@ def test_only_columns_that_give_the_label_away_are_pointed_out():
         strong=2 * is_a + frame.noise,
         tied=np.arange(ROWS) == 5,
     )
-    assert load(frame).reading["gives_label_away"] == ["refund", "closed", "outcome"]
+    table = load(frame, groups="none")
+    assert table.reading["gives_label_away"] == ["refund", "closed", "outcome"]
+    assert [f.warning for f in table.findings] == ["Gives" in f.text for f in table.findings]
 
 
-def test_limits_on_features_and_memory():
-    frame = pd.DataFrame({"town": [f"t{n // 3}" for n in range(15_003)], "y": list("aab") * 5001})
-    with pytest.raises(GdcurveError, match="5,001 features.*limit is 5,000. 'town' alone"):
-        load(frame)
-    limits.check_encoded(100_000, 2_000, {"town": 3_000}, 2)
-    limits.check_encoded(5_000_000, 40, {}, 10)
-    with pytest.raises(GdcurveError, match="200 classes would need about 3[0-9].. GB"):
-        limits.check_encoded(10_000, 310, {}, 200)
-    with pytest.raises(GdcurveError, match="would need about 9.6 GB"):
-        limits.check_shape(4_000_000, 100)
+def test_too_many_levels_name_the_column(monkeypatch):
+    monkeypatch.setitem(limits.LIMITS, "dense features", 300)
+    with pytest.raises(GdcurveError, match="335 dense features.*limit is 300.*'town'"):
+        kind("town", [f"t{n // 3}" for n in range(ROWS)])
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "levels"),
+    [
+        (["Yes", "yes", "YES", "no"], {}, 2),
+        (["M", "m", "F", "f"], {}, 2),
+        (["McLean", "mclean", "Li", "li"], {}, 2),
+        (["AA", "Aa", "aa", "aa"], {}, 3),
+        (["hid", "hId", "had", "hAd"], {}, 4),
+        (["Yes", "yes", "YES", "no"], {"letter_case": "keep"}, 4),
+        (["AA", "Aa", "aa", "b"], {"letter_case": "ignore"}, 2),
+        (pd.Categorical(["Yes", "yes", "null", None]), {}, 4),
+    ],
+)
+def test_letter_case_counts_in_codes_and_in_declared_categories(cells, options, levels):
+    column = pd.concat([pd.Series(cells)] * 5, ignore_index=True)
+    assert load(BASE.head(20).assign(c=column), **options).reading["categorical"] == {"c": levels}
+
+
+def test_codes_for_a_gap_are_pointed_out_and_ordinary_nines_are_not():
+    frame = BASE.assign(span=BASE.noise.mask(BASE.index == 5, -999), age=RNG.integers(0, 100, ROWS))
+    (remark,) = load(frame).reading["remarks"]
+    assert "numbers: -999 in span. " in remark

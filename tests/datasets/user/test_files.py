@@ -136,7 +136,7 @@ def test_a_workbook_with_notes_a_title_and_margins(tmp_path):
     book.save(tmp_path / "book.xlsx")
     table = load_table(tmp_path / "book.xlsx", OPTIONS)
     assert table.fingerprint() == load_table(frame, OPTIONS).fingerprint()
-    assert "Read 'Data', the largest of 2 sheets." in [finding.text for finding in table.findings]
+    assert "Read the sheet 'Data', of 2." in [finding.text for finding in table.findings]
 
 
 def test_without_a_header_columns_are_numbered_from_one(tmp_path):
@@ -184,12 +184,11 @@ REFUSED = {
     "two stray quotes": (CSV + '1,2,"Köln,3,yes\n1,2,"Köln,3,no\n', "quote opened on line 92"),
     "no header": ("1.5,2,3,a\n2.5,3,1,b\n" * 5, "--no-header"),
     "json": ('[{"a": 1, "b": 2}]', "JSON"),
-    "cyrillic code page": ("x,цель\n1,да\n2,нет\n".encode("cp1251"), "in UTF-8"),
-    "garbled name": ("x,Käufeř\n1,a\n2,b\n".encode("cp1250"), "garbled.*UTF-8"),
+    "garbled name": ("x,Käufeř\n1,a\n2,b\n".encode("cp1250"), "garbled.*--encoding"),
     "binary": (bytes(range(256)) * 9, "Save it as CSV"),
     "cut gzip": (SAVED["gzip"][:-40], "gzip file is damaged"),
     "cut parquet": (FRAME.to_parquet()[:-40], "Parquet file is damaged"),
-    "cut workbook": (b"PK\x03\x04" + bytes(90), "workbook that is damaged"),
+    "cut workbook": (b"PK\x03\x04" + bytes(90), "workbook or .npz file is damaged"),
     "bad arff": ("@relation r\n@attribute a real\n@data\n1,2%\n", "not valid ARFF.*line 4"),
     "unclear comma": ("pay;Käufer\n" + "950;a\n1,234;b\n" * 4, "'1,234'.*decimals or thousands"),
 }
@@ -218,11 +217,11 @@ def test_limits_stop_a_file_before_it_is_parsed(tmp_path, monkeypatch):
     with pytest.raises(GdcurveError, match="5,000,001 rows and the limit is 5,000,000"):
         load(tmp_path, "a,b\n" + "1,2\n" * 5_000_001)
     with (tmp_path / "huge.csv").open("wb") as file:
-        file.truncate(limits.MAX_BYTES + 1)
-    with pytest.raises(GdcurveError, match="limit of 2 GB"):
+        file.truncate(2 * 10**9 + 1)
+    with pytest.raises(GdcurveError, match="limit is 2,000,000,000"):
         read_frame(tmp_path / "huge.csv")
     (tmp_path / "huge.csv").unlink()
-    monkeypatch.setattr(limits, "MAX_BYTES", len(SAVED["gzip"]))
+    monkeypatch.setitem(limits.LIMITS, "bytes uncompressed", len(SAVED["gzip"]))
     with pytest.raises(GdcurveError, match="uncompressed"):
         load(tmp_path, SAVED["gzip"])
 
