@@ -51,6 +51,7 @@ class Options(TypedDict, total=False):
     columns: Sequence[str]
     categorical: Sequence[str]
     header: bool
+    letter_case: Literal["keep", "ignore"]
     groups: str
     time: str
     text: Sequence[str]
@@ -135,7 +136,7 @@ def run(
     overrides = {key: v for key, v in {**options, **table_options}.items() if v is not None}
     request = build_request(entries, Path(config) if config else None, overrides, expand=expand)
     outcome = execute(request, SILENT)
-    result = outcome.run and Result(outcome.run.datasets, outcome.run.group)
+    result = Result(outcome.run.datasets, outcome.run.group) if outcome.run else None
     for each in result.datasets if result else ():
         for finding in (finding for finding in each.findings if finding.warning):
             warnings.warn(printable(f"{each.name}: {finding.text}"), GdcurveWarning, stacklevel=2)

@@ -39,6 +39,9 @@ from gdcurve.errors import GdcurveError
 @shared.list_option("--drop", "Columns to leave out.")
 @shared.list_option("--columns", "Use only these columns.")
 @shared.list_option("--categorical", "Read these columns as levels, not numbers.")
+@click.option(
+    "--letter-case", metavar="keep|ignore", help="Are Yes and yes two values?  [default: by column]"
+)
 @click.option("--no-header", is_flag=True, help="The first row is data.")
 @click.option("--test", metavar="FILE", help="Score on this table, not on the remaining rows.")
 @click.option("--groups", metavar="COLUMN|none", help="Keep rows that share its value together.")

@@ -1,6 +1,6 @@
 """Measure a run's experiments on its workers, so that an interrupted run can resume."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,7 +51,7 @@ class Engine:
 
     def plan(self, experiments: Sequence[Experiment]) -> None:
         """Start a stage of these experiments."""
-        seconds: dict[str, float] = Counter()
+        seconds: dict[str, float] = defaultdict(float)
         for experiment in experiments:
             for unit in experiment.units():
                 for name in unit.models:

@@ -40,6 +40,11 @@ LONGEST_NAME = 60  # at four bytes a character, with room for a suffix in a file
 UNSAFE = r'[\\/:*?"<>|\x00-\x1f\x7f]|^\.|[. ]$'
 RESERVED_ON_WINDOWS = r"(?i)^(?=(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$))"
 
+KINDS: dict[str, type[Record]] = {
+    RunRecord.FILE: RunRecord,
+    SimulationRecord.FILE: SimulationRecord,
+}
+
 # For each record, by its path: the content of its files and of itself, by name.
 Bundles = Mapping[Path, Mapping[str, bytes]]
 
@@ -75,8 +80,7 @@ def owned(record: Path) -> set[Path]:
     """The record and the files beside it that gdcurve wrote; nothing if it is not gdcurve's."""
     if record.is_symlink() or not record.is_file():
         return set()
-    kinds = {RunRecord.FILE: RunRecord, SimulationRecord.FILE: SimulationRecord}
-    kind: type[Record] = kinds.get(record.name, Group)
+    kind = KINDS.get(record.name, Group)
     names = kind.possible_files(record.name)
     if record.name == COMPARISON:
         if not _starts(record, COMPARISON_HEADER):
