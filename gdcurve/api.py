@@ -14,7 +14,8 @@ from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.datasets.user import labelled
 from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable
 from gdcurve.pipeline import execute, expand
-from gdcurve.plots.publish import save_run
+from gdcurve.plots.background import Drawer
+from gdcurve.plots.publish import Publisher
 from gdcurve.progress import SILENT
 from gdcurve.results.loading import load_results
 from gdcurve.results.run import Run
@@ -88,7 +89,7 @@ class Result(Run):
 
     def save(self, dir: File, *, overlay: bool = False) -> list[Path]:
         """Write the tables and plots under `dir`, a folder for each dataset; return the paths."""
-        return save_run(self, Path(dir), SILENT, overlay=overlay)
+        return Publisher(Path(dir), SILENT, overlay).save(self)
 
 
 def load(dir: File) -> Result | Simulation:
@@ -135,7 +136,7 @@ def run(
     entries, table_options = _describe_data(data, target, dataset, test, name)
     overrides = {key: v for key, v in {**options, **table_options}.items() if v is not None}
     request = build_request(entries, Path(config) if config else None, overrides, expand=expand)
-    outcome = execute(request, SILENT)
+    outcome = execute(request, SILENT, Drawer())
     result = Result(outcome.run.datasets, outcome.run.group) if outcome.run else None
     for each in result.datasets if result else ():
         for finding in (finding for finding in each.findings if finding.warning):

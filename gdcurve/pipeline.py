@@ -1,9 +1,10 @@
 """Take a request through every stage: check it all, then measure, analyse and save each dataset."""
 
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,13 +24,14 @@ from gdcurve.findings import Finding
 from gdcurve.kernels.compiler import announcing
 from gdcurve.models.base import Model
 from gdcurve.models.registry import build_models
-from gdcurve.plots import publish
+from gdcurve.plots.background import Drawer
+from gdcurve.plots.publish import Publisher, blaming, save_comparison
 from gdcurve.progress import Progress
 from gdcurve.results import folder
 from gdcurve.results.csv_files import curve_table, splits_table
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.results.loading import dataset_folders, load_dataset, load_run
-from gdcurve.results.record import FORECAST, JOINED, Group, RunRecord, pictures
+from gdcurve.results.record import Group, RunRecord
 from gdcurve.results.run import Run
 from gdcurve.sampling.sizes import choose_sizes
 from gdcurve.scoring.costs import read_costs
@@ -46,24 +48,22 @@ UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models
 _READING = threading.RLock()  # readers change the warnings' filters, which all threads share
 
 
-@dataclass
-class Outcome:
-    run: Run | None = None  # None if no dataset was computed
-    paths: list[Path] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+class Outcome(NamedTuple):
+    run: Run | None  # None if no dataset was computed
+    paths: list[Path]
+    failures: list[str]
 
 
-@dataclass(frozen=True)
-class Prepared:
+class Prepared(NamedTuple):
     settings: Settings
     experiment: Experiment
     record: RunRecord  # all that is known before the work
 
 
-def execute(request: Request, progress: Progress) -> Outcome:
+def execute(request: Request, progress: Progress, drawer: Drawer) -> Outcome:
     """A wrong setting stops the run before it starts; one dataset's failure stops only itself."""
     with as_a_guest(), announcing(progress.compiling):
-        return _Execution(request, progress).carry_out()
+        return _Execution(request, progress).carry_out(drawer)
 
 
 class _Execution:
@@ -71,72 +71,58 @@ class _Execution:
         self._request, self._progress, self._out = request, progress, request.options.out
         self._names = [_result_name(dict(settings)) for settings in request.datasets]
         self._unavailable: list[str] = []
-        self._outcome = Outcome()
-        given = [value for s in request.datasets for value in (s.data, s.test, s.costs)]
-        self._inputs = [Path(path) for path in given if isinstance(path, str | Path)]
+        self._failures: list[str] = []
 
-    def carry_out(self) -> Outcome:
-        options, outcome = self._request.options, self._outcome
+    def carry_out(self, drawer: Drawer) -> Outcome:
+        request, options, progress = self._request, self._request.options, self._progress
         ready = self._prepare_all()
-        private = self._prepare_folder(self._out, ready) if self._out and ready else None
-        engine = Engine(Workers(options.jobs, options.scheduler), self._progress, private)
-        for prepared in ready:
+        publisher = private = None
+        if self._out and ready:
+            given = [value for s in request.datasets for value in (s.data, s.test, s.costs)]
+            inputs = [Path(path) for path in given if isinstance(path, str | Path)]
+            publisher = Publisher(self._out, progress, options.overlay, inputs, drawer)
+            private = publisher.prepare(ready, request.group, joined=request.config is not None)
+        for name, prepared in ready.items():
             for finding in prepared.record.findings:
-                self._progress.note(finding.text)
-        engine.plan([prepared.experiment for prepared in ready])
+                progress.note(f"{name}: " * (len(ready) > 1) + finding.text)
+        engine = Engine(Workers(options.jobs, options.scheduler), progress, private)
+        engine.plan([prepared.experiment for prepared in ready.values()])
         results = {}
-        for prepared in ready:
-            name = prepared.record.dataset
-            try:
+        for name, prepared in ready.items():
+            with self._failing_alone(name):
                 results[name] = _analysed(prepared, engine.measure(prepared.experiment))
-            except UsageError:
-                raise
-            except GdcurveError as error:
-                self._fail(name, error)
-        if results:
-            outcome.run = run = self._assemble(results)
-            if self._out:
-                outcome.paths = publish.save_run(
-                    run, self._out, self._progress, overlay=options.overlay, inputs=self._inputs
-                )
-            # After a failure, the same command should not have to repeat the other datasets.
-            if not outcome.failures:
-                engine.remove_checkpoints()
-        return outcome
+                if publisher:
+                    publisher.add(results[name])
+        run = self._assemble(results) if results else None
+        paths = publisher.save(run) if publisher and run else []
+        if not self._failures:  # else the same command should not have to repeat the others
+            engine.remove_checkpoints()
+        return Outcome(run, paths, self._failures)
 
-    def _prepare_all(self) -> list[Prepared]:
-        datasets, ready = self._request.datasets, []
+    def _prepare_all(self) -> dict[str, Prepared]:
+        datasets, ready = self._request.datasets, {}
         _check_together(datasets, self._names)
         models = [_models(settings) for settings in datasets]
         for settings, name, own_models in zip(datasets, self._names, models, strict=True):
-            try:
-                table = _load(settings, name, self._request.options.offline)
-                ready.append(_prepare(settings, table, own_models))
-            except UsageError:
-                raise
-            except GdcurveError as error:
-                if isinstance(error, UnavailableError):
+            with self._failing_alone(name):
+                try:
+                    table = _load(settings, name, self._request.options.offline)
+                    ready[name] = _prepare(settings, table, own_models)
+                except UnavailableError as error:
                     self._unavailable.append(name)
-                if name in self._unavailable and settings.optional and len(datasets) > 1:
+                    if not settings.optional or len(datasets) == 1:
+                        raise
                     self._progress.note(str(error))
-                else:
-                    self._fail(name, error)
         return ready
 
-    def _prepare_folder(self, out: Path, ready: list[Prepared]) -> Path:
-        """Refuse now, and not after the work, if a file that is sure to be written cannot be."""
-        publish.check_holds_no_simulation(out)
-        files = RunRecord.possible_files(RunRecord.FILE) - {FORECAST}
-        planned = {publish.dataset_record(out, each.record.dataset): files for each in ready}
-        if group := self._request.group:
-            joined = set(JOINED.values() if self._request.config else ())
-            planned[publish.group_record(out, group)] = pictures(folder.safe_name(group)) | joined
-        return folder.prepare(out, planned, self._inputs)
-
-    def _fail(self, name: str, error: GdcurveError) -> None:
-        if len(self._names) == 1:
-            raise error
-        self._outcome.failures.append(f"{name}: {error}")
+    @contextmanager
+    def _failing_alone(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except GdcurveError as error:
+            if isinstance(error, UsageError) or len(self._names) == 1:
+                raise
+            self._failures.append(f"{name}: {error}")
 
     def _assemble(self, results: dict[str, DatasetResult]) -> Run:
         """The new results in the order asked for, with stored ones where the data is missing."""
@@ -258,7 +244,7 @@ def _metric(settings: Settings, table: Table) -> Metric:
 
 
 def _analysed(prepared: Prepared, measured: Measurements) -> DatasetResult:
-    settings, record = prepared.settings, prepared.record
+    settings, _, record = prepared
     answers = analyse(
         measured,
         tolerance=settings.tolerance,
@@ -279,7 +265,7 @@ def compare(out: Path, progress: Progress) -> tuple[pd.DataFrame, list[Path]]:
     """Hold the results in `out` against the published Figure 1; return the gaps and the paths."""
     if not dataset_folders(out):
         raise UsageError(f"{out} holds no results. Name a folder that `gdcurve run` wrote.")
-    with folder.locked(out), publish.blaming(out):
+    with folder.locked(out), blaming(out):
         stored = load_run(out, edits=progress, splits=False)
         panels = [d for d in stored.datasets if d.panel and d.metric == "error"]
         kinds = {model: kind for dataset in panels for model, kind in dataset.kinds.items()}
@@ -292,4 +278,4 @@ def compare(out: Path, progress: Progress) -> tuple[pd.DataFrame, list[Path]]:
         shown = [dataset for dataset in panels if dataset.name in set(gaps["dataset"])]
         title = f"{group.title or 'gdcurve'}, with the published points"
         group = group.model_copy(update={"datasets": [d.name for d in shown], "title": title})
-        return gaps, publish.save_comparison(gaps, Run(shown, group), out, progress)
+        return gaps, save_comparison(gaps, Run(shown, group), out, progress)

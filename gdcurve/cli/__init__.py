@@ -12,18 +12,24 @@ import click
 from gdcurve.cli.data import datasets, fetch
 from gdcurve.cli.figures import compare, plot
 from gdcurve.cli.models import models
+from gdcurve.cli.options import OWN_PROCESS
 from gdcurve.cli.run import run
 from gdcurve.cli.simulate import simulate
 from gdcurve.errors import GdcurveError, UsageError, printable
 
 INTERRUPTED = 130
+LASTING_OBJECTS = 1_000_000  # that imports make, and that need not be searched for cycles
 
 
 class _Commands(click.Group):
-    def main(self, *arguments: Any, **options: Any) -> Any:
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """The process is the command's own, so it may change what a library should not."""
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
-        return super().main(*arguments, **options)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more would start, spin and go unused
+        gc.set_threshold(LASTING_OBJECTS)
+        atexit.register(gc.freeze)
+        return super().__call__(*arguments, obj=OWN_PROCESS, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -54,6 +60,3 @@ def main() -> None:
     gdcurve run --dataset adult
     gdcurve run --data churn.csv --target Churn
     """
-    # The libraries' imports make a million lasting objects, which need not be searched for cycles.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from gdcurve.datasets.builtin.catalogue import PANELS, SOURCES, Origin, expand, uci_id
+from gdcurve.datasets.builtin.catalogue import CORPORA, PANELS, SOURCES, Origin, expand, uci_id
 from gdcurve.errors import GdcurveError, UsageError
 
 
@@ -31,19 +31,27 @@ def datasets(credits: bool) -> None:
             f"{panel.positive} ({panel.positive_rows:,})",
             "snapshot" if panel.source.snapshot else stored,
         )
+    for corpus in CORPORA.values():
+        positive = f"{corpus.positive} ({corpus.positive_rows:,})"
+        table.add_row(corpus.name, f"{corpus.rows:,}", "1", "text", positive, "snapshot")
     # Wide enough that no name is ever cut short.
     Console(width=120, markup=False, highlight=False).print(table)
 
     groups = ", ".join(name for name in (*SOURCES, "all") if name not in PANELS)
-    click.echo(f"\nGroups: {groups}. Any importable UCI table: uci:ID.\n")
+    click.echo(
+        f"\nGroups: {groups} (the {len(PANELS)} panels). Any importable UCI table: uci:ID.\n"
+    )
     width = max(40, min(shutil.get_terminal_size().columns, 100))
-    for panel in PANELS.values():
-        if caveat := f"{panel.source.caveat} {panel.caveat}".strip():
-            click.echo(textwrap.fill(f"{panel.name}: {caveat}", width, subsequent_indent="  "))
+    caveats = {name: f"{p.source.caveat} {p.caveat}".strip() for name, p in PANELS.items()}
+    for name, caveat in (caveats | {name: c.caveat for name, c in CORPORA.items()}).items():
+        if caveat:
+            click.echo(textwrap.fill(f"{name}: {caveat}", width, subsequent_indent="  "))
     if credits:
         click.echo("\nFrom the UCI Machine Learning Repository (CC BY 4.0 where it lists them):")
         for source in SOURCES.values():
             click.echo(f"{source.name}: {source.credit}")
+        for corpus in CORPORA.values():
+            click.echo(f"\n{corpus.name}: {corpus.credit}")
 
 
 @click.command()
@@ -67,6 +75,10 @@ def fetch(name: str, file: Path | None, offline: bool) -> None:
         click.echo(_fetch_uci(id, offline))
         return
 
+    if name.casefold() in CORPORA:
+        click.echo(f"{name}: ships as a snapshot; there is no live copy to check.")
+        return
+
     tables = dict.fromkeys(PANELS[panel].source.name for panel in expand(name))
     if len(tables) == 1:
         click.echo(_fetch_source(SOURCES[next(iter(tables))], file, offline))
@@ -86,11 +98,12 @@ def fetch(name: str, file: Path | None, offline: bool) -> None:
 
 
 def _fetch_uci(id: int, offline: bool) -> str:
-    from gdcurve.datasets.downloads.fetch import fetch_uci, uci_file
+    from gdcurve.datasets.downloads.uci import fetch_uci
 
-    frame, target = fetch_uci(id, offline=offline)
-    about = "no single target" if target is None else f"target {target!r}"
-    return f"uci:{id}: {len(frame):,} rows, {frame.shape[1]:,} columns, {about}, in {uci_file(id)}"
+    uci = fetch_uci(id, offline=offline)
+    about = "no single target" if uci.target is None else f"target {uci.target!r}"
+    rows, columns = uci.frame.shape
+    return f"uci:{id}: {rows:,} rows, {columns:,} columns, {about}, in {uci.file}"
 
 
 def _fetch_source(source: Origin, file: Path | None, offline: bool) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+OWN_PROCESS = "own process"  # the context's object, where no other program has called the command
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

@@ -1,5 +1,6 @@
 """`gdcurve run`"""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,13 @@ def run(
     **options: Any,
 ) -> None:
     """Measure learning curves, and write their CSVs and plots."""
+    from gdcurve.plots.background import BackgroundDrawer, Drawer
+
+    # Before the slow imports, so that both processes load their libraries at once.
+    context, drawer = click.get_current_context(), Drawer()
+    if context.obj == shared.OWN_PROCESS and options["jobs"] != 1 and os.cpu_count() != 1:
+        drawer = context.with_resource(BackgroundDrawer())
+
     from gdcurve.cli.console import TerminalProgress, print_lines, print_paths
     from gdcurve.pipeline import execute, expand
     from gdcurve.results.text import describe_run
@@ -75,7 +83,7 @@ def run(
     default_out = Path("results", config.stem if config else "")
     request = build_request(entries, config, overrides, expand=expand, default_out=default_out)
     with TerminalProgress(quiet=quiet) as progress:
-        outcome = execute(request, progress)
+        outcome = execute(request, progress, drawer)
     if outcome.run and not quiet:
         print_lines([describe_run(outcome.run.datasets, outcome.run.group, with_reading=False), ""])
         print_paths(outcome.paths)

@@ -1,14 +1,15 @@
 """Save results together with their drawings, and draw a folder anew."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
 from gdcurve.errors import UsageError
+from gdcurve.plots.background import Drawer
 from gdcurve.progress import Progress
 from gdcurve.results.csv_files import csv_bytes
 from gdcurve.results.dataset import DatasetResult
@@ -19,18 +20,21 @@ from gdcurve.results.folder import (
     group_records,
     is_link,
     locked,
+    prepare,
     publish,
     replace_drawings,
     safe_name,
 )
 from gdcurve.results.loading import dataset_folders, holds_simulation, load_dataset, load_simulation
 from gdcurve.results.record import (
+    FORECAST,
     GROUP_SUFFIX,
     JOINED,
     DamagedError,
     Group,
     Record,
     RunRecord,
+    pictures,
 )
 from gdcurve.results.run import Run
 from gdcurve.results.simulation import Simulation
@@ -43,13 +47,13 @@ def _drawn(draw: Callable[[Path], list[Path]]) -> Files:
         return {path.name: path.read_bytes() for path in draw(Path(folder))}
 
 
-def draw_dataset(dataset: DatasetResult, overlay: bool) -> Files:
+def _draw_dataset(dataset: DatasetResult, overlay: bool) -> Files:
     from gdcurve.plots.files import write_dataset
 
     return _drawn(lambda folder: write_dataset(dataset, folder, overlay=overlay))
 
 
-def draw_grid(run: Run, stem: str, overlay: bool, view: str = "curves") -> Files:
+def _draw_grid(run: Run, stem: str, overlay: bool, view: str = "curves") -> Files:
     from gdcurve.plots.files import write_grid
 
     group = run.as_group()
@@ -57,9 +61,9 @@ def draw_grid(run: Run, stem: str, overlay: bool, view: str = "curves") -> Files
 
 
 def _draw_group(run: Run, stem: str, overlay: bool) -> Files:
-    files = draw_grid(run, stem, overlay)
+    files = _draw_grid(run, stem, overlay)
     if not all(dataset.on_paper_sizes for dataset in run.datasets):
-        files |= draw_grid(run, f"{stem}-excess", overlay, "convergence")
+        files |= _draw_grid(run, f"{stem}-excess", overlay, "convergence")
     return files
 
 
@@ -82,36 +86,68 @@ def _paths(bundles: Bundles) -> list[Path]:
     return sorted(record.with_name(name) for record in bundles for name in bundles[record])
 
 
-def dataset_record(out: Path, name: str) -> Path:
-    return out / safe_name(name) / RunRecord.FILE
+def _dataset_files(dataset: DatasetResult, overlay: bool) -> Files:
+    return dataset.table_files() | _draw_dataset(dataset, overlay)
 
 
-def group_record(out: Path, name: str) -> Path:
-    return out / (safe_name(name) + GROUP_SUFFIX)
+@dataclass
+class Publisher:
+    """Saves one run in `out`. Each dataset is drawn from when it is added."""
 
+    out: Path
+    progress: Progress
+    overlay: bool = False
+    inputs: Collection[Path] = ()  # the run's own, which are never replaced
+    drawer: Drawer = field(default_factory=Drawer)
+    _started: dict[str, Callable[[], Files]] = field(default_factory=dict)
 
-def check_holds_no_simulation(out: Path) -> None:
-    if holds_simulation(out):
-        raise UsageError(f"{out} holds the results of a simulation. Choose another --out.")
-
-
-def save_run(
-    run: Run, out: Path, progress: Progress, *, overlay: bool, inputs: Collection[Path] = ()
-) -> list[Path]:
-    check_holds_no_simulation(out)
-    group, bundles = run.group, {}
-    kept = [name for name in (group.not_recomputed if group else ()) if find_dataset(out, name)]
-    fresh = [dataset for dataset in run.datasets if dataset.name not in kept]
-    progress.begin("drawing", len(fresh) + bool(group))
-    for dataset in fresh:
-        files = dataset.table_files() | draw_dataset(dataset, overlay)
-        bundles |= _bundle(dataset_record(out, dataset.name), dataset.record, files)
-        progress.advance(1)
-    with locked(out):
+    def prepare(self, names: Iterable[str], group: str | None, *, joined: bool) -> Path:
+        """Refuse before the work if a file that is sure to be written cannot be."""
+        if holds_simulation(self.out):
+            raise UsageError(f"{self.out} holds the results of a simulation. Choose another --out.")
+        files = RunRecord.possible_files(RunRecord.FILE) - {FORECAST}
+        planned = {self._dataset_record(name): files for name in names}
         if group:
-            bundles |= _group_bundle(_with_stored(fresh, group, out, progress), out, overlay)
-        publish(out, bundles, progress, inputs)
-    return _paths(bundles)
+            tables = set(JOINED.values() if joined else ())
+            planned[self._group_record(group)] = pictures(safe_name(group)) | tables
+        return prepare(self.out, planned, self.inputs)
+
+    def add(self, dataset: DatasetResult) -> None:
+        if dataset.name not in self._started:
+            self._started[dataset.name] = self.drawer.start(_dataset_files, dataset, self.overlay)
+
+    def save(self, run: Run) -> list[Path]:
+        self.prepare((), None, joined=False)
+        unavailable = run.group.not_recomputed if run.group else ()
+        stored = [name for name in unavailable if find_dataset(self.out, name)]
+        fresh = [dataset for dataset in run.datasets if dataset.name not in stored]
+        bundles: dict[Path, Files] = {}
+        self.progress.begin("drawing", len(fresh) + bool(run.group))
+        for dataset in fresh:
+            self.add(dataset)
+            files = self._started[dataset.name]()
+            bundles |= _bundle(self._dataset_record(dataset.name), dataset.record, files)
+            self.progress.advance(1)
+        with locked(self.out):
+            if run.group:
+                bundles |= self._group_bundle(
+                    _with_stored(fresh, run.group, self.out, self.progress)
+                )
+            publish(self.out, bundles, self.progress, self.inputs)
+        return _paths(bundles)
+
+    def _group_bundle(self, run: Run) -> dict[Path, Files]:
+        group = run.as_group()
+        drawings = self.drawer.start(_draw_group, run, safe_name(group.name), self.overlay)
+        joined = JOINED if group.from_config else {}
+        tables = {name: csv_bytes(getattr(run, table)) for table, name in joined.items()}
+        return _bundle(self._group_record(group.name), group, tables | drawings())
+
+    def _dataset_record(self, name: str) -> Path:
+        return self.out / safe_name(name) / RunRecord.FILE
+
+    def _group_record(self, name: str) -> Path:
+        return self.out / (safe_name(name) + GROUP_SUFFIX)
 
 
 def _with_stored(fresh: Sequence[DatasetResult], group: Group, out: Path, edits: Progress) -> Run:
@@ -126,14 +162,6 @@ def _with_stored(fresh: Sequence[DatasetResult], group: Group, out: Path, edits:
     return Run(datasets, group.model_copy(update={"datasets": names}))
 
 
-def _group_bundle(run: Run, out: Path, overlay: bool) -> dict[Path, Files]:
-    group = run.as_group()
-    files = _draw_group(run, safe_name(group.name), overlay)
-    for table, name in JOINED.items() if group.from_config else ():
-        files[name] = csv_bytes(getattr(run, table))
-    return _bundle(group_record(out, group.name), group, files)
-
-
 def save_simulation(simulation: Simulation, out: Path, progress: Progress) -> list[Path]:
     files = {f"{stem}.csv": csv_bytes(table) for stem, table in simulation.tables.items()}
     files |= _draw_simulation(simulation)
@@ -146,7 +174,7 @@ def save_simulation(simulation: Simulation, out: Path, progress: Progress) -> li
 def save_comparison(gaps: pd.DataFrame, panels: Run, out: Path, progress: Progress) -> list[Path]:
     """The caller holds the lock, from before it read the panels."""
     path = out / COMPARISON
-    bundles = {path: {path.name: csv_bytes(gaps)} | draw_grid(panels, path.stem, overlay=True)}
+    bundles = {path: {path.name: csv_bytes(gaps)} | _draw_grid(panels, path.stem, overlay=True)}
     publish(out, bundles, progress)
     return _paths(bundles)
 
@@ -165,7 +193,7 @@ def redraw(folder: Path, progress: Progress, *, overlay: bool) -> list[Path]:
         for path, dataset in found.items():
             if path == folder or not is_link(path):
                 with blaming(path):
-                    drawings[path / RunRecord.FILE] = draw_dataset(dataset, overlay)
+                    drawings[path / RunRecord.FILE] = _draw_dataset(dataset, overlay)
             progress.advance(1)
         for path, group in groups.items():
             members = [find_dataset(folder, name) for name in group.datasets]

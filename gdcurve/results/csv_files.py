@@ -66,7 +66,10 @@ def csv_bytes(table: pd.DataFrame, *, compressed: bool = False) -> bytes:
         if pd.api.types.is_bool_dtype(column):
             table[name] = column.map({True: "true", False: "false"})
         elif pd.api.types.is_float_dtype(column):
-            table[name] = [f"{x + 0:.7g}" if x == x else "" for x in column.astype(float).tolist()]
+            codes, distinct = pd.factorize(column.astype(float))  # NaN gets the code -1
+            table[name] = np.array([*(f"{x + 0:.7g}" for x in distinct.tolist()), ""], object)[
+                codes
+            ]
         elif name in TEXT_COLUMNS:
             table[name] = _substituted(column, FORMULA_START, "'")
     content = table.to_csv(index=False, lineterminator="\n").encode()
