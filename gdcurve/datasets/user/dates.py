@@ -42,25 +42,26 @@ def looks_like_dates(cells: Sequence[str]) -> bool:
     return len(sample) > 0 and sum(map(_is_date, sample)) >= _MOST * len(sample)
 
 
-def parse_dates(cells: Sequence[str], name: str, *, day_first: bool | None = None) -> Floats:
-    """Seconds since 1970, and NaN for what is no date. Unless `day_first` settles it, cells whose
-    order depends on how 01/02/2020 is read are refused."""
+def parse_dates(cells: Sequence[str], name: str, *, guess: bool = False) -> Floats:
+    """Seconds since 1970, and NaN for what is no date. Cells whose order depends on how
+    01/02/2020 is read are refused, unless a `guess` will do."""
     text = pd.Series(cells, dtype=object)
-    seconds = to_seconds(pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True))
-    rest = np.isnan(seconds)
-    if not rest.any():
+    seconds = _in_format(text, "ISO8601")
+    if not (rest := np.isnan(seconds)).any():
         return seconds
-    others = text[rest].tolist()
+    others = text[rest]
+    orders, example = _orders(others)
     readings = []
-    for order in _orders(others, name) if day_first is None else [day_first]:
-        seconds[rest] = [_seconds(cell, order) for cell in others]
+    for day_first in (orders or [False])[: 1 if guess else 2]:
+        seconds[rest] = _read(others, day_first)
         readings.append(np.argsort(seconds, kind="stable"))
-    if not np.array_equal(readings[0], readings[-1]):
-        raise GdcurveError(
-            f"The dates in {name!r}, such as {others[0]!r}, could have the day or the month "
-            "first. Write them as year-month-day, or split by row with --time none."
-        )
-    return seconds
+    if guess or (orders and np.array_equal(readings[0], readings[-1])):
+        return seconds
+    trouble = "could have the day or the month first" if orders else "are not all in one order"
+    raise GdcurveError(
+        f"The dates in {name!r}, such as {example}, {trouble}. "
+        "Write them as year-month-day, or split by row with --time none."
+    )
 
 
 def to_seconds(moments: pd.Series) -> Floats:
@@ -68,19 +69,30 @@ def to_seconds(moments: pd.Series) -> Floats:
     return elapsed.dt.total_seconds().to_numpy(np.float64, copy=True)
 
 
-def _orders(cells: list[str], name: str) -> list[bool]:
-    """The values of `day_first` that fit every cell."""
+def _in_format(text: pd.Series, form: str) -> Floats:
+    return to_seconds(pd.to_datetime(text, format=form, errors="coerce", utc=True))
+
+
+def _orders(cells: pd.Series) -> tuple[list[bool], str]:
+    """The values of `day_first` that fit every cell, and the cells that decide it."""
     found = [match for cell in cells if (match := _DAY_AND_MONTH.match(cell))]
     if not found:
-        return [False]
+        return [False], ""
     first, second = (max(found, key=lambda match: int(match[part])) for part in (1, 2))
     orders = [False] * (int(first[1]) <= 12) + [True] * (int(second[2]) <= 12)
-    if not orders:
-        raise GdcurveError(
-            f"The dates in {name!r} have the day first in {first.string!r} and the month first in "
-            f"{second.string!r}. Write them as year-month-day, or split by row with --time none."
-        )
-    return orders
+    return orders, " and ".join(dict.fromkeys(repr(match.string) for match in (first, second)))
+
+
+def _read(cells: pd.Series, day_first: bool) -> Floats:
+    """pandas reads the cells that have the first one's form, twenty times as fast as dateutil."""
+    numbers = re.fullmatch(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d)?(:\d\d)?", cells.iloc[0])
+    seconds = np.full(len(cells), np.nan)
+    if numbers:
+        day = numbers[1].join(["%d", "%m", "%Y"] if day_first else ["%m", "%d", "%Y"])
+        seconds = _in_format(cells, day + " %H:%M" * bool(numbers[2]) + ":%S" * bool(numbers[3]))
+    rest = np.isnan(seconds)
+    seconds[rest] = [_seconds(cell, day_first) for cell in cells[rest]]
+    return seconds
 
 
 def _parse(cell: str, default: datetime, day_first: bool = False) -> datetime | None:
