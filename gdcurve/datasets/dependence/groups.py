@@ -19,12 +19,15 @@ from gdcurve.datasets.dependence.times import names_time
 from gdcurve.datasets.user.cells import MISSING, distinct_cells
 from gdcurve.datasets.user.columns import names_identifier
 
-_UNITS = frozenset(
-    "account animal author child client customer device donor driver employee family firm hospital "
-    "household individual machine member mouse participant patient person player pupil respondent "
-    "school session speaker student subject user volunteer writer".split()
-)
-_SERIALS = frozenset({"code", "id", "key", "name", "no", "nr", "num", "number"})
+_INDIVIDUALS = {
+    *("account", "animal", "author", "client", "customer", "device", "donor", "employee"),
+    *("individual", "mouse", "participant", "patient", "person", "player", "pupil", "respondent"),
+    *("speaker", "student", "subject", "user", "volunteer", "writer"),
+}
+# These name a unit, or something else: school may be years of it, and family its size.
+_MAYBE_UNITS = {"child", "family", "firm", "hospital", "household", "machine", "school", "session"}
+_SERIALS = {"code", "id", "key", "name", "no", "nr", "num", "number"}
+_SERIAL_VALUE = r"[A-Za-z]+[-_ ]?\d+"
 _FEWEST = 5  # values; fewer are kinds, such as inpatient and outpatient
 _MANY = 10  # values; fewer may be kinds whatever they are called
 _ALIKE_ROWS = 0.3  # the other columns' mean likeness; within mere categories it is 0 to 0.2
@@ -61,7 +64,7 @@ def find_groups(sample: Sample) -> list[Suspect]:
 
 def names_unit(name: str) -> bool:
     """Such as patient, Subject No or visit_id."""
-    return names_identifier(name) or _names_person(name)
+    return names_identifier(name) or _noun(name) in _INDIVIDUALS | _MAYBE_UNITS
 
 
 def group_numbers(column: pd.Series) -> Ints:
@@ -73,9 +76,15 @@ def group_numbers(column: pd.Series) -> Ints:
     return pd.factorize(keys.mask(keys.isin(MISSING)))[0][codes]
 
 
-def _names_person(name: str) -> bool:
-    words = [word.removesuffix("id") for word in name_words(name) if word not in _SERIALS]
-    return len(words) == 1 and words[0] in _UNITS
+def _noun(name: str) -> str:
+    return " ".join(word.removesuffix("id") for word in name_words(name) if word not in _SERIALS)
+
+
+def _looks_serial(name: str, cells: pd.Series) -> bool:
+    """A weaker sign than a unit's name: nr or patid, or values such as P017."""
+    last = "".join(name_words(name)[-1:])
+    numbered = cells.head(_MANY).astype(str).str.fullmatch(_SERIAL_VALUE).all()
+    return last in _SERIALS or last.endswith("id") or bool(numbered)
 
 
 def _judge(sample: Sample, name: str) -> tuple[tuple[bool, bool, float], Suspect, bool] | None:
@@ -83,7 +92,7 @@ def _judge(sample: Sample, name: str) -> tuple[tuple[bool, bool, float], Suspect
     values, cells = sample.codes[name].max() + 1, sample.cells[name]
     measured = cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
     named = names_unit(name) and not measured
-    person = named and _names_person(name)
+    person = named and _noun(name) in _INDIVIDUALS
     fewest = (2 if names_identifier(name) else _FEWEST) if person else _MANY
     if values < fewest or (names_time(name) and not named):
         return None
@@ -97,7 +106,8 @@ def _judge(sample: Sample, name: str) -> tuple[tuple[bool, bool, float], Suspect
     elif measured:  # such as a patient's age to the day, in a table that has lost its ids
         found, sure = alike and signs.small and signs.labels >= _STRONG, False
     else:
-        sure = alike and (named or signs.laid_out)
+        serial = signs.small and _looks_serial(name, cells.dropna())
+        sure = (alike and (named or signs.laid_out or serial)) or (serial and signs.labels >= _STRONG)
         found = sure or (signs.labels >= _STRONG and (signs.small or signs.laid_out))
         found |= signs.labels >= _NEARLY_ALL and (named or alike)
     if not found:
@@ -123,7 +133,7 @@ def _signs(sample: Sample, name: str, *, named: bool) -> _Signs | None:
         close = pairs_apart(codes, 1)
         close_labels = sample.label_likeness(close).value
         close_columns = sample.column_likeness(close).drop(name, errors="ignore").mean()
-        tag = labels.exceeds(2 * close_labels, close_labels) or mean - close_columns >= _ALIKE_ROWS
+        tag = labels.exceeds(close_labels, close_labels) or mean - close_columns >= _ALIKE_ROWS
     chance = STANDARD_ERRORS / np.sqrt(min(len(pairs.first), sample.COLUMN_PAIRS))
     shared = len(pairs.first) >= len(codes) * sample.share / 4
     usual = np.bincount(sizes)[2:].max(initial=0) / len(sizes)

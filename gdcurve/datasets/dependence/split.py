@@ -106,7 +106,7 @@ def _told(text: str, name: str, option: str, why: str) -> Finding:
 def _refuse_gaps(column: pd.Series, gaps: np.ndarray, option: str, why: str) -> None:
     if not gaps.any():
         return
-    count, cell = np.count_nonzero(gaps), column.iloc[gaps.argmax()]
+    count, cell = int(gaps.sum()), column.iloc[gaps.argmax()]
     lacks = "no value" if option == "groups" else "no date or number"
     example = f", such as {tidy(cell)[:40]!r}" if isinstance(cell, str) and cell.strip() else ""
     role = f"The split must follow {column.name!r}, because {why}. But it" if why else None

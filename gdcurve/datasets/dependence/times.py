@@ -90,10 +90,11 @@ def _judge(
     follow = closest.column_likeness(near).reindex(others) >= _FOLLOWS
     series = follow.sum() >= max(2, len(others) / 2)
     restated = (sample.column_likeness(far).reindex(others) >= _RESTATES).any()
-    if not series and (restated or not dated):
+    if not ((series and (dated or in_order)) or (dated and not restated)):
         return None
-    sure = labels.exceeds(ALIKE, sample.label_likeness(far).value) and (dated or in_order)
-    if not (sure or (labels.value >= _TREND and (dated or in_order))):
+    local = labels.exceeds(ALIKE, sample.label_likeness(far).value)
+    if not (local or labels.value >= _TREND):
         return None
+    sure = local or (series and in_order)
     reason = f"rows that are close in {name} have like labels"
     return (sure, in_order, labels.value), Suspect(name, sure, reason)
