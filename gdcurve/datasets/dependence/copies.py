@@ -11,7 +11,7 @@ from gdcurve.datasets.dependence.sample import equal_pairs, label_likeness
 from gdcurve.datasets.table import Table
 
 _SAMPLE_ROWS = 100_000  # of a million rows with the fewest copies that count, this holds 200 pairs
-_FEWEST = 0.02  # of the rows; fewer copies lower an error by under a fiftieth of itself
+FEWEST_COPIES = 0.02  # of the rows; fewer copies lower an error by under a fiftieth of itself
 _TIMES_CHANCE = 10
 _SAME_LABELS = 0.9  # a true copy has its original's label, where chance repeats often differ
 _LARGE_LEAK = 0.15  # if they do differ: the share of repeated rows times their labels' likeness
@@ -40,7 +40,7 @@ def _has_copies(table: Table) -> bool:
     rows = np.sort(rng.choice(total, min(total, _SAMPLE_ROWS), replace=False))
     share = len(rows) / total  # a copy is seen only if its original was sampled too
     for hashes in _hashes(table, rows):
-        if (repeats := _repeats(hashes)) < max(3, _FEWEST * len(rows) * share):
+        if (repeats := _repeats(hashes)) < max(3, FEWEST_COPIES * len(rows) * share):
             return False
     order = rng.permutation(len(rows))
     labels = table.labels[rows]

@@ -87,7 +87,7 @@ def _looks_serial(name: str, cells: pd.Series) -> bool:
     return last in _SERIALS or last.endswith("id") or bool(numbered)
 
 
-def _judge(sample: Sample, name: str) -> tuple[tuple[bool, bool, float], Suspect, bool] | None:
+def _judge(sample: Sample, name: str) -> tuple[tuple[float, ...], Suspect, bool] | None:
     """A key that ranks the column, the verdict, and whether its groups share their labels."""
     values, cells = sample.codes[name].max() + 1, sample.cells[name]
     measured = cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
@@ -107,14 +107,17 @@ def _judge(sample: Sample, name: str) -> tuple[tuple[bool, bool, float], Suspect
         found, sure = alike and signs.small and signs.labels >= _STRONG, False
     else:
         serial = signs.small and _looks_serial(name, cells.dropna())
-        sure = (alike and (named or signs.laid_out or serial)) or (serial and signs.labels >= _STRONG)
+        sure = (alike and (named or signs.laid_out or serial)) or (
+            serial and signs.labels >= _STRONG
+        )
         found = sure or (signs.labels >= _STRONG and (signs.small or signs.laid_out))
         found |= signs.labels >= _NEARLY_ALL and (named or alike)
     if not found:
         return None
     reason = "share their label" if signs.labels >= _NEARLY_ALL else "are alike"
     suspect = Suspect(name, sure, f"rows with the same {name} {reason}")
-    return (sure, not measured, signs.labels + signs.columns), suspect, signs.labels > 0
+    whole = bool(cells.notna().all())
+    return (sure, not measured, whole, signs.labels + signs.columns), suspect, signs.labels > 0
 
 
 def _signs(sample: Sample, name: str, *, named: bool) -> _Signs | None:

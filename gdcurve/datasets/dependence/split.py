@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Ints
-from gdcurve.datasets.dependence.copies import find_copies
+from gdcurve.datasets.dependence.copies import FEWEST_COPIES, find_copies
 from gdcurve.datasets.dependence.groups import find_groups, group_numbers, names_unit
 from gdcurve.datasets.dependence.sample import Sample, Suspect
 from gdcurve.datasets.dependence.times import find_time, moments, names_time
@@ -23,43 +23,47 @@ _MOST_COLUMNS = 100  # are examined; a wider table is mostly measurements
 
 def with_dependence(table: Table, columns: pd.DataFrame, options: TableOptions) -> Table:
     """`columns` is every column but the target, as it was read, for the table's rows."""
-    group, time = (_named(columns, option, options) for option in ("groups", "time"))
+    group, time = (None if name == "none" else name for name in (options.groups, options.time))
     # A fixed test set is a split that the user has chosen, and it stands.
     seek_groups, seek_time = options.groups is None, options.time is None and not table.test_rows
-    sample = None
-    if seek_groups or seek_time:
-        sample = Sample.of(columns[_examined(columns, (group, time))], table.labels)
+    examined = (
+        _examined(columns, {group, time, *table.text_names}) if seek_groups or seek_time else []
+    )
+    sample = Sample.of(columns[examined], table.labels)
     findings, groups, times, why = [], None, None, ""
 
-    if sample and seek_groups and (suspects := find_groups(sample)):
+    if seek_groups and (suspects := find_groups(sample)):
         if table.test_rows:
             findings += _shared_with_test(table, columns, suspects[0].name)
         else:
-            group, why = _settled(suspects, "groups", "to test on new ones")
+            group, why = _settled(suspects, "groups", options)
     if group:
-        groups = group_numbers(columns[group])
+        groups, table = group_numbers(columns[group]), _without(table, group)
         _refuse_gaps(columns[group], groups < 0, "groups", why)
-        text = f"Each {group} ({groups.max() + 1:,} in all) stays on one side of a split"
-        findings.append(_told(text, group, "groups", why))
+        text = f"Split by {group}: each of its {groups.max() + 1:,} groups stays on one side."
+        findings.append(_told(text, "groups", why))
 
-    why, features = "", {*table.numeric_names, *table.categorical_names} - {group}
-    if sample and seek_time and (suspect := find_time(sample, features, groups)):
-        time, why = _settled([suspect], "time", "to test on later rows")
+    why, features = "", {*table.numeric_names, *table.categorical_names}
+    if seek_time and (suspect := find_time(sample, features, groups)):
+        time, why = _settled([suspect], "time", options)
     if time:
-        times = moments(columns[time])
+        times, table = moments(columns[time]), _without(table, time)
         _refuse_gaps(columns[time], ~np.isfinite(times), "time", why)
-        findings.append(_told(f"Test rows are later by {time} than training rows", time, "time", why))
+        text = f"Split by {time}: every test row is later than every training row."
+        findings.append(_told(text, "time", why))
 
     copies = 0
-    if (group or seek_groups) and not (time or table.test_rows):
-        table = _without(table, {group})
-        groups, copies = _with_copies(groups, find_copies(table))
+    if (group or seek_groups) and not time:
+        if table.test_rows:
+            findings += _copied_to_test(table)
+        else:
+            groups, copies = _with_copies(groups, find_copies(table))
     if copies:
         what = "text" if table.text_names else "row"
-        text = f"Copies of a {what} ({copies:,}) stay on the same side of a split as their original."
-        findings.append(Finding("split", f"{text} --groups none splits by row."))
+        text = f"Copies of a {what} ({copies:,} in all) stay on one side of a split."
+        findings.append(Finding("split", f"{text} --groups none turns this off."))
     return replace(
-        _without(table, {group, time}),
+        table,
         groups=None if groups is None else groups.astype(np.int32),
         times=times,
         findings=(*table.findings, *findings),
@@ -67,40 +71,48 @@ def with_dependence(table: Table, columns: pd.DataFrame, options: TableOptions) 
     )
 
 
-def _named(columns: pd.DataFrame, option: str, options: TableOptions) -> str | None:
-    asked = getattr(options, option)
-    if asked is None or asked.casefold() == "none":
-        return None
-    return columns.columns[Names(columns.columns).find(asked, f"--{option}")]
-
-
-def _examined(columns: pd.DataFrame, taken: tuple[str | None, ...]) -> list[str]:
+def _examined(columns: pd.DataFrame, taken: set[str | None]) -> list[str]:
     kinds = {name: dtype.kind for name, dtype in columns.dtypes.items() if name not in taken}
-    if len(kinds) <= _MOST_COLUMNS:
-        return list(kinds)
-    likeliest = sorted(
-        kinds, key=lambda n: (not (names_unit(n) or names_time(n)), kinds[n] not in "OM", kinds[n] == "f")
-    )
-    return likeliest[:_MOST_COLUMNS]
+
+    def unlikely(name: str) -> tuple[bool, ...]:
+        return (
+            not (names_unit(name) or names_time(name)),
+            kinds[name] not in "OM",
+            kinds[name] == "f",
+        )
+
+    return sorted(kinds, key=unlikely)[:_MOST_COLUMNS]
 
 
-def _settled(suspects: list[Suspect], option: str, purpose: str) -> tuple[str, str]:
+def _settled(suspects: list[Suspect], option: str, options: TableOptions) -> tuple[str, str]:
     """The column and the reason for using it, unless there is doubt."""
     best, *rivals = suspects
-    if best.sure and not rivals:
+    wanted = (*options.categorical, *(options.columns or ()))  # as features, which it would not be
+    if best.sure and not rivals and all(Names([best.name]).position(n) is None for n in wanted):
         return best.name, best.reason
     commands = " or ".join(f"--{option} {shlex.quote(each.name)}" for each in suspects)
-    reasons = ", and ".join(each.reason for each in suspects)
+    purpose = "if you will predict for new ones" if option == "groups" else "to test on later rows"
     raise GdcurveError(
-        f"{reasons[0].upper()}{reasons[1:]}, so a split by row may give too low an error.\n"
+        f"A split by row may give too low an error: {', and '.join(s.reason for s in suspects)}.\n"
         f"Add {commands} {purpose}, or --{option} none to split by row."
     )
 
 
-def _told(text: str, name: str, option: str, why: str) -> Finding:
-    text += f", because {why}" if why else ""
-    text += ". That column is not a feature."
-    return Finding("split", text + f" --{option} none turns this off." * bool(why))
+def _without(table: Table, name: str) -> Table:
+    table = table.without([name])
+    if table.numeric_names or table.categorical_names or table.sparse is not None:
+        return table
+    if table.raw is None or table.raw.empty:
+        raise GdcurveError(
+            f"{name!r} decides the split, and no other column is left to learn from."
+        )
+    return table
+
+
+def _told(text: str, option: str, why: str) -> Finding:
+    if why:
+        text += f" That is because {why}. The column is no feature; --{option} none turns this off."
+    return Finding("split", text)
 
 
 def _refuse_gaps(column: pd.Series, gaps: np.ndarray, option: str, why: str) -> None:
@@ -128,6 +140,16 @@ def _shared_with_test(table: Table, columns: pd.DataFrame, name: str) -> list[Fi
     return [Finding("split", text, warning=True)]
 
 
+def _copied_to_test(table: Table) -> list[Finding]:
+    if (copies := find_copies(table)) is None:
+        return []
+    training, test = np.split(copies, [table.training_rows])
+    if not (shared := np.count_nonzero(np.isin(test, training))):
+        return []
+    text = f"Copies of training rows are in the test set ({shared:,}), which lowers the error."
+    return [Finding("split", text, warning=shared >= FEWEST_COPIES * len(test))]
+
+
 def _with_copies(groups: Ints | None, copies: Ints | None) -> tuple[Ints | None, int]:
     """Groups that also hold each row's copies, and how many copies that brought in."""
     if copies is None:
@@ -143,14 +165,3 @@ def _with_copies(groups: Ints | None, copies: Ints | None) -> tuple[Ints | None,
     if np.bincount(joined).max() > len(groups) / 2:  # so many groups share rows that it is no slip
         return groups, 0
     return joined, int(np.count_nonzero(groups != first))
-
-
-def _without(table: Table, names: set[str | None]) -> Table:
-    if table.raw is not None:
-        table = replace(table, raw=table.raw.drop(columns=list(names), errors="ignore"))
-    for matrix, listed in (("numeric", "numeric_names"), ("codes", "categorical_names")):
-        kept = {i: name for i, name in enumerate(getattr(table, listed)) if name not in names}
-        if len(kept) < len(getattr(table, listed)):
-            values = getattr(table, matrix).take(list(kept), axis=1)
-            table = replace(table, **{matrix: values, listed: tuple(kept.values())})
-    return table

@@ -18,9 +18,10 @@ from gdcurve.datasets.user.cells import distinct_cells
 from gdcurve.datasets.user.columns import DATE, read_column
 from gdcurve.datasets.user.dates import looks_like_dates, parse_dates, to_seconds
 
-_TIME_WORDS = frozenset(
-    "date datetime datum day epoch fecha month period quarter t time timestamp ts week year yr".split()
-)
+_TIME_WORDS = {
+    *("date", "datetime", "datum", "day", "epoch", "fecha", "month", "period", "quarter"),
+    *("t", "time", "timestamp", "ts", "week", "year", "yr"),
+}
 _FEWEST = 20  # different times; the later half is cut into ten stretches
 _DATED_BY = 50  # cells, which show whether a column holds dates
 _FILLED = 0.9  # a date with more gaps is that of an event, such as leaving, and not the row's
@@ -57,7 +58,7 @@ def moments(column: pd.Series, *, guess: bool = False) -> Floats:
 
 def _judge(
     sample: Sample, name: str, features: Collection[str], groups: Ints | None
-) -> tuple[tuple[bool, bool, float], Suspect] | None:
+) -> tuple[tuple[float, ...], Suspect] | None:
     """A key that ranks the column, and the verdict."""
     cells, codes = sample.cells[name], sample.codes[name]
     if codes.max() + 1 < _FEWEST or np.mean(codes >= 0) < _FILLED:

@@ -38,16 +38,13 @@ def load_uci(
     roles, target = uci.roles or {}, options.target or uci.target
     if target is None and (targets := [name for name in roles if roles[name] == "Target"]):
         raise UsageError(f"uci:{id} has the targets {', '.join(targets)}. Choose with --target.")
-    names = Names(uci.frame.columns)
-    asked = (target, *(options.columns or ()), *options.categorical, *options.text)
-    kept = {names.position(name) for name in asked if name}
     unwanted = {
-        names.shown[index]: f"UCI marks it as {_NO_FEATURE[roles[name]]}"
-        for index, name in enumerate(uci.frame)
-        if roles.get(name) in _NO_FEATURE and index not in kept
+        shown: f"UCI marks it as {_NO_FEATURE[roles[name]]}"
+        for name, shown in zip(uci.frame, Names(uci.frame.columns).shown, strict=True)
+        if roles.get(name) in _NO_FEATURE
     }
-    options = options.model_copy(update={"target": target, "drop": (*options.drop, *unwanted)})
-    table = load_table(uci.frame, options, name=f"uci-{id}", test=test)
+    options = options.model_copy(update={"target": target})
+    table = load_table(uci.frame, options, name=f"uci-{id}", test=test, unwanted=unwanted)
     if uci.roles is not None:
         return table
     unknown = (

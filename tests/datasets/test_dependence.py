@@ -1,0 +1,332 @@
+"""Which rows are found to belong together, and which are left alone."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.sparse import csr_array
+from scipy.stats import spearmanr
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import cohen_kappa_score
+from sklearn.model_selection import GroupKFold, TimeSeriesSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import gdcurve
+from gdcurve.datasets.dependence.sample import Pairs, Sample, equal_pairs, pairs_apart
+from gdcurve.datasets.user import load_table
+from gdcurve.datasets.user.matrices import labelled
+from gdcurve.errors import GdcurveError
+from gdcurve.settings.run import TableOptions
+
+SHARED = Path(__file__).parents[3] / "shared"
+BY_ROW = {"groups": None, "time": None, "copies": 0}
+
+
+def load(frame, test=None, **options):
+    return load_table(frame, TableOptions(**{"target": "y"} | options), test=test)
+
+
+def split(frame, **options):
+    return {key: value for key, value in load(frame, **options).reading["split"].items() if value}
+
+
+def independent(rows=400, seed=0):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(rows, 4)), columns=list("abcd"))
+    return frame.assign(y=frame["a"] + rng.normal(size=rows) > 0)
+
+
+def visits(name="patient_id", groups=40, spread=1.5, seed=0):
+    """Groups of unequal sizes, whose rows are alike and whose labels are tossed for."""
+    rng = np.random.default_rng(seed)
+    group = np.repeat(np.arange(groups), rng.integers(3, 15, groups))
+    values = spread * rng.normal(size=(groups, 4))[group] + rng.normal(size=(len(group), 4))
+    labels = rng.permutation(groups)[group] % 2
+    return pd.DataFrame(values, columns=list("abcd")).assign(**{name: group + 100}, y=labels)
+
+
+def wandering(rng, shape, memory=0.95):
+    values = rng.normal(size=shape)
+    for row in range(1, len(values)):
+        values[row] = memory * values[row - 1] + np.sqrt(1 - memory**2) * values[row]
+    return values
+
+
+def series(rows=600, seed=0):
+    values = wandering(np.random.default_rng(seed), (rows, 4))
+    frame = pd.DataFrame(values[:, :3], columns=list("abc"))
+    return frame.assign(when=pd.date_range("2019-01-01", periods=rows), y=values[:, 3] > 0)
+
+
+def shuffled(frame):
+    return frame.sample(frac=1, random_state=0, ignore_index=True)
+
+
+def test_likeness_is_kappa_for_labels_and_rank_correlation_for_numbers():
+    frame = visits(groups=100)
+    labels = np.where(np.arange(len(frame)) % 5, frame.pop("y"), 2)
+    sample = Sample.of(frame, labels)
+    pairs = equal_pairs(sample.codes["patient_id"])
+    first, second = (sample.rows[np.r_[one, other]] for one, other in (pairs, pairs[::-1]))
+    kappa = cohen_kappa_score(labels[first], labels[second])
+    assert sample.label_likeness(pairs).value == pytest.approx(kappa)
+    rho = spearmanr(frame["a"][first], frame["a"][second]).statistic
+    assert sample.column_likeness(pairs)["a"] == pytest.approx(rho, abs=0.01)
+
+
+@pytest.mark.parametrize("steps", [1, 3, 9])
+def test_pairs_are_the_given_steps_apart_and_skip_gaps(steps):
+    codes = np.random.default_rng(0).integers(-1, 8, 200)
+    counts = np.bincount(codes[codes >= 0])
+    pairs: Pairs = pairs_apart(codes, steps)
+    assert (codes[pairs.second] - codes[pairs.first] == steps).all()
+    assert len(set(pairs.second)) == np.minimum(counts[steps:], counts[: max(0, 8 - steps)]).sum()
+
+
+@pytest.mark.parametrize("name", ["patient_id", "Subject", "PatientNo", "nr", "k"])
+def test_a_grouping_column_is_used_whatever_its_name(name):
+    frame = visits(name)
+    table = load(frame)
+    assert table.groups.tolist() == (frame[name] - 100).tolist()
+    assert table.numeric_names == tuple("abcd") and not table.categorical_names
+    assert f"Split by {name}: each of its 40 groups" in table.findings[-1].text
+
+
+@pytest.mark.parametrize("options", [{"drop": "patient_id"}, {"columns": "a,b"}])
+def test_a_column_is_judged_before_it_is_dropped(options):
+    assert split(visits(), **options) == {"groups": "patient_id"}
+
+
+def test_identifiers_are_found_in_any_order_and_spelling():
+    frame = visits("who")
+    frame["who"] = [f"P{n}" if row % 7 else f" p{n}" for row, n in enumerate(frame["who"])]
+    assert load(shuffled(frame)).groups.max() == 39
+    by_label = visits("k").sort_values(["y", "k"])
+    assert split(by_label.assign(k=pd.factorize(by_label["k"])[0])) == {"groups": "k"}
+
+
+def test_a_named_unit_is_kept_together_when_only_its_features_are_alike():
+    frame = visits("subject")
+    assert split(frame.assign(y=np.arange(len(frame)) % 3)) == {"groups": "subject"}
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "name"),
+    [
+        (shuffled(visits("home town")), {}, "'home town'"),
+        (visits("k", spread=0), {}, "k"),
+        (visits("age").eval("age = sin(age)"), {}, "age"),
+        (visits("subject", groups=6), {}, "subject"),
+        (visits(), {"categorical": "Patient_ID"}, "patient_id"),
+    ],
+    ids=["scattered", "only labels alike", "a measurement", "few", "wanted as a feature"],
+)
+def test_doubt_stops_and_gives_both_options(frame, options, name):
+    with pytest.raises(GdcurveError, match=f"Add --groups {name} if .* or --groups none"):
+        load(frame, **options)
+    assert load(frame, **options, groups="none").groups is None
+    assert load(frame, groups=name.strip("'")).groups is not None
+
+
+def test_nested_units_take_the_outer_and_crossed_ones_stop():
+    frame = visits("pupil_id", groups=120)
+    frame["school_id"] = frame["pupil_id"] // 4
+    assert split(frame.assign(y=frame["school_id"] % 2)) == {"groups": "school_id"}
+    rng = np.random.default_rng(0)
+    user, item = rng.integers(60, size=(2, 1500))
+    liking = rng.normal(size=60)[user] + rng.normal(size=60)[item]
+    with pytest.raises(GdcurveError, match=r"--groups \w+_id or --groups \w+_id"):
+        load(independent(1500).assign(user_id=user, item_id=item, y=liking > 0))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ordinary_columns_group_nothing(seed):
+    rng, frame = np.random.default_rng(seed), independent(3000, seed)
+    job = rng.integers(25, size=3000)
+    frame = frame.assign(
+        age=(40 + 12 * frame["a"]).round(),
+        school=(12 + 3 * frame["a"]).round(),
+        spent=np.where(frame["y"], 0, rng.integers(200, size=3000)),
+        job=[f"job {chr(97 + n)}" for n in job],
+        order_id=rng.permutation(3000),
+        customer_id=rng.integers(800, size=3000),
+        y=frame["y"] & (rng.random(3000) < (job % 2 + 0.2)),
+    )
+    for arranged in (frame, frame.sort_values("y"), frame.sort_values("age")):
+        assert load(arranged).reading["split"] == BY_ROW
+
+
+def test_one_lucky_pair_of_a_rare_class_is_no_evidence():
+    frame = independent(1000).assign(k=[f"k {n // 2}" for n in range(1000)], y=False)
+    frame.loc[[0, 1, 10, 20], "y"] = True
+    assert not split(frame, drop="k")
+
+
+@pytest.mark.parametrize("form", [None, "%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y %H:%M", "%d %b %Y"])
+def test_dates_along_which_rows_are_alike_are_used(form):
+    frame = shuffled(series())
+    order = frame["when"].argsort()
+    table = load(frame.assign(when=frame["when"].dt.strftime(form)) if form else frame)
+    assert np.array_equal(table.times.argsort(), order)
+    assert "Split by when" in table.findings[-1].text
+    assert load(frame, time="none").times is None
+
+
+def test_numbers_are_times_only_in_a_series_that_is_in_their_order():
+    frame = series().drop(columns="when").assign(week=np.arange(600))
+    assert split(frame) == {"time": "week"}
+    assert not split(frame.rename(columns={"week": "rank"}))
+    assert not split(frame.assign(**independent(600)[["a", "b", "c"]]))
+
+
+def test_a_short_memory_is_seen_in_a_table_that_is_sampled(monkeypatch):
+    monkeypatch.setattr(Sample, "ROWS", 300)
+    values = wandering(np.random.default_rng(0), (20_000, 2), memory=0.8)
+    when = pd.date_range("2020", periods=20_000, freq="h")
+    assert split(pd.DataFrame({"a": values[:, 0], "when": when, "y": values[:, 1] > 0})) == {
+        "time": "when"
+    }
+
+
+def test_a_harmless_date_changes_nothing():
+    rng, frame = np.random.default_rng(0), independent(3000)
+    days = rng.integers(2000, size=3000)
+    joined = pd.Timestamp("2024") - pd.to_timedelta(days, "D")
+    for plain in (frame, frame.assign(months=days // 30, y=rng.random(3000) < np.exp(-days / 500))):
+        dated = plain.assign(joined=joined.strftime("%Y-%m-%d"))
+        assert load(dated).fingerprint() == load(plain).fingerprint()
+        assert not split(dated.sort_values("joined")) and not split(dated.sort_values("y"))
+
+
+def test_a_strong_trend_that_no_feature_explains_stops():
+    frame = independent(2000).assign(when=pd.date_range("2015", periods=2000))
+    frame["y"] = frame["a"] + np.linspace(-3, 3, 2000) > 0
+    with pytest.raises(GdcurveError, match="Add --time when to .* or --time none"):
+        load(frame)
+
+
+def test_a_patients_run_of_visits_is_no_dependence_in_time():
+    frame = visits()
+    frame["seen"] = pd.date_range("2020", periods=len(frame))
+    assert split(frame) == {"groups": "patient_id"}
+    assert split(frame, time="seen") == {"groups": "patient_id", "time": "seen"}
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_gaps_are_named(named):
+    frame = visits().astype({"patient_id": str})
+    frame.loc[[3, 50], "patient_id"] = None, "?"
+    with pytest.raises(GdcurveError, match="'patient_id'.* has no value in 2 rows"):
+        load(frame, groups="patient_id" if named else None)
+    frame = series().astype({"when": str})
+    frame.loc[70, "when"] = "soon"
+    with pytest.raises(GdcurveError, match="'when'.* no date or number in 1 row, such as 'soon'"):
+        load(frame, time="when" if named else None)
+
+
+def test_too_few_groups_and_a_class_in_one_group_are_named():
+    with pytest.raises(GdcurveError, match="only 4 groups"):
+        gdcurve.run(data=visits(groups=4), target="y", groups="patient_id")
+    frame = visits()
+    frame.loc[frame["patient_id"] == 100, "y"] = 7
+    with pytest.raises(GdcurveError, match="class '7' are in one group"):
+        gdcurve.run(data=frame, target="y")
+    with pytest.raises(GdcurveError, match="no other column is left"):
+        load(visits("state", spread=3)[["state", "a", "y"]], drop="a")
+
+
+def same_partition(groups, expected):
+    return pd.factorize(groups)[0].tolist() == pd.factorize(np.asarray(expected))[0].tolist()
+
+
+def test_copies_of_a_row_stay_together():
+    rows = np.random.default_rng(0).permutation(np.r_[0:400, 0:40, 0:10])
+    frame = independent().iloc[rows].assign(row_id=range(450))
+    table = load(frame)
+    assert same_partition(table.groups, rows) and table.reading["split"]["copies"] == 50
+    assert load(frame, groups="none").groups is None
+
+
+def test_copies_are_found_in_wide_and_in_sparse_matrices():
+    rng, rows = np.random.default_rng(0), np.r_[0:300, 0:30]
+    matrix, labels = (rng.random((300, 200)) < 0.05)[rows] * 1.0, rng.integers(2, size=300)[rows]
+    for form in (np.asarray, csr_array):
+        table = load_table(labelled(form(matrix), labels), TableOptions())
+        assert same_partition(table.groups, rows)
+        assert load_table(labelled(form(matrix[:, :12]), labels), TableOptions()).groups is None
+
+
+def test_copies_of_a_text_stay_together_but_empty_cells_do_not():
+    texts = [f"the film number {n} was fine" for n in range(50)]
+    texts += [texts[3].upper(), "", ""]
+    table = load(independent(53).assign(review=texts), text="review")
+    assert same_partition(table.groups, [*range(50), 3, 51, 52])
+
+
+def test_patterns_that_repeat_by_chance_are_independent_rows():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(3, size=(2000, 6)), columns=list("abcdef"))
+    assert not split(frame.assign(y=frame["a"] + frame["b"] > 2))
+    idle = independent(1000)
+    idle.loc[:300] = 0.0, 0.0, 0.0, 0.0, False
+    assert not split(idle)
+
+
+def test_a_copy_under_another_identifier_joins_the_two_groups():
+    frame = visits()
+    twice = frame[frame["patient_id"] < 103].eval("patient_id = patient_id + 500")
+    both = pd.concat([frame, twice])
+    assert same_partition(load(both).groups, both["patient_id"] % 500)
+
+
+def test_a_fixed_test_set_stands_but_a_leak_into_it_is_told():
+    frame = shuffled(visits())
+    table = load(frame[50:], test=frame[:50])
+    assert table.groups is None and table.findings[-1].warning
+    assert "50 test rows share their patient_id" in table.findings[-1].text
+    frame = independent()
+    assert "in the test set (30)" in load(frame[:300], test=frame[270:]).findings[-1].text
+
+
+def test_tossed_labels_cannot_be_learnt_under_the_defaults():
+    options = {"target": "y", "models": "knn:k=1", "sizes": [300], "repeats": 100}
+    frame = visits(groups=100, spread=5)
+    honest = gdcurve.run(data=frame, **options).curve["error"][0]
+    leaky = gdcurve.run(data=frame, groups="none", **options).curve["error"][0]
+    assert honest == pytest.approx(0.5, abs=0.1) and leaky < 0.25
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="the real tables in ../shared are absent")
+class TestRealTables:
+    @pytest.mark.parametrize(
+        ("file", "target", "option", "column"),
+        [
+            ("patient-visits.csv", "died", "groups", "patient_id"),
+            ("states-by-year.csv", "jail", "groups", "state"),
+            ("workers-by-year.csv.gz", "union", "groups", "nr"),
+            ("monthly-economy.csv", "rise", "time", "date"),
+        ],
+    )
+    def test_the_default_run_agrees_with_scikit_learn(self, file, target, option, column):
+        frame = pd.read_csv(SHARED / "traps" / file).dropna(subset=target)
+        assert split(frame, target=target) == {option: column}
+        folds, groups, m = GroupKFold(5), frame[column], int(0.8 * len(frame))
+        if option == "time":
+            m = len(frame) // 2 - 1
+            folds, groups = TimeSeriesSplit(10, test_size=m // 10, max_train_size=None), None
+        features = pd.get_dummies(frame.drop(columns=[target, column]))
+        model = make_pipeline(StandardScaler(), LogisticRegression())
+        scores = cross_val_score(
+            model, features.fillna(features.mean()), frame[target], groups=groups, cv=folds
+        )
+        ours = gdcurve.run(data=frame, target=target, models="logistic-l2", sizes=[m], repeats=100)
+        assert ours.curve["error"][0] == pytest.approx(1 - scores.mean(), abs=0.06)
+
+    def test_of_the_corpus_only_tables_with_exact_copies_are_regrouped(self):
+        files = sorted((SHARED / "corpus").glob("*.csv.gz"))
+        found = {file.name[:-7]: split(file, target="target") for file in files}
+        assert {name: list(how) for name, how in found.items() if how} == {
+            name: ["copies"] for name in ("letter", "splice", "wine-quality-white", "yeast")
+        }
