@@ -73,7 +73,9 @@ def draw_rows_needed(ax: Axes, chart: Chart) -> None:
         if np.isfinite([low, high]).any():
             ends = np.array([np.nan_to_num(low, nan=0), np.nan_to_num(high, nan=np.inf)])
             bar = {"color": series.colour, "linewidth": 3.5, "alpha": 0.45}
-            ax.plot(ends.clip(first, last), [place] * 2, solid_capstyle="butt", **bar)
+            ax.plot(
+                ends.clip(first, last), [place] * 2, solid_capstyle="butt", label="_range", **bar
+            )
             for edge, beyond, arrow in (first, ends[0] < first, "<"), (last, ends[1] > last, ">"):
                 if beyond:
                     ax.plot(edge, place, marker=arrow, ms=4.5, color=series.colour, clip_on=False)

@@ -145,7 +145,7 @@ def _draw_training(ax: Axes, chart: Chart) -> Key:
     for series in known:
         marker = "_" if len(series.curve) == 1 else ""
         look = {"color": series.colour, "marker": marker, **TRAINING}
-        ax.plot(series.curve.m, series.curve.train_error, **look)
+        ax.plot(series.curve.m, series.curve.train_error, label="_training", **look)
     bottom, top = ax.get_ylim()
     # What ends outside the axes is given in figures, at the edge that it left by.
     below = [(s, "training", s.curve.train_error[-1]) for s in known]
@@ -170,7 +170,7 @@ def _draw_forecasts(ax: Axes, chart: Chart) -> Key:
             np.append(curve.m[-1], ahead.given),
             np.append(curve.error[-1], ahead.estimate),
         )
-        ax.plot(sizes, errors, color=series.colour, zorder=3, **FORECAST)
+        ax.plot(sizes, errors, color=series.colour, zorder=3, label="_forecast", **FORECAST)
     key: Key = {"forecast": {"color": GREY, **FORECAST}} if continued else {}
     lead, curve, ahead = chart.lead, chart.lead.curve, chart.lead.forecast
     if has_intervals(chart):
@@ -203,7 +203,7 @@ def _draw_asymptotes(ax: Axes, chart: Chart) -> Key:
         look = {"color": series.colour, "transform": ax.get_yaxis_transform(), "clip_on": False}
         ends = np.nan_to_num([summary.asymptote_low, summary.asymptote_high], nan=np.inf)
         bar = {"linewidth": 3.5, "alpha": 0.45, "solid_capstyle": "butt"}
-        ax.plot([x, x], ends.clip(bottom, top), label="_asymptote's range", **bar, **look)
+        ax.plot([x, x], ends.clip(bottom, top), label="_range", **bar, **look)
         for edge, beyond, arrow in (bottom, ends[0] < bottom, "v"), (top, ends[1] > top, "^"):
             if beyond:
                 ax.plot(x, edge, marker=arrow, markersize=4.5, **look)
@@ -262,7 +262,7 @@ def _on_line(series: Series, m: float) -> float:
 def _draw_guessing(ax: Axes, chart: Chart) -> None:
     level, (bottom, top) = chart.result.record.baseline, ax.get_ylim()
     text = f"{chart.metric.guess}: {wording.value(level)}"
-    draw_level(ax, level, **LEVEL)
+    draw_level(ax, level, label="_guessing", **LEVEL)
     last = chart.lead.curve.m[-1]
     if level > top:
         place: Look = {"xycoords": ("data", "axes fraction"), "ha": "right"}

@@ -1,0 +1,78 @@
+"""Results with invented numbers in closed form, so that a test knows where each mark belongs."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gdcurve
+
+NB, LR = "naive-bayes", "logistic"
+SIZES = 2 * 2 ** np.arange(11)  # to 2,048
+ROWS = 2400
+
+
+def with_invented_tables(result):
+    """Naive Bayes is 0.2 + 0.4 / m and logistic regression 0.1 + 0.6 / √m."""
+    laws = {NB: 0.2 + 0.4 / SIZES, LR: 0.1 + 0.6 / np.sqrt(SIZES)}
+    curves = []
+    for model, error in laws.items():
+        gap = error - laws[LR] if model == NB else np.nan
+        columns = {"m": SIZES, "repeats": 100, "error": error, "std": 0.005, "se": 0.0005}
+        columns |= {"train_error": error - 0.03, "error_low": error - 0.02}
+        columns |= {"error_high": error + 0.025, "gap_low": gap - 0.007, "gap_high": gap + 0.008}
+        curves.append(pd.DataFrame({"model": model, "metric": "error", **columns}))
+    summary = {
+        "model": [NB, LR],
+        "state": ["converged", "falling"],
+        "recommended": [False, True],
+        "tolerance": 0.01,
+        "last": [laws[NB][-1], laws[LR][-1]],
+        "last_low": [0.18, 0.093],
+        "last_high": [0.225, 0.138],
+        "asymptote": [0.2, 0.1],
+        "asymptote_low": [0.18, 0.08],
+        "asymptote_high": [0.22, 0.13],
+        "m_converged": [40, 3600],
+        "m_converged_low": [25, 900],
+        "m_converged_high": [70, 20000],
+        "rate": [1.0, 0.5],
+        "rate_low": [0.9, 0.4],
+        "rate_high": [1.2, 0.7],
+        "rate_from": [4, 32],
+        "rate_to": [64, 1024],
+    }
+    crossover = {"model_a": NB, "model_b": LR, "verdict": "crosses", "m_cross_table": 28.0}
+    crossover |= {"m_cross": 28.0, "m_cross_low": 20.0, "m_cross_high": 45.0}
+    crossover |= {"rows_ratio": 90.0, "rows_ratio_low": 20.0, "rows_ratio_high": 500.0}
+    forecast = pd.DataFrame(
+        [
+            (LR, "forecast", 2 * ROWS, 0.109, 0.088, 0.135, 0.003, 0.001, 0.006),
+            (LR, "forecast", 10 * ROWS, 0.104, 0.081, 0.132, 0.008, 0.002, 0.015),
+            (LR, "target-error", 0.11, 3600, 900, 20000, np.nan, np.nan, np.nan),
+        ],
+        columns="model question given estimate low high gain gain_low gain_high".split(),
+    )
+    return replace(
+        result,
+        curve=pd.concat(curves, ignore_index=True),
+        summary=pd.DataFrame(summary),
+        crossover=pd.DataFrame([crossover]),
+        forecast=forecast if result.panel is None else forecast.iloc[:0],
+    )
+
+
+@pytest.fixture(scope="session")
+def users():
+    """A user's table, on which guessing has an error of 0.3."""
+    X = np.random.default_rng(0).normal(size=(ROWS, 2))
+    y = np.arange(ROWS) % 10 < 3
+    (result,) = gdcurve.run(X, y, models=[NB, LR], sizes=[20], repeats=2).datasets
+    return with_invented_tables(result)
+
+
+@pytest.fixture(scope="session")
+def panel():
+    (result,) = gdcurve.run("pima", sizes=[20], repeats=2).datasets
+    return with_invented_tables(result)

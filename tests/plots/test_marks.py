@@ -1,0 +1,194 @@
+"""Every mark stands where the stored numbers put it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from matplotlib.colors import same_color
+from matplotlib.figure import Figure
+
+import gdcurve
+from gdcurve.datasets.builtin.catalogue import PANELS
+from gdcurve.plots.figures import dataset_figure, plot
+from gdcurve.plots.style import COLOURS
+
+NB, LR = "naive-bayes", "logistic"
+COLOUR = {NB: COLOURS[0], LR: COLOURS[1]}
+
+
+def drawn(result, **options):
+    return plot([result], None, Figure().add_subplot(), **options)
+
+
+def lines(ax, label, model=None):
+    """The points of each line with that label, in that model's colour."""
+    return [
+        line.get_xydata()
+        for line in ax.lines
+        if line.get_label() == label and (not model or same_color(line.get_color(), COLOUR[model]))
+    ]
+
+
+def band(ax, model):
+    """Its sizes, lower edge and upper edge."""
+    (corners,) = [
+        shape.get_paths()[0].vertices
+        for shape in ax.collections
+        if same_color(shape.get_facecolor()[0, :3], COLOUR[model])
+    ]
+    sizes = np.unique(corners[:, 0])
+    heights = [corners[corners[:, 0] == m, 1] for m in sizes]
+    return sizes, np.array([h.min() for h in heights]), np.array([h.max() for h in heights])
+
+
+def words(ax):
+    return [text.get_text() for text in ax.texts]
+
+
+def own(result, model):
+    return result.curve[result.curve["model"] == model]
+
+
+def changed(result, table="summary", **columns):
+    return replace(result, **{table: getattr(result, table).assign(**columns)})
+
+
+def test_a_panels_band_is_two_standard_errors_of_the_mean(panel):
+    _, low, high = band(drawn(panel), NB)
+    assert low == pytest.approx(own(panel, NB)["error"] - 0.001)
+    assert high == pytest.approx(own(panel, NB)["error"] + 0.001)
+
+
+def test_a_users_band_is_the_stored_interval_and_runs_on_through_the_forecast(users):
+    ax, curve = drawn(users), own(users, LR)
+    sizes, low, high = band(ax, LR)
+    assert list(sizes) == [*curve["m"], 4800, 24000]
+    assert low == pytest.approx([*curve["error_low"], 0.088, 0.081])
+    assert high == pytest.approx([*curve["error_high"], 0.135, 0.132])
+    expected = [[2048, curve["error"].iloc[-1]], [4800, 0.109], [24000, 0.104]]
+    np.testing.assert_allclose(lines(ax, "_forecast"), [expected])
+    assert ax.get_xlim()[1] > 24000
+
+
+@pytest.mark.parametrize("model", [NB, LR])
+def test_the_test_and_training_errors_are_drawn(users, model):
+    ax, curve = drawn(users), own(users, model)
+    np.testing.assert_allclose(lines(ax, model, model), [curve[["m", "error"]]])
+    np.testing.assert_allclose(lines(ax, "_training", model), [curve[["m", "train_error"]]])
+
+
+def test_the_difference_is_from_the_recommended_model_with_the_verdicts_band(users):
+    ax = drawn(users, view="difference")
+    ((m, gap),) = (points.T for points in lines(ax, NB))
+    assert gap == pytest.approx(0.1 + 0.4 / m - 0.6 / np.sqrt(m))
+    _, low, high = band(ax, NB)
+    assert (low, high) == (pytest.approx(gap - 0.007), pytest.approx(gap + 0.008))
+
+
+def test_the_excess_is_the_error_less_the_asymptote_and_stops_in_the_noise(panel):
+    ax = drawn(panel, view="convergence")
+    ((m, excess),) = (points.T for points in lines(ax, NB))
+    np.testing.assert_allclose(excess, np.where(0.4 / m > 0.0005, 0.4 / m, np.nan))
+    assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
+
+
+def test_the_exponent_is_drawn_over_its_fitted_range_with_its_interval(panel):
+    ax = drawn(panel, view="convergence")
+    np.testing.assert_allclose(lines(ax, "_fit", NB), [[[4, 0.4 / 4], [64, 0.4 / 64]]])
+    np.testing.assert_allclose(lines(ax, "_fit", LR), [[[32, 0.6 / 32**0.5], [1024, 0.6 / 32]]])
+    assert "exponent 0.50 (0.40 to 0.70)" in words(ax)
+
+
+def test_an_exponent_without_an_interval_is_not_shown(panel):
+    ax = drawn(changed(panel, rate_low=np.nan, rate_high=np.nan), view="convergence")
+    assert not lines(ax, "_fit")
+    assert "exponent" not in "".join(words(ax))
+
+
+def test_an_undetermined_asymptote_has_a_range_and_no_point_or_line(panel):
+    ax = drawn(changed(panel, asymptote=[0.2, np.nan]))
+    assert [bar[:, 1].tolist() for bar in lines(ax, "_range")] == [[0.18, 0.22], [0.08, 0.13]]
+    assert [point[0, 1] for point in lines(ax, "_asymptote")] == [0.2]
+    assert [line.get_ydata()[0] for line in ax.lines if line.get_linestyle() == ":"] == [0.2]
+
+
+def test_the_rows_needed_have_their_intervals_and_ratio(users):
+    ax = dataset_figure(users).axes[1]
+    assert "within 0.01 of" in ax.get_title()
+    assert [bar[:, 0].tolist() for bar in lines(ax, "_range")] == [[25, 70], [900, 20000]]
+    assert [point[0, 0] for point in lines(ax, "_converged")] == [40, 3600]
+    assert words(ax)[0] == "naive-bayes: 40 (25 to 70)"
+    assert words(ax)[1].startswith("logistic: 3,600 (900 to 20,000); 90 (20 to 500) times")
+
+
+def test_the_ratio_is_turned_over_when_the_second_model_is_quicker(users):
+    swapped = {"model_a": LR, "model_b": NB, "rows_ratio": 1 / 90}
+    swapped |= {"rows_ratio_low": 1 / 500, "rows_ratio_high": 1 / 20}
+    ax = dataset_figure(changed(users, "crossover", **swapped)).axes[1]
+    assert "90 (20 to 500) times" in words(ax)[1]
+
+
+def test_an_open_interval_of_rows_runs_off_the_axes_with_no_point(users):
+    unknown = {"m_converged": [40, np.nan], "m_converged_high": [70, np.nan]}
+    ax = dataset_figure(changed(changed(users, **unknown), "crossover", rows_ratio=np.nan)).axes[1]
+    assert lines(ax, "_range", LR)[0][:, 0].tolist() == [900, ax.get_xlim()[1]]
+    assert np.isnan(lines(ax, "_converged", LR)[0][0, 0])
+    assert words(ax)[1] == "logistic: at least 900"
+
+
+@pytest.mark.parametrize(("m_cross", "fill"), [(28.0, "full"), (np.nan, "none")])
+def test_a_crossing_lies_on_the_curves_and_is_filled_only_if_it_would_hold(panel, m_cross, fill):
+    ax = drawn(changed(panel, "crossover", m_cross=m_cross))
+    (mark,) = (line for line in ax.lines if line.get_label() == "_crossing")
+    assert mark.get_xydata()[0] == pytest.approx([28, 0.2 + 0.4 / 28], abs=0.001)
+    assert mark.get_fillstyle() == fill
+
+
+def test_a_users_plot_starts_where_the_sizes_matter_and_a_panels_at_the_smallest(users, panel):
+    assert 8 / 1.5 < drawn(users).get_xlim()[0] < 8  # the last size before half of the crossing's
+    late = changed(changed(users, m_converged=3600), "crossover", m_cross=np.nan)
+    assert 16 / 1.5 < drawn(late).get_xlim()[0] < 16
+    assert drawn(panel).get_xlim()[0] < 2
+
+
+def test_guessing_is_drawn_and_named(users):
+    ax = drawn(users)
+    assert lines(ax, "_guessing")[0][:, 1] == pytest.approx(0.3)
+    assert "always the commonest class: 0.300" in words(ax)
+
+
+def test_what_lies_far_off_is_given_in_figures_and_does_not_flatten_the_rest(users):
+    hopeless = np.where(users.curve["model"] == NB, 9.0, users.curve["error"])
+    ax = drawn(changed(users, "curve", error=hopeless))
+    assert ax.get_ylim()[1] < 0.5
+    assert "naive-bayes 9.000 ↑" in words(ax)
+
+
+def test_the_papers_figure_has_its_own_axes_and_only_the_two_curves():
+    (result,) = gdcurve.run("pima", sizes="paper", repeats=30).datasets
+    (ax,) = dataset_figure(result).axes
+    assert [line.get_label() for line in ax.lines] == [NB, LR]
+    assert (ax.get_xscale(), ax.get_xlim()) == ("linear", PANELS["pima"].xlim)
+    assert not words(ax)
+    assert len(drawn(result, overlay=True).lines) == 4
+
+
+def test_models_are_chosen_and_named(users):
+    ax = drawn(users, models=[LR], labels={LR: "_mine"})
+    assert ax.get_legend().get_texts()[0].get_text() == "_mine"
+    assert not any(same_color(line.get_color(), COLOUR[NB]) for line in ax.lines)
+    assert lines(ax, "_mine", LR)
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ({"models": ["lda"]}, "no model 'lda'. It has naive-bayes, logistic"),
+        ({"labels": {"lda": "LDA"}}, "no model 'lda'"),
+        ({"labels": ["NB", "LR"]}, "maps models"),
+        ({"view": "excess"}, "convergence"),
+    ],
+)
+def test_wrong_choices_get_advice(users, options, advice):
+    with pytest.raises(gdcurve.UsageError, match=advice):
+        drawn(users, **options)
