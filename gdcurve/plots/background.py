@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any, Self, TypeVar
 
 Output = TypeVar("Output")
-PRELOADED = ("gdcurve.plots.publish", "gdcurve.plots.files", "matplotlib.backends.backend_pdf")
+PRELOADED = [f"gdcurve.plots.{name}" for name in ("publish", "figures", "rendering", "report")]
 
 
 class Drawer:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -30,6 +29,7 @@ from gdcurve.results.record import (
     FORECAST,
     GROUP_SUFFIX,
     JOINED,
+    REPORT,
     DamagedError,
     Group,
     Record,
@@ -42,22 +42,18 @@ from gdcurve.results.simulation import Simulation
 Files = dict[str, bytes]
 
 
-def _drawn(draw: Callable[[Path], list[Path]]) -> Files:
-    with TemporaryDirectory() as folder:
-        return {path.name: path.read_bytes() for path in draw(Path(folder))}
-
-
 def _draw_dataset(dataset: DatasetResult, overlay: bool) -> Files:
-    from gdcurve.plots.files import write_dataset
+    from gdcurve.plots import figures, rendering, report
 
-    return _drawn(lambda folder: write_dataset(dataset, folder, overlay=overlay))
+    files = rendering.render(figures.dataset_figure(dataset, overlay=overlay), "curve")
+    return files | {REPORT: report.report(dataset, files["curve.png"])}
 
 
 def _draw_grid(run: Run, stem: str, overlay: bool, view: str = "curves") -> Files:
-    from gdcurve.plots.files import write_grid
+    from gdcurve.plots import figures, rendering
 
-    group = run.as_group()
-    return _drawn(lambda f: write_grid(run.datasets, group, f / stem, overlay=overlay, view=view))
+    figure = figures.grid_figure(run.datasets, run.as_group(), overlay=overlay, view=view)
+    return rendering.render(figure, stem)
 
 
 def _draw_group(run: Run, stem: str, overlay: bool) -> Files:
@@ -68,14 +64,12 @@ def _draw_group(run: Run, stem: str, overlay: bool) -> Files:
 
 
 def _draw_simulation(simulation: Simulation) -> Files:
-    from gdcurve.plots.files import write_study
+    from gdcurve.plots import rendering, theory
 
-    settings, kinds, tables = (
-        simulation.record["settings"],
-        simulation.record.kinds,
-        simulation.tables,
-    )
-    return _drawn(lambda folder: write_study(settings, kinds, lambda t: tables[t].copy(), folder))
+    files: Files = {}
+    for stem, figure in theory.study_figures(simulation).items():
+        files |= rendering.render(figure, stem)
+    return files
 
 
 def _bundle(path: Path, record: Record, files: Files) -> dict[Path, Files]:

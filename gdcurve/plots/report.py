@@ -32,7 +32,7 @@ METHOD = (
 )
 
 
-def report(result: DatasetResult, png: bytes) -> str:
+def report(result: DatasetResult, png: bytes) -> bytes:
     """Every text of the result passes through `_tag` or `escape`, so none becomes markup."""
     findings, chart = result.findings, Chart(result, line_styles(result.kinds))
     warnings = [finding.text for finding in findings if finding.warning]
@@ -56,9 +56,10 @@ def report(result: DatasetResult, png: bytes) -> str:
     parts += [_tag("h2", "Method"), *(_tag("p", text) for text in METHOD)]
     libraries = ", ".join(f"{name} {version}" for name, version in result.record.libraries.items())
     page = Template(files(__package__).joinpath("report.html").read_text("utf-8"))
-    return page.substitute(
+    html = page.substitute(
         title=escape(result.title), body="\n".join(parts), footer=escape(f"Made with {libraries}.")
     )
+    return html.encode(errors="backslashreplace")
 
 
 def _splits(result: DatasetResult) -> str:

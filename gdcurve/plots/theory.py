@@ -1,7 +1,7 @@
 """The figures of `gdcurve simulate`, drawn from its tables."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib as mpl
@@ -26,6 +26,7 @@ from gdcurve.plots.style import (
     tidy,
     write,
 )
+from gdcurve.results.simulation import Simulation
 from gdcurve.scoring.metrics import METRICS
 
 Kinds = Mapping[str, str]
@@ -38,20 +39,19 @@ LAWS: Key = {
 BARS = "Bars are ± 2 standard errors."
 
 
-def study_figures(
-    settings: Mapping[str, Any], kinds: Kinds, read: Callable[[str], pd.DataFrame]
-) -> dict[str, Figure]:
-    """The figures by file stem. `read` gives a table by its stem."""
-    if settings["study"] == "efficiency":
-        return {"efficiency": efficiency_figure(read("efficiency"))}
-    if settings["study"] == "scaling":
-        tolerance = settings["tolerance"]
+def study_figures(simulation: Simulation) -> dict[str, Figure]:
+    """The figures by the stems of their files."""
+    tables, settings, kinds = simulation.tables, simulation.record.settings, simulation.record.kinds
+    if settings.study == "efficiency":
+        return {"efficiency": efficiency_figure(tables["efficiency"])}
+    if settings.study == "scaling":
+        needed, fits = tables["scaling"], tables["scaling_fits"]
         return {
-            "scaling": scaling_figure(read("scaling"), read("scaling_fits"), kinds, tolerance),
-            "lemma3": parameter_figure(read("lemma3")),
-            "theorem4": margin_figure(read("theorem4")),
+            "scaling": scaling_figure(needed, fits, kinds, settings.tolerance),
+            "lemma3": parameter_figure(tables["lemma3"]),
+            "theorem4": margin_figure(tables["theorem4"]),
         }
-    return {"curve": curve_figure(read("curve"), read("asymptotes"), kinds)}
+    return {"curve": curve_figure(tables["curve"], tables["asymptotes"], kinds)}
 
 
 def curve_figure(curve: pd.DataFrame, asymptotes: pd.DataFrame, kinds: Kinds) -> Figure:

@@ -1,21 +1,22 @@
-"""Save a finished figure as a PNG and a PDF, quickly."""
+"""Turn a finished figure into a PNG and a PDF, quickly."""
 
-from pathlib import Path
+from io import BytesIO
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from PIL import Image
 
 DPI = 150
 
 
-def save_figure(figure: Figure, stem: Path) -> list[Path]:
-    """Write STEM.png and STEM.pdf, with no date in either. The figure is spent afterwards."""
-    png, pdf = (stem.with_name(stem.name + suffix) for suffix in (".png", ".pdf"))
+def render(figure: Figure, stem: str) -> dict[str, bytes]:
+    """STEM.png and STEM.pdf, with no date in either. The figure is spent afterwards."""
+    png, pdf = BytesIO(), BytesIO()
     for ax in figure.axes:
         for axis in ax.xaxis, ax.yaxis:
             ax.add_artist(FixedAxis(axis))
@@ -23,9 +24,9 @@ def save_figure(figure: Figure, stem: Path) -> list[Path]:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     picture = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
-    picture.save(png, dpi=(DPI, DPI), compress_level=1)
-    figure.savefig(pdf, metadata={"CreationDate": None})
-    return [png, pdf]
+    picture.save(png, "png", dpi=(DPI, DPI), compress_level=1)
+    FigureCanvasPdf(figure).print_pdf(pdf, metadata={"CreationDate": None})
+    return {f"{stem}.png": png.getvalue(), f"{stem}.pdf": pdf.getvalue()}
 
 
 class FixedAxis(Artist):
