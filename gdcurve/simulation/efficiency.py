@@ -16,8 +16,14 @@ from gdcurve.simulation.populations import Member
 
 def efron_efficiency(separation: float) -> float:
     """(1 + Δ²/4) exp(-Δ²/8) ∫ φ(x) / cosh(Δx/2) dx: logistic regression against LDA, as m → ∞."""
-    x = np.linspace(-9, 9, 3601)
-    integral = np.average(1 / np.cosh(separation * x / 2), weights=np.exp(-(x**2) / 2))
+    from scipy.integrate import quad
+
+    def integrand(x: float) -> float:
+        """2 φ(x) / cosh(Δx/2) for x ≥ 0, in a form that cannot overflow."""
+        decay = np.exp(-separation * x / 2)
+        return 4 * np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi) * decay / (1 + decay**2)
+
+    integral, _ = quad(integrand, 0, np.inf)
     return float((1 + separation**2 / 4) * np.exp(-(separation**2) / 8) * integral)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import integrate, stats
+from scipy import stats
 
 from gdcurve.analysis.crossing import size_reaching
 from gdcurve.datasets.synthetic import Bernoulli, Gaussian
@@ -14,9 +14,10 @@ from gdcurve.simulation.populations import Member
 from gdcurve.simulation.scaling import growth_fits
 
 
-@pytest.mark.parametrize("separation", [0.5, 2, 3, 8])
-def test_efrons_formula_agrees_with_adaptive_quadrature(separation):
-    area = integrate.quad(lambda x: stats.norm.pdf(x) / np.cosh(separation * x / 2), -12, 12)[0]
+@pytest.mark.parametrize("separation", [0.5, 2, 3, 8, 20])
+def test_efrons_formula_agrees_with_a_sum_over_a_grid(separation):
+    x = np.linspace(-12, 12, 4001)
+    area = np.trapezoid(stats.norm.pdf(x) / np.cosh(separation * x / 2), x)
     expected = (1 + separation**2 / 4) * np.exp(-(separation**2) / 8) * area
     assert efron_efficiency(separation) == pytest.approx(expected)
 
