@@ -19,6 +19,14 @@ from scipy.special import gammaln, log_ndtr, logsumexp, ndtr
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.tally import TIE
 
+_TINY = np.finfo(float).tiny  # stands for 0 where its logarithm is taken
+_LEAST_SPREAD = 1e-100  # for a rule that ignores the features: it errs half the time either way
+_NEGLIGIBLE = 1e-30  # a pair of counts with a smaller chance moves no sum, and only slows it
+_JITTER = 1e-12  # keeps the covariance invertible when no feature is of the second kind
+_SIMPLEX = {"xatol": 1e-8, "fatol": 1e-13}  # near the limit of doubles, as Bayes errors are tiny
+_REACH = 9  # standard deviations; a normal has 2e-19 of its mass beyond them
+_LONGEST_STEP = 0.25  # standard deviations; a sum on this grid integrates a normal to rounding
+
 
 class Rule(NamedTuple):
     """Class 1's lead, as weights on the two kinds of centred features."""
@@ -112,8 +120,7 @@ class Gaussian(Population):
 
     def linear_errors(self, weights: Floats, intercepts: Floats) -> Floats:
         """The exact error of each row of `weights`, (fits, features)."""
-        # A rule that ignores the features errs half the time, as it does with any small spread.
-        spread = np.maximum(self._spread(weights), 1e-100)
+        spread = np.maximum(self._spread(weights), _LEAST_SPREAD)
         lead = weights @ self.mean_gap / 2
         return (ndtr(-(lead + intercepts) / spread) + ndtr(-(lead - intercepts) / spread)) / 2
 
@@ -154,7 +161,7 @@ class Bernoulli(Population):
     def log_likelihoods(self, values: Floats) -> Floats:
         """log p(row | class), as (classes, rows)."""
         first, second = (total.astype(int) for total in self._sums(values))
-        chances = np.maximum(_count_chances(self), np.finfo(float).tiny)
+        chances = np.maximum(_count_chances(self), _TINY)
         orders = _log_choose(self.informative, first)
         orders += _log_choose(self.features - self.informative, second)
         return np.log([np.flip(chances)[first, second], chances[first, second]]) - orders
@@ -167,7 +174,7 @@ class Bernoulli(Population):
     def _cells(self) -> tuple[Floats, Floats]:
         """The centred pairs of counts that occur in class 1, and their chances."""
         chances = _count_chances(self)
-        occurs = chances > 1e-30
+        occurs = chances > _NEGLIGIBLE
         return np.argwhere(occurs) - (np.array(chances.shape) - 1) / 2, chances[occurs]
 
     def naive_rule(self) -> Rule:
@@ -179,7 +186,7 @@ class Bernoulli(Population):
         covariance = (counts - mean).T * chances @ (counts - mean)
         # A feature's weight is split between its two 0/1 columns, which halves the ridge.
         covariance += np.diag([self.informative, self.features - self.informative]) * ridge / 2
-        return Rule(*np.linalg.solve(covariance + 1e-12 * np.eye(2), 2 * mean))
+        return Rule(*np.linalg.solve(covariance + _JITTER * np.eye(2), 2 * mean))
 
     def logistic_rule(self) -> Rule:
         if not self.correlation:
@@ -190,13 +197,12 @@ class Bernoulli(Population):
 
         def log_of_loss(rule: Floats) -> float:
             """The logarithm keeps a slope to follow when the classes barely overlap."""
-            losses = np.maximum(np.logaddexp(0, -counts @ rule), np.finfo(float).tiny)
+            losses = np.maximum(np.logaddexp(0, -counts @ rule), _TINY)
             return logsumexp(np.log(losses), b=chances)
 
         start = np.array(self.fisher_rule())
         start /= max(1.0, np.abs(start).max())
-        options = {"xatol": 1e-8, "fatol": 1e-13}
-        return Rule(*minimize(log_of_loss, start, method="Nelder-Mead", options=options).x)
+        return Rule(*minimize(log_of_loss, start, method="Nelder-Mead", options=_SIMPLEX).x)
 
 
 FAMILIES: dict[str, type[Population]] = {"gaussian": Gaussian, "bernoulli": Bernoulli}
@@ -211,8 +217,8 @@ def _count_chances(population: Population) -> Floats:
     """
     rho, common = population.correlation, np.zeros(1)
     if rho:
-        step = min(0.25, np.sqrt((1 - rho) / (rho * population.features)) / 2)
-        common = step * np.arange(-np.ceil(9 / step), np.ceil(9 / step) + 1)
+        step = min(_LONGEST_STEP, np.sqrt((1 - rho) / (rho * population.features)) / 2)
+        common = step * np.arange(-np.ceil(_REACH / step), np.ceil(_REACH / step) + 1)
     density = np.exp(-(common**2) / 2)
 
     def binomial(size: int, mean: float) -> Floats:

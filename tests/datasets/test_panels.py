@@ -97,3 +97,11 @@ def test_the_listing_has_every_panel_and_the_caveats():
 
 def test_credit_travels_with_the_package():
     assert "adult: B. Becker and R. Kohavi" in CliRunner().invoke(datasets, ["--credits"]).stdout
+
+
+def test_subjectivity_is_as_the_catalogue_says_and_no_panel():
+    table, corpus = load_corpus("subjectivity", TableOptions()), CORPORA["subjectivity"]
+    assert (table.sparse.shape[0], table.text_names) == (corpus.rows, ("text",))
+    assert (table.labels == table.positive).sum() == corpus.positive_rows
+    assert "subjectivity" not in expand("all")
+    assert "B. Pang and L. Lee" in CliRunner().invoke(datasets, ["--credits"]).stdout

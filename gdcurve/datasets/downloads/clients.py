@@ -20,6 +20,7 @@ from gdcurve.errors import GdcurveError
 TIMEOUT = 15.0  # seconds of silence from a server
 TRIES = 3
 FIRST_PAUSE = 1.5  # seconds before the first retry; it then doubles
+_QUOTED = 100  # characters of a server's reply that a message repeats
 
 Reply = TypeVar("Reply")
 
@@ -71,7 +72,7 @@ def _ask_uci(id: int) -> tuple[pd.DataFrame, dict[str, str]]:
         if (
             isinstance(error, ConnectionError)
             and isinstance(cause, HTTPError)
-            and cause.code == 404
+            and cause.code == HTTPStatus.NOT_FOUND
         ):
             cause.close()
             raise UnknownIdError("UCI answered with HTTP 404", lasting=True) from None
@@ -84,7 +85,7 @@ def _ask_uci(id: int) -> tuple[pd.DataFrame, dict[str, str]]:
                 "UCI lists it, but not as a table to import", lasting=True
             ) from None
         kind = DownloadError if "Error reading data" in str(error) else UnknownIdError
-        raise kind(f"UCI answered {str(error)[:100]!r}", lasting=True) from None
+        raise kind(f"UCI answered {str(error)[:_QUOTED]!r}", lasting=True) from None
 
     frame = reply.data.original
     # pandas takes the first column for an index when the header is a name short.
@@ -146,4 +147,4 @@ def _explained(error: object) -> DownloadError:
             return DownloadError(f"the connection failed ({error.strerror or error})")
         case ValueError() if "md5 checksum" in str(error):
             return DownloadError("the reply was cut off or altered")
-    return DownloadError(f"the reply was not understood ({repr(error)[:100]})")
+    return DownloadError(f"the reply was not understood ({repr(error)[:_QUOTED]})")

@@ -10,6 +10,7 @@ from gdcurve.datasets.downloads import cache
 from gdcurve.errors import GdcurveError
 
 MISSING = "?"
+_DIGITS = 12  # significant ones: more than any table has, and fewer than rounding disturbs
 
 
 class MismatchError(GdcurveError):
@@ -82,7 +83,7 @@ def _spelling(value: object, source: Origin) -> str:
     # OpenML's CSV export keeps the single quotes of its ARFF file.
     text = "" if pd.isna(value) else str(value).strip(" '")
     try:
-        return f"{float(text) + 0.0:.12g}"  # adding zero turns -0 into 0
+        return f"{float(text) + 0.0:.{_DIGITS}g}"  # adding zero turns -0 into 0
     except ValueError:
         return source.spellings.get(text, text) or MISSING
 
