@@ -5,9 +5,11 @@ from click.testing import CliRunner
 from sklearn.datasets import load_digits
 
 from gdcurve.cli.data import datasets
-from gdcurve.datasets.builtin.catalogue import PANELS, SOURCES, expand
+from gdcurve.datasets.builtin.catalogue import CORPORA, PANELS, SOURCES, expand
+from gdcurve.datasets.builtin.corpora import load_corpus
 from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.errors import UnavailableError, UsageError
+from gdcurve.settings.run import TableOptions
 
 # Rows, columns, constant columns, positive rows. sick is with the tests of downloads.
 COUNTS = {

@@ -78,9 +78,6 @@ class Corpus:
         return _SNAPSHOTS / f"{self.name}.csv.gz"
 
 
-Source = Origin  # until cli/data.py has moved
-
-
 def _frozen(entry: dict[str, Any]) -> dict[str, Any]:
     return {key: tuple(value) if isinstance(value, list) else value for key, value in entry.items()}
 

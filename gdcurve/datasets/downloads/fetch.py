@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import pandas as pd
-
 from gdcurve.datasets.builtin.catalogue import Origin
 from gdcurve.datasets.downloads import cache, clients
 from gdcurve.datasets.downloads.content import MismatchError, verified_csv, verified_uci_csv
@@ -80,15 +78,3 @@ def _live_csv(source: Origin, offline: bool) -> bytes:
     if source.uci:
         return verified_uci_csv(*clients.from_uci(source.uci), source)
     raise GdcurveError("it has no usable live copy")
-
-
-# Until prepare.py and cli/data.py have moved to uci.py.
-def fetch_uci(id: int, *, offline: bool = False) -> tuple[pd.DataFrame, str | None]:
-    from gdcurve.datasets.downloads import uci
-
-    table = uci.fetch_uci(id, offline=offline)
-    return table.frame, table.target
-
-
-def uci_file(id: int) -> Path:
-    return cache.path(f"uci-{id}.csv")
