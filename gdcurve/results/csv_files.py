@@ -5,12 +5,15 @@ import re
 import zlib
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from gdcurve.engine.measurements import Measurements
 from gdcurve.results.record import DamagedError
+
+if TYPE_CHECKING:  # the process that only draws need not load the engine
+    from gdcurve.engine.measurements import Measurements
 
 # Every other column holds numbers, or true and false.
 TEXT_COLUMNS = (
@@ -22,7 +25,7 @@ COUNTS = ("m", "repeat", "repeats", "features", "informative")
 FORMULA_START = r"^(?=[=+\-@\t\r'])"
 
 
-def curve_table(measurements: Measurements) -> pd.DataFrame:
+def curve_table(measurements: "Measurements") -> pd.DataFrame:
     rows = []
     for (model, m), point in measurements.points.items():
         repeats = len(point.errors)
@@ -45,7 +48,7 @@ def curve_table(measurements: Measurements) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def splits_table(measurements: Measurements) -> pd.DataFrame:
+def splits_table(measurements: "Measurements") -> pd.DataFrame:
     points, models = measurements.points, measurements.models
     lengths = [len(point.errors) for point in points.values()]
     codes = np.repeat([models.index(model) for model, _ in points], lengths)

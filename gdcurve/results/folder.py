@@ -4,6 +4,7 @@ A record *owns* the files that it lists. They are replaced together, while a sta
 that they are incomplete. Figures of several datasets go when one of those datasets changes.
 """
 
+import filecmp
 import hashlib
 import os
 import re
@@ -210,7 +211,14 @@ def publish(out: Path, bundles: Bundles, progress: Progress, inputs: Collection[
 
     kept = {path for record in (*retired, *changed) for path in earlier[record]}
     history = _keep(out, kept) if kept else None
-    _carry_out(out, steps)
+    try:
+        _carry_out(out, steps)
+    except OSError:
+        if history and not any(
+            filecmp.cmpfiles(out, history, [p.relative_to(out) for p in kept], False)[1:]
+        ):
+            shutil.rmtree(history)
+        raise
     if history:
         progress.note(f"Earlier results that differ from these are now in {history}")
     if retired:
