@@ -42,10 +42,11 @@ def fold_label(cell: object, *, keep_case: bool = False) -> str:
 def distinct_cells(column: pd.Series) -> tuple[Ints, list[object]]:
     """Each row's index into the distinct cells, so that text is examined once. Null is ''."""
     try:
-        codes, found = pd.factorize(column, use_na_sentinel=False)
+        codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):  # lists and dictionaries cannot be hashed
-        codes, found = pd.factorize(column.map(str, na_action="ignore"), use_na_sentinel=False)
-    return codes.astype(np.int32), found.astype(object).where(found.notna(), "").tolist()
+        codes, found = pd.factorize(column.map(str, na_action="ignore"))
+    codes[gaps := codes < 0] = len(found)
+    return codes.astype(np.int32), found.tolist() + [""] * bool(gaps.any())
 
 
 @dataclass(frozen=True)

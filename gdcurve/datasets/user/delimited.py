@@ -8,7 +8,6 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
 
-import clevercsv
 import pandas as pd
 
 from gdcurve.datasets.user import limits
@@ -20,7 +19,7 @@ from gdcurve.settings.run import TableOptions
 
 _HEAD_CHARACTERS = 2**18
 _SAMPLE_LINES, _SAMPLE_WIDTH = 30, 500  # the dialect's detector is slow
-_SAMPLE_CELLS = 5000
+_SAMPLE_CELLS = 2000
 # Naming these keeps a number column with gaps on pandas' fast path.
 _GAPS = ["", "NA", "?", "NaN", "nan", "N/A", "NULL"]
 _NO_MARK = "\a"  # as the decimal mark, leaves all but whole numbers as text
@@ -61,7 +60,7 @@ def _read(text: TextIO, lines: int, options: TableOptions) -> Sheet:
     words = [i for i, cells in columns if any(c[:1].isalpha() and c not in _GAPS for c in cells)]
     named = (*options.categorical, options.target if options.threshold is None else None)
     words += [i for i, name in enumerate(names) if any(holds([name], n) for n in named)]
-    how = {"decimal": decimal or _NO_MARK, "dtype": dict.fromkeys(words, object)}
+    how = {"decimal": decimal or _NO_MARK, "dtype": dict.fromkeys(words, str)}
     how["na_values"] = {i: [""] if i in how["dtype"] else _GAPS for i in range(len(names))}
 
     frame = _parse(data(), max(map(len, [names, *body[:1]])), dialect | how)
@@ -69,7 +68,7 @@ def _read(text: TextIO, lines: int, options: TableOptions) -> Sheet:
     sound = frame.shape == (lines - above.line_num, len(names)) and frame.iloc[:, -1].notna().all()
     fault, joins = (None, 0) if sound else _examine(data(), dialect, names, above.line_num)
     tabs = dialect["delimiter"] == "\t"
-    if joins and (tabs or len(names) > 2):  # a line of prose may well hold one comma
+    if (tabs and (fault or joins)) or (joins and len(names) > 2):  # prose may hold one comma
         literal = dialect | {"quoting": csv.QUOTE_NONE}
         if not _examine(data(), literal, names)[0]:  # each line is a whole row
             frame, fault, joins = _parse(data(), len(names), literal | how), None, 0
@@ -96,13 +95,15 @@ def _dialect(opening: list[str], target: str | None) -> Dialect:
     )
     at, separators = next(splits, (0, list(",;\t| ")))
     sample = "\n".join(line[:_SAMPLE_WIDTH].rstrip("\n") for line in lines[at:][:_SAMPLE_LINES])
-    found = clevercsv.Detector().detect(sample or " ", delimiters=separators)
-    return {
-        "delimiter": found.delimiter if found and found.delimiter else separators[-1],
-        "quotechar": "'" if found and found.quotechar == "'" else '"',
-        "escapechar": "\\" if found and found.escapechar == "\\" else None,
-        "skipinitialspace": True,
-    }
+    dialect = {"delimiter": separators[-1], "skipinitialspace": True}
+    if separators[1:] or "'" in sample or "\\" in sample:  # else there is nothing to choose
+        from clevercsv import Detector
+
+        if found := Detector().detect(sample or " ", delimiters=separators):
+            dialect["delimiter"] = found.delimiter or separators[-1]
+            dialect["quotechar"] = "'" if found.quotechar == "'" else '"'
+            dialect["escapechar"] = "\\" if found.escapechar == "\\" else None
+    return dialect
 
 
 def _rows(lines: Iterable[str], dialect: Dialect, *, strict: bool = False) -> Any:

@@ -54,8 +54,8 @@ class Features:
 
     def _add_levels(self, name: str, cells: pd.Series) -> str:
         levels = Levels.of(joined(self._sheets, name, needed=False), self._options.letter_case)
-        if not levels.codes[: len(cells)].any():
-            return "constant" if levels.keys[0] else "empty"
+        if not np.ptp(levels.codes[: len(cells)]):
+            return "constant" if levels.keys[levels.codes[0]] else "empty"
         for test in self._sheets[1:]:
             test.column(name)
         self.levels[name] = levels.codes

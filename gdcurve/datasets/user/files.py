@@ -15,11 +15,13 @@ import pandas as pd
 
 from gdcurve.datasets.user import limits
 from gdcurve.datasets.user.cells import tidy
+from gdcurve.datasets.user.delimited import read_delimited
 from gdcurve.datasets.user.header import HEAD_ROWS, find_header, holds
 from gdcurve.datasets.user.matrices import labelled
 from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.numbers import decimal_mark
 from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.datasets.user.weka import read_arff
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
@@ -94,16 +96,12 @@ def _text(content: bytes, options: TableOptions) -> Sheet:
         if "\0" in opening or opening.startswith(("{", "[{", "[\n", "<!", "<?", "<html")):
             raise GdcurveError("It looks like JSON, XML, a web page or no text. Save it as CSV.")
         if re.search(r"(?im)^\s*?@relation\s", opening):
-            from gdcurve.datasets.user.weka import read_arff
-
             sheet = read_arff(text, options)
         elif _LIBSVM.match(opening):
             from sklearn.datasets import load_svmlight_file
 
             sheet = labelled(*load_svmlight_file(io.BytesIO(content), zero_based=True))
         else:
-            from gdcurve.datasets.user.delimited import read_delimited
-
             lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
             sheet = read_delimited(text, lines, options)
     except (UnicodeError, LookupError):

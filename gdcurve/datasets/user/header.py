@@ -32,13 +32,13 @@ def find_header(head: Rows, options: TableOptions) -> Header:
     usual = median_high(list(filter(None, counts)) or filled)
     # A title fills few cells. A first row of data may be mostly blank too, which a header is not.
     title = max(1, usual // 2) if options.header else 1
-    wide = [i for i, n in enumerate(filled) if n > title and not (comments[i] and n != usual)]
+    wide = [i for i, n in enumerate(filled) if n > title and (not comments[i] or (n == usual and "# " not in str(head[i][0])))]
     if not wide:
         raise GdcurveError("It has only one column. Separate columns with commas or tabs.")
     at = wide[0]
     if options.header:
         full = (i for i, n in enumerate(filled) if n > 1 and len(head[i]) == len(head[wide[-1]]))
-        holder = next((i for i in sorted({*wide, *full}) if holds(head[i], options.target)), None)
+        holder = next((i for i in (*wide, *full) if holds(head[i], options.target)), None)
         if holder is not None and not _is_data(head, holder, options.target, first=holder <= at):
             at = holder
         elif holder == at:
@@ -78,12 +78,11 @@ def _is_data(head: Rows, index: int, target: str | None, *, first: bool) -> bool
     if list(map(tidy, row[:2])) in (["0", "1"], ["1", "2"], ["", "0"]) and first:
         return False  # the columns are numbered
     place = next(i for i, cell in enumerate(row) if holds([cell], target))
-    cells = _columns(head, index, [place, *range(len(row))[:_COMPARED_COLUMNS]])
-    recurs, *usual = (
-        cell in below or (i and as_number(cell)) for i, (cell, below) in enumerate(cells)
-    )
-    share = sum(map(bool, usual)) / len(usual)
-    return bool(recurs and share > 0.5 if first else recurs or share >= 0.5)
+    others = [i for i in range(len(row))[:_COMPARED_COLUMNS] if i != place]
+    (name, labels), *cells = _columns(head, index, [place, *others])
+    usual = sum(cell in below or all(map(as_number, [cell, *below[:3]])) for cell, below in cells)
+    signs = name in labels, 2 * usual > len(cells)
+    return all(signs) if first else any(signs)
 
 
 def _describes(head: Rows, index: int, least: int) -> bool:

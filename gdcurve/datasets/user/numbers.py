@@ -105,7 +105,7 @@ def as_number(cell: object) -> Written | None:
 
 def decimal_mark(cells: Iterable[object]) -> str | None:
     """The mark that some cell proves, as 0.5 and 12,5 do and 1,234 does not."""
-    proven = {parts.marks for parts in map(as_number, cells) if parts}
+    proven = {parts.marks for parts in map(as_number, set(map(tidy, cells))) if parts}
     return next((mark for mark in ".," if mark in proven), None)
 
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-import arff
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
@@ -15,12 +14,15 @@ from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
-_VALUE = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^\s,%]+)"""
-_UNCOMMENTED = re.compile(rf"(?:{_VALUE}|[\s,])*")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_VALUE = rf"(?:{_QUOTED}|[^\s,]+)"
+_UNCOMMENTED = re.compile(rf"(?:{_QUOTED}|[^%])*")
 _TYPE = rf"(?i)(@attribute\s+{_VALUE}\s+){{}}\b.*"
 
 
 def read_arff(text: Iterable[str], options: TableOptions) -> Sheet:
+    import arff
+
     lines = [_plain(line, number) for number, line in enumerate(text, 1)]
     sparse = all(line[:1] in "@{" for line in lines)
     try:
