@@ -1,6 +1,6 @@
-"""Everything that a run's measurements say, as tables and as sentences."""
+"""Everything that a run's measurements say, as tables and as findings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import combinations
 from typing import Any
@@ -9,13 +9,14 @@ import pandas as pd
 
 from gdcurve.analysis.crossover import Crossover, find_crossover
 from gdcurve.analysis.forecast import Forecast, error_at, size_for
-from gdcurve.analysis.sentences import describe
+from gdcurve.analysis.sentences import Narrator
 from gdcurve.analysis.summary import Summary, summarise
-from gdcurve.analysis.tail import fit_tail
+from gdcurve.analysis.tail import Tail, fit_tail
 from gdcurve.analysis.uncertainty import paired_curve
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
 
+MULTIPLES = 2, 10  # of a user's rows, which always get a forecast
 DTYPES: dict[Any, str] = {float: "float64", bool: "bool", int: "Int64", int | None: "Int64"}
 
 
@@ -25,13 +26,9 @@ class Answers:
 
     summary: pd.DataFrame  # a row for each model
     crossover: pd.DataFrame  # a row for each pair
-    forecast: pd.DataFrame  # a row for each model and question asked
+    forecast: pd.DataFrame  # a row for each model and question
     bands: pd.DataFrame  # a row for each model and size
     findings: tuple[Finding, ...]
-
-    @property
-    def sentences(self) -> tuple[str, ...]:
-        return tuple(finding.text for finding in self.findings)
 
 
 def analyse(
@@ -42,36 +39,51 @@ def analyse(
     forecast: int | None = None,
     panel: bool = True,
 ) -> Answers:
-    """Asymptotes, rates and crossovers with 95% intervals, and the forecasts asked for."""
-    tolerance = tolerance or 0.01
-    tails = {model: fit_tail(measurements, model, tolerance) for model in measurements.models}
-    summaries = [summarise(tail, model, tolerance) for model, tail in tails.items()]
-    best = min(summaries, key=lambda summary: summary.last)
-    summaries = [replace(summary, recommended=summary is best) for summary in summaries]
+    """A panel's findings tell how the models converge, and a user's table's what to do."""
+    tails = {model: fit_tail(measurements, model) for model in measurements.models}
+    summaries = {k: summarise(measurements, k, tail, tolerance) for k, tail in tails.items()}
+    best = min(summaries.values(), key=lambda summary: (not summary.beats_guessing, summary.last))
+    summaries[best.model] = best = replace(best, recommended=best.beats_guessing)
     crossovers = [
-        find_crossover(paired_curve(measurements, a, b), a, b)
-        for a, b in combinations(measurements.models, 2)
+        find_crossover(paired_curve(measurements, a.model, b.model), a, b)
+        for a, b in combinations(summaries.values(), 2)
     ]
-    forecasts = []
+
+    def errors_at(m: int) -> list[Forecast]:
+        return [error_at(tails[k], summaries[k], m, measurements.rows) for k in tails]
+
+    asked = errors_at(forecast) if forecast is not None else []
     if target_error is not None:
-        forecasts += [size_for(tail, model, target_error) for model, tail in tails.items()]
-    if forecast is not None:
-        forecasts += [error_at(tail, model, forecast) for model, tail in tails.items()]
-    sentences = describe(measurements.metric, tolerance, summaries, crossovers, forecasts)
-    for times in () if panel else (2, 10):
-        forecasts += [error_at(t, model, times * measurements.rows) for model, t in tails.items()]
-    bands = [
-        (model, int(m), low, high)
-        for model, tail in tails.items()
-        for m, _, low, high in zip(tail.curve.sizes, *tail.at(tail.curve.sizes), strict=True)
-    ]
+        asked[:0] = [size_for(tails[k], summaries[k], target_error) for k in tails]
+    multiples = () if panel else MULTIPLES
+    standing = [row for times in multiples for row in errors_at(times * measurements.rows)]
+    narrator = Narrator(measurements, best, list(summaries.values()), crossovers)
+    findings = narrator.of_panel(asked) if panel else narrator.of_table(standing, asked)
+    forecasts = asked + [row for row in standing if row.given != forecast]
     return Answers(
-        summary=_table(measurements.dataset, Summary, summaries),
+        summary=_table(measurements.dataset, Summary, list(summaries.values())),
         crossover=_table(measurements.dataset, Crossover, crossovers),
         forecast=_table(measurements.dataset, Forecast, forecasts),
-        bands=pd.DataFrame(bands, columns=["model", "m", "error_low", "error_high"]),
-        findings=tuple(Finding("answer", text) for text in sentences),
+        bands=_bands(measurements, tails, best.model),
+        findings=findings,
     )
+
+
+def _bands(measurements: Measurements, tails: Mapping[str, Tail], best: str) -> pd.DataFrame:
+    """Each point's interval, and that of its gap to the best model."""
+    frames = []
+    for model, tail in tails.items():
+        low, _, high = tail.errors(tail.curve.sizes)
+        frame = pd.DataFrame(
+            {"model": model, "error_low": low, "error_high": high}, tail.curve.sizes
+        )
+        gap = paired_curve(measurements, model, best)
+        for column, sign in ("gap_low", -1), ("gap_high", 1):
+            frame[column] = pd.Series(gap.mean + sign * gap.margin(), gap.sizes).mask(
+                [model == best] * len(gap.sizes)
+            )
+        frames.append(frame)
+    return pd.concat(frames).reset_index(names="m").astype({"m": int})
 
 
 def _table(dataset: str, record: type, rows: Sequence[object]) -> pd.DataFrame:

@@ -1,12 +1,13 @@
-"""Which of two models is lower, and the size at which that changes."""
+"""Which of two models is lower, where that changes, and which converges sooner."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gdcurve.analysis.crossing import zeros
+from gdcurve.analysis.summary import Summary
 from gdcurve.analysis.uncertainty import ROUNDING, Curve
-from gdcurve.arrays import Floats
+from gdcurve.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,22 @@ class Crossover:
     rows_ratio_high: float = np.nan
 
 
-def find_crossover(difference: Curve, a: str, b: str) -> Crossover:
+def find_crossover(difference: Curve, a: Summary, b: Summary) -> Crossover:
     sizes, gap, margin = difference.sizes, difference.mean, difference.margin()
-    shown = np.flatnonzero(np.abs(gap) > difference.simultaneous_margin() + ROUNDING)
-    found = Crossover(a, b, gap=gap[-1], gap_low=(gap - margin)[-1], gap_high=(gap + margin)[-1])
-    if len(crossings := zeros(sizes, gap)):
-        found = replace(found, m_cross_table=crossings[-1])
+    ratio, ratio_low, ratio_high = rows_ratio(a, b)
+    apart = np.abs(gap) > ROUNDING
+    found = Crossover(
+        a.model,
+        b.model,
+        gap=gap[-1],
+        gap_low=(gap - margin)[-1],
+        gap_high=(gap + margin)[-1],
+        m_cross_table=[np.nan, *zeros(sizes[apart], gap[apart])][-1],
+        rows_ratio=ratio,
+        rows_ratio_low=ratio_low,
+        rows_ratio_high=ratio_high,
+    )
+    shown = _shown_leads(difference)
     if not len(shown):
         return found
 
@@ -57,8 +68,33 @@ def find_crossover(difference: Curve, a: str, b: str) -> Crossover:
         m_cross_low=zeros(sizes[between], (lead + margin)[between])[0],
         m_cross_high=zeros(sizes[between], (lead - margin)[between])[-1],
         verdict="crosses",
-        lower_after=a if a_leads else b,
+        lower_after=a.model if a_leads else b.model,
     )
+
+
+def rows_ratio(a: Summary, b: Summary) -> tuple[float, float, float]:
+    """b's rows to converge over a's, with the two ends of its interval."""
+    (a_low, a_rows, a_high), (b_low, b_rows, b_high) = np.log(
+        np.array([(s.m_converged_low, s.m_converged, s.m_converged_high) for s in (a, b)], float)
+    )
+    if np.isnan(ratio := b_rows - a_rows):
+        return np.nan, np.exp(b_low - a_high), np.exp(b_high - a_low)
+    # Zou and Donner's rule for two lopsided intervals. Shared luck only makes it safer.
+    below, above = (
+        np.hypot(b_rows - b_low, a_high - a_rows),
+        np.hypot(b_high - b_rows, a_rows - a_low),
+    )
+    return np.exp(ratio), np.exp(ratio - below), np.exp(ratio + above)
+
+
+def _shown_leads(difference: Curve) -> Ints:
+    """The sizes at which one model is shown to be lower, allowing for there being many sizes."""
+    gap = difference.mean
+    shown = np.abs(gap) > difference.simultaneous_margin() + ROUNDING
+    if len(signs := np.unique(np.sign(gap[shown]))) == 1 and not shown.all():
+        # One lead is settled, so what is left to ask is one-sided, and only of the other sizes.
+        shown |= -signs * gap > difference.simultaneous_margin(one_sided_at=~shown) + ROUNDING
+    return np.flatnonzero(shown)
 
 
 def _bounds_of_unseen_crossing(

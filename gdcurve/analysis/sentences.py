@@ -1,139 +1,247 @@
 """The answers in plain words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import inf, isnan
 
-import numpy as np
-
-from gdcurve.analysis.crossover import Crossover
+from gdcurve.analysis.crossover import Crossover, rows_ratio
 from gdcurve.analysis.forecast import Forecast
-from gdcurve.analysis.summary import Summary
-from gdcurve.analysis.tail import NO_EXTENSION
-from gdcurve.scoring.metrics import Metric
+from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary
+from gdcurve.analysis.wording import listed, rows, times, value, with_interval
+from gdcurve.engine.measurements import Measurements
+from gdcurve.findings import Finding
 
-MOST_PAIRS = 3
+SMALLEST_TOLD = 0.05  # of the largest size: a user is not told of crossings at a handful of rows
+RARE_MISTAKE = 0.02  # a metric that one row moves by this much rests on a class of 25 rows or fewer
 
 
-def describe(
-    metric: Metric,
-    tolerance: float,
-    summaries: Sequence[Summary],
-    crossovers: Sequence[Crossover],
-    forecasts: Sequence[Forecast],
-) -> tuple[str, ...]:
-    if len(crossovers) > MOST_PAIRS:
-        comparisons = _standings(metric, summaries, crossovers)
-    else:
-        comparisons = [_comparison(metric, pair, summaries[0].m_last) for pair in crossovers]
+@dataclass(frozen=True)
+class Narrator:
+    run: Measurements
+    best: Summary  # ends lowest, among those that beat guessing if any do
+    summaries: Sequence[Summary]
+    crossovers: Sequence[Crossover]
+
+    def of_table(
+        self, standing: Sequence[Forecast], asked: Sequence[Forecast]
+    ) -> tuple[Finding, ...]:
+        own = [row for row in standing if row.model == self.best.model]
+        answers = [self._opening(), self._decision(), self._gains(*own)]
+        answers += [self._prediction(row) for row in asked if row.model == self.best.model]
+        details = [self._prediction(row) for row in asked if row.model != self.best.model]
+        details += [*self._leads_at_other_sizes(standing), self._pace(), *self._limits()]
+        return _findings(answers, details)
+
+    def of_panel(self, asked: Sequence[Forecast]) -> tuple[Finding, ...]:
+        answers = [self._convergence(), self._ending(), *map(self._prediction, asked)]
+        rising = [s.model for s in self.summaries if s.state == "rising"]
+        return _findings(answers, [self._unlike_guessing(), _rising(rising)])
+
+    @property
+    def _others(self) -> list[Summary]:
+        return [summary for summary in self.summaries if summary is not self.best]
+
+    def _against_best(self, other: Summary) -> Crossover:
+        pair = {other.model, self.best.model}
+        return next(found for found in self.crossovers if {found.model_a, found.model_b} == pair)
+
+    def _opening(self) -> str:
+        run, noun = self.run, self.run.metric.noun
+        size = f"{run.rows:,} rows"
+        if run.test_rows and run.stretches == 1:
+            size += f" and {run.test_rows:,} to test on"
+        elif run.unit == "group":
+            size += f" in {run.units:,} groups"
+        opening = f"{run.dataset}: {size}, {run.classes:,} classes."
+        if not run.guess:
+            return opening
+        guessing = "Guessing" if run.guess.label is None else f'Guessing "{run.guess.label}"'
+        article = "an" if noun[0] in "aeiou" else "a"
+        return f"{opening} {guessing} has {article} {noun} of {value(run.guess.value)}."
+
+    def _decision(self) -> str:
+        best, level = self.best, _last(self.best)
+        if 2 * best.m_last < self.run.rows or self.run.stretches > 1:
+            level += f" at {best.m_last:,} rows"
+        if isnan(best.last_low):
+            return f"{best.model} has {level}. No verdict: {NO_ASYMPTOTE['one repeat']}."
+        if not best.beats_guessing:
+            better = self.run.metric.more_telling
+            hint = f" --metric {better} may tell more." if better else ""
+            if not self._others:
+                return f"{best.model} is not shown to beat guessing: {level}.{hint}"
+            return f"No model is shown to beat guessing; the lowest is {best.model}, {level}.{hint}"
+        if not self._others:
+            return f"{best.model} beats guessing: {level}."
+        close = [
+            s.model for s in self._others if s.beats_guessing and _close(self._against_best(s))
+        ]
+        tie = f"{_are(close)} too close to call." if close else ""
+        return " ".join(filter(None, [f"Use {best.model}: {level}.", tie, self._unlike_guessing()]))
+
+    def _unlike_guessing(self) -> str:
+        weak = [s.model for s in self.summaries if not (s.beats_guessing or isnan(s.last_low))]
+        return f"{_are(weak)} not shown to beat guessing." if weak else ""
+
+    def _gains(self, twice: Forecast, tenfold: Forecast) -> str:
+        if twice.reason:
+            return f"No forecast for more rows: {twice.reason}."
+        sign, verb = (-1, "raise") if twice.gain < 0 else (1, "lower")
+
+        def by(row: Forecast) -> str:
+            low, high = sorted([sign * row.gain_low, sign * row.gain_high])
+            return with_interval(sign * row.gain, low, high)
+
+        more = "rows, from new groups," if self.run.unit == "group" else "rows"
+        further = "" if tenfold.reason else f"; ten times, by {by(tenfold)}"
+        return f"Twice the {more} would {verb} that by {by(twice)}{further}."
+
+    def _leads_at_other_sizes(self, standing: Sequence[Forecast]) -> Iterator[str]:
+        if not self.best.recommended:
+            return
+        for other in self._others:
+            pair = self._against_best(other)
+            told = pair.m_cross >= SMALLEST_TOLD * self.best.m_last
+            if told and pair.lower_after == self.best.model:
+                crossing = with_interval(pair.m_cross, pair.m_cross_low, pair.m_cross_high, rows)
+                yield f"With fewer rows than about {crossing}, {other.model} is the better."
+        farthest = [row for row in standing if row.given == standing[-1].given and not row.reason]
+        own = next((row for row in farthest if row.model == self.best.model), None)
+        lowest = min(farthest, key=lambda row: row.estimate, default=None)
+        if own and lowest and lowest.estimate < own.estimate - (own.gain_high - own.gain):
+            yield (
+                f"With ten times the rows, {lowest.model} may be the better: about "
+                f"{value(lowest.estimate)} against {value(own.estimate)}."
+            )
+
+    def _pace(self) -> str:
+        """What the table's rows to converge mean, and their ratio if it is shown to be over 1."""
+        near = [
+            s for s in self.summaries if s.m_converged or s.m_converged_low or s.m_converged_high
+        ]
+        if not near:
+            return ""
+        least, most = (f"{pick(s.tolerance for s in near):.2g}" for pick in (min, max))
+        within = least if least == most else f"{least} to {most}"
+        meaning = f"To converge is to come within {within} of the asymptote."
+        quick = _quickest(self.summaries)
+        if not (ratio := rows_ratio(quick, self.best))[1] > 1:
+            return meaning
+        needs = with_interval(*ratio, times)
+        return (
+            f"{meaning} {self.best.model} needs {needs} times the rows of {quick.model} for that."
+        )
+
+    def _limits(self) -> Iterator[str]:
+        yield _rising([s.model for s in self.summaries if s.state == "rising"])
+        for state in dict.fromkeys(s.state for s in self.summaries):
+            if state in NO_ASYMPTOTE and state != "rising":
+                yield f"No asymptote is given: {NO_ASYMPTOTE[state]}."
+        run = self.run
+        if run.metric.equal_priors or run.metric.spared_rows:
+            yield _rests_on_few(run)
+        if run.stretches > 1:
+            yield "The forecasts take later rows to be like these. They cannot foresee a drift."
+
+    def _convergence(self) -> str:
+        pair = [self.best]
+        if self._others:
+            pair = sorted([_quickest(self._others), self.best], key=_needed)
+        if all(s.state in NO_ASYMPTOTE for s in pair):
+            return f"No asymptote is given: {listed([*{NO_ASYMPTOTE[s.state]: 0 for s in pair}])}."
+        clauses = [_converging(summary) for summary in pair]
+        ratio = with_interval(*rows_ratio(pair[0], pair[-1]), times) if len(pair) == 2 else ""
+        return "; ".join(clauses) + (f": {ratio} times as many." if ratio else ".")
+
+    def _ending(self) -> str:
+        best, noun = self.best, self.run.metric.noun
+        if not self._others:
+            return f"At {best.m_last:,} rows its {noun} is {_last(best)}."
+        rival = min(self._others, key=lambda summary: summary.last)
+        pair = self._against_best(rival)
+        close = ", too close to call" if _close(pair) else ""
+        ending = (
+            f"At {best.m_last:,} rows {best.model} has {noun} {value(best.last)} and "
+            f"{rival.model} {value(rival.last)}{close}."
+        )
+        if isnan(pair.m_cross_table):
+            return f"{ending} The curves do not cross."
+        here = (
+            f"{ending} The curves last cross at about {rows(pair.m_cross_table)} rows on this table"
+        )
+        if pair.verdict != "crosses":
+            return f"{here}; that they would on a fresh sample is not shown."
+        between = with_interval(None, pair.m_cross_low, pair.m_cross_high, rows)
+        return f"{here}, and would cross on a fresh sample too, at {between}."
+
+    def _prediction(self, row: Forecast) -> str:
+        noun = self.run.metric.noun
+        if row.question == "forecast":
+            asked = f"{noun} at {row.given:,} rows"
+            if row.reason:
+                return f"{row.model}: no forecast of the {asked}: {row.reason}."
+            level = with_interval(row.estimate, row.low, row.high)
+            gain = with_interval(row.gain, row.gain_low, row.gain_high)
+            gain = f", a gain of {gain}" if row.given > self.run.rows else ""
+            return f"{row.model}: expected {asked} is {level}{gain}."
+        asked = f"{noun} {row.given:g}"
+        if row.reason:
+            return f"{row.model}: no size can be given for {asked}: {row.reason}."
+        interval = with_interval(None, row.low, row.high, rows)
+        never = ", and possibly never" if isnan(row.high) else ""
+        interval = f" ({interval}{never})" if interval else ""
+        return f"{row.model} reaches {asked} at about {rows(row.estimate)} rows{interval}."
+
+
+def _findings(answers: Iterable[str], details: Iterable[str]) -> tuple[Finding, ...]:
     return (
-        *comparisons,
-        *(_outlook(metric, tolerance, summary) for summary in summaries),
-        *(_prediction(metric, forecast) for forecast in forecasts),
+        *(Finding("answer", text) for text in answers),
+        *(Finding("detail", text) for text in details if text),
     )
 
 
-def _comparison(metric: Metric, pair: Crossover, m_last: int) -> str:
-    a, b = pair.model_a, pair.model_b
-    if np.isnan(pair.gap_low):
-        return f"{a} and {b} cannot be compared: {NO_EXTENSION['one repeat']}."
-    if pair.verdict == "unclear":
-        return f"The data cannot tell {a} and {b} apart."
-    leader, other = (a, b) if _leader(pair) == a else (b, a)
-    if pair.verdict == "crosses":
-        lead = (
-            f"{other} has the lower {metric.noun} below about {_rows(pair.m_cross)} rows "
-            f"({_rows(pair.m_cross_low)} to {_rows(pair.m_cross_high)}), and {leader} above that"
-        )
-    else:
-        lead = f"{leader} has a lower {metric.noun} than {other} {_span(pair)}"
-    if pair.lead_to == m_last:
-        return f"{lead}."
-    if pair.gap_low > 0 or pair.gap_high < 0:
-        likely = a if pair.gap < 0 else b
-        return f"{lead}; at {m_last:,} rows {likely} looks lower, but that is not certain."
-    return f"{lead}; at {m_last:,} rows the data cannot tell them apart."
+def _last(summary: Summary) -> str:
+    return with_interval(summary.last, summary.last_low, summary.last_high)
 
 
-def _standings(
-    metric: Metric, summaries: Sequence[Summary], crossovers: Sequence[Crossover]
-) -> list[str]:
-    """Many models: how the one that ends lowest stands against the others."""
-    best = min(summaries, key=lambda summary: summary.last)
-    rivals = {
-        pair.model_b if pair.model_a == best.model else pair.model_a: pair
-        for pair in crossovers
-        if best.model in (pair.model_a, pair.model_b)
-    }
-    close = [name for name, pair in rivals.items() if pair.lead_to != best.m_last]
-    first = f"At {best.m_last:,} rows {best.model} has the lowest {metric.noun}"
-    first += f", but the data cannot tell it from {_listed(close, 'or')}." if close else "."
-    earlier = [
-        f"{name} up to about {_rows(pair.m_cross)} rows"
-        if pair.lower_after == best.model
-        else f"{name} {_span(pair)}"
-        for name, pair in rivals.items()
-        if pair.verdict == "crosses" or _leader(pair) == name
-    ]
-    return [first, f"Lower at smaller sizes: {'; '.join(earlier)}."] if earlier else [first]
+def _are(models: Sequence[str]) -> str:
+    return f"{listed(models)} {'is' if len(models) == 1 else 'are'}"
 
 
-def _leader(pair: Crossover) -> str | None:
-    """The model that was last shown to be lower."""
-    return {"a_lower": pair.model_a, "b_lower": pair.model_b}.get(pair.verdict, pair.lower_after)
+def _close(pair: Crossover) -> bool:
+    return not (pair.gap_low > 0 or pair.gap_high < 0)
 
 
-def _span(pair: Crossover) -> str:
-    if pair.lead_from == pair.lead_to:
-        return f"at {pair.lead_to:,} rows"
-    return f"from {pair.lead_from:,} to {pair.lead_to:,} rows"
+def _rising(models: Sequence[str]) -> str:
+    return f"{_are(models)} getting worse with more rows: the curve is rising." if models else ""
 
 
-def _outlook(metric: Metric, tolerance: float, summary: Summary) -> str:
-    now = f"{summary.model}: {metric.noun} {_value(summary.last)} at {summary.m_last:,} rows"
-    if summary.state in NO_EXTENSION:
-        return f"{now}. No asymptote: {NO_EXTENSION[summary.state]}."
-    interval = f"{_value(summary.asymptote_low)} to {_value(summary.asymptote_high)}"
-    asymptote = f"{_value(summary.asymptote)} ({interval})"
-    if summary.converged:
-        return (
-            f"{now}. More labels will help little: from {summary.m_converged:,} rows "
-            f"it is within {tolerance:g} of its asymptote, {asymptote}."
-        )
-    anywhere = f"it could end anywhere from {interval}"
-    if summary.state == "unsettled":
-        return f"{now}. The data cannot say whether more labels will help: {anywhere}."
-    end = anywhere if np.isnan(summary.asymptote) else f"it heads for about {asymptote}"
-    much = " a little" if summary.last - summary.asymptote <= tolerance else ""
-    return f"{now} and still falling. More labels should help{much}: {end}."
+def _rests_on_few(run: Measurements) -> str:
+    if run.one_mistake < RARE_MISTAKE:
+        return ""
+    return (
+        f"The rarest class has so few rows that one of them can move the {run.metric.noun} by "
+        f"{value(run.one_mistake)}. More rows of that class would tell most."
+    )
 
 
-def _prediction(metric: Metric, forecast: Forecast) -> str:
-    if forecast.question == "forecast":
-        asked = f"{metric.noun} at {forecast.given:,} rows"
-        if forecast.reason:
-            return f"{forecast.model}: no forecast of the {asked}: {forecast.reason}."
-        interval = f" ({_value(forecast.low)} to {_value(forecast.high)})"
-        interval = "" if np.isnan(forecast.low) else interval
-        return f"{forecast.model}: expected {asked} is {_value(forecast.estimate)}{interval}."
-    asked = f"{metric.noun} {forecast.given:g}"
-    if forecast.reason:
-        return f"{forecast.model}: no size can be given for {asked}: {forecast.reason}."
-    if np.isnan(forecast.low):
-        interval = ""
-    elif np.isnan(forecast.high):
-        interval = f" (at least {_rows(forecast.low)}, and possibly never)"
-    else:
-        interval = f" ({_rows(forecast.low)} to {_rows(forecast.high)})"
-    return f"{forecast.model} reaches {asked} at about {_rows(forecast.estimate)} rows{interval}."
+def _needed(summary: Summary) -> float:
+    return summary.m_converged or summary.m_converged_high or inf
 
 
-def _value(number: float) -> str:
-    return f"{number:z.3f}" if abs(number) < 100 else f"{number:,.0f}"
+def _quickest(summaries: Sequence[Summary]) -> Summary:
+    return min(summaries, key=_needed)
 
 
-def _rows(m: float) -> str:
-    """An estimated size, to two significant figures."""
-    return f"{float(f'{m:.2g}'):,.0f}"
-
-
-def _listed(items: Sequence[str], conjunction: str) -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
+def _converging(summary: Summary) -> str:
+    needed = summary.m_converged, summary.m_converged_low, summary.m_converged_high
+    if summary.state == "guessing":
+        return f"{summary.model} is not shown to beat guessing"
+    if summary.state in NO_ASYMPTOTE:
+        return f"{summary.model} has no asymptote, as {NO_ASYMPTOTE[summary.state]}"
+    if not any(needed):
+        return f"it is not known when {summary.model} comes near its asymptote"
+    return (
+        f"{summary.model} needs {with_interval(*needed, rows)} rows to come within "
+        f"{summary.tolerance:.2g} of its asymptote"
+    )

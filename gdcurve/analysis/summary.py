@@ -1,32 +1,45 @@
-"""One model's asymptote, and how fast its curve approaches it."""
+"""Where one model's curve ends, and how many rows it needs to come near that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gdcurve.analysis.tail import Tail
-from gdcurve.analysis.uncertainty import ROUNDING
+from gdcurve.analysis.crossing import size_reaching
+from gdcurve.analysis.law import FEWEST_SIZES
+from gdcurve.analysis.tail import Band, Tail
+from gdcurve.analysis.uncertainty import ROUNDING, model_curve
+from gdcurve.engine.measurements import Measurements
 
-RATE_SPAN = 32
-FEWEST_RATE_SIZES = 3
+NEAR = 0.01  # of the dearest mistake: the default tolerance, where there is enough to gain
+NEAR_SHARE = 0.2  # of the gain over guessing, so that near means four fifths of the way
+LARGEST_NEAR_SHARE = 0.5  # whatever the user's tolerance, near the asymptote is not near guessing
+WIDEST_POINT = 10  # times NEAR: an asymptote with a wider interval is given as a range alone
+SHORTEST_SHARE = 0.2  # of the rows: sizes that stop short of it say nothing of the table's limit
+RATE_SPAN = 32  # wide enough for a slope, and narrow enough to leave the first rows out
+NO_ASYMPTOTE = {
+    "too few sizes": f"it takes {FEWEST_SIZES} sizes or more, the largest twice the smallest",
+    "one repeat": "there are too few repeats to measure their noise",
+    "rising": "the curve is rising at its largest sizes",
+    "stops short": "the sizes stop far short of the table, which --sizes auto would use",
+}
 
 
 @dataclass(frozen=True)
 class Summary:
     model: str
-    asymptote: float
-    asymptote_low: float
-    asymptote_high: float
-    converged: bool
-    m_converged: int | None
-    rate: float
-    rate_from: int | None  # the sizes that `rate` was fitted on
-    rate_to: int | None
-    state: str
-    m_last: int  # the largest size, and the curve there
-    last: float
-    last_low: float
-    last_high: float
+    asymptote: float = np.nan
+    asymptote_low: float = np.nan
+    asymptote_high: float = np.nan
+    converged: bool = False
+    m_converged: int | None = None
+    rate: float = np.nan
+    rate_from: int | None = None  # the sizes that `rate` was fitted on
+    rate_to: int | None = None
+    state: str = "unsettled"
+    m_last: int = 0  # the largest size, and the curve there
+    last: float = np.nan
+    last_low: float = np.nan
+    last_high: float = np.nan
     m_converged_low: int | None = None
     m_converged_high: int | None = None
     rate_low: float = np.nan
@@ -36,52 +49,84 @@ class Summary:
     recommended: bool = False
 
 
-def summarise(tail: Tail, model: str, tolerance: float) -> Summary:
-    sizes, mean = tail.curve.sizes, tail.curve.mean
-    (last, asymptote), (last_low, low), (last_high, high) = tail.at(np.array([sizes[-1], np.inf]))
-    converged = tail.state == "converged"
-    if not converged and asymptote < last and _falls_to_the_floor(tail):
-        asymptote = np.nan
-    outside = np.flatnonzero(np.abs(mean[:-1] - asymptote) > tolerance)
-    m_converged = int(sizes[outside[-1] + 1 if len(outside) else 0]) if converged else None
-    return Summary(
+def summarise(
+    measurements: Measurements, model: str, tail: Tail, tolerance: float | None
+) -> Summary:
+    largest, guess = tail.curve.sizes[-1], measurements.guess
+    (last_low, low), (last, asymptote), (last_high, high) = tail.errors(np.array([largest, np.inf]))
+    lead = model_curve(measurements, model, less_guess=True)
+    beats_guessing = not guess or bool(lead.mean[-1] + lead.margin()[-1] < -ROUNDING)
+    summary = Summary(
         model,
-        asymptote,
-        low,
-        high,
-        converged,
-        m_converged,
-        *_rate(tail, asymptote),
-        tail.state,
-        int(sizes[-1]),
-        last,
-        last_low,
-        last_high,
-        tolerance=tolerance,
+        m_last=int(largest),
+        last=last,
+        last_low=last_low,
+        last_high=last_high,
+        beats_guessing=beats_guessing,
     )
+    if tail.flaw or tail.rises():
+        return replace(summary, state=tail.flaw or "rising")
+    if largest < SHORTEST_SHARE * measurements.rows:
+        return replace(summary, state="stops short")
+
+    near = NEAR * np.ptp(measurements.metric.costs, axis=1).max()
+    (least,), (drop,), (most,) = tail.gains(np.array([np.inf]))
+    # The step from the last point to the limit must be known about as well as that point.
+    known_step = (most - least) / 2 <= max(tail.curve.margin()[-1], near)
+    determined = known_step and high - low <= WIDEST_POINT * near
+    summary = replace(
+        summary,
+        asymptote=asymptote if determined else np.nan,
+        asymptote_low=low,
+        asymptote_high=high,
+        state="falling" if least > ROUNDING else "unsettled",
+    )
+    to_gain = guess.value - min(asymptote, last) if guess else np.inf
+    if not beats_guessing:
+        return replace(summary, state="guessing")
+    tolerance = min(tolerance or min(near, NEAR_SHARE * to_gain), LARGEST_NEAR_SHARE * to_gain)
+    excesses = tail.excesses()
+    first, needed, final = (size_reaching(tolerance, tail.sizes, end) for end in excesses)
+    converged = max(abs(drop), most / 2, -least / 2, measurements.one_mistake) <= tolerance
+    summary = replace(
+        summary,
+        converged=bool(converged),
+        state="converged" if converged else summary.state,
+        tolerance=tolerance,
+        m_converged=whole(needed) if known_step else None,
+        # A curve may be near its asymptote before the first size, or only after the farthest.
+        m_converged_low=None if first == tail.sizes[0] else whole(np.fmin(first, tail.sizes[-1])),
+        m_converged_high=whole(final),
+    )
+    return _with_rate(summary, tail, excesses) if determined else summary
 
 
-def _falls_to_the_floor(tail: Tail) -> bool:
-    """Then the metric's least value stopped the fit, and the data gave no estimate."""
-    extension = tail.extension
-    return extension is not None and extension.law.drop >= extension.law.level - tail.metric.least
+def whole(m: float) -> int | None:
+    return None if np.isnan(m) else int(np.ceil(np.round(m, 6)))
 
 
-def _rate(tail: Tail, asymptote: float) -> tuple[float, int | None, int | None]:
-    """The log-log slope of the excess, over the largest sizes at which it stands out of noise."""
-    no_rate = np.nan, None, None
-    if not tail.extension:
-        return no_rate
-    sizes, excess = tail.curve.sizes, tail.curve.mean - asymptote
-    covariance = tail.curve.shape_covariance
-    against_last = np.maximum(np.diag(covariance) - 2 * covariance[-1] + covariance[-1, -1], 0)
-    noise = np.sqrt(against_last + tail.extension.law.drop_error**2)
-    clear = np.flatnonzero(excess > 2 * noise + ROUNDING)
-    if len(clear) < FEWEST_RATE_SIZES or not (excess > 3 * noise).any():
-        return no_rate
-    smallest = min(sizes[clear[-1]] / RATE_SPAN, sizes[clear[-FEWEST_RATE_SIZES]])
-    clear = clear[sizes[clear] >= smallest]
-    logs = np.log(sizes[clear])
-    logs -= logs.mean()
-    rate = -np.polyfit(logs, np.log(excess[clear]), 1, w=np.sqrt(np.gradient(logs)))[0]
-    return (rate, int(sizes[clear[0]]), int(sizes[clear[-1]])) if rate > ROUNDING else no_rate
+def _with_rate(summary: Summary, tail: Tail, excesses: Band) -> Summary:
+    """The log-log slope of the excess, over the largest sizes at which it is shown to be there."""
+    curve = tail.curve
+    low, excess, _ = np.array(excesses)[:, : len(curve.sizes)]
+    clear = low > np.abs(excess) / 2 + ROUNDING
+    clear &= curve.sizes >= curve.sizes[clear].max(initial=0) / RATE_SPAN
+    if clear.sum() < FEWEST_SIZES:
+        return summary
+    logs = np.log(curve.sizes[clear])
+    spacing = np.gradient(logs)
+    centred = logs - np.average(logs, weights=spacing)
+    slope = -spacing * centred / (spacing @ centred**2)
+    drops = np.array(tail.gains(np.array([np.inf])))
+    steep, rate, flat = np.log(excess[clear] + drops - drops[1]) @ slope
+    change = np.zeros(len(clear))  # of the rate, with each size's mean
+    change[clear] = slope / excess[clear]
+    change[-1] -= change.sum()
+    noise = curve.margin_of(change)
+    rate_low, rate_high = rate - np.hypot(noise, flat - rate), rate + np.hypot(noise, steep - rate)
+    if not rate_low > 0:
+        return summary
+    first, last = curve.sizes[clear][[0, -1]].astype(int).tolist()
+    return replace(
+        summary, rate=rate, rate_low=rate_low, rate_high=rate_high, rate_from=first, rate_to=last
+    )

@@ -1,114 +1,90 @@
-"""A curve's value at any size: interpolated where it was measured, and continued beyond."""
+"""A curve at any size: interpolated where it was measured, and continued beyond."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from gdcurve.analysis.power_law import FEWEST_SIZES, PowerLaw, fit_power_law
-from gdcurve.analysis.uncertainty import ROUNDING, Curve, model_curve
+from gdcurve.analysis.law import FEWEST_SIZES, Law, fit_law, window_of
+from gdcurve.analysis.uncertainty import ROUNDING, Curve, model_curve, sizes_of
 from gdcurve.arrays import Floats
 from gdcurve.engine.measurements import Measurements
 from gdcurve.scoring.metrics import Metric
 
-DOUBT = 2.5  # standard errors of the drop, which leave out the training rows' part
-SETTLED_ROWS_A_FEATURE = 3
-SETTLED_SEPARABLE_SHARE = 0.05
-EXCESS_A_FEATURE = 1.5  # a linear model's excess is about this * features / m of its error
-
-State = Literal["converged", "falling", "unsettled", "rising", "too few sizes", "one repeat"]
-NO_EXTENSION = {
-    "too few sizes": f"it takes {FEWEST_SIZES} sizes or more, the largest twice the smallest",
-    "one repeat": "one repeat gives no measure of the noise",
-    "rising": "the curve is rising at its largest sizes",
-}
+FARTHEST = 100  # times the largest size: nothing is said of sizes beyond, unless it has converged
+STEPS_BEYOND = 100  # sizes up to there, between which a straight line is as good as the law
 
 
 class Band(NamedTuple):
-    estimate: Floats
+    """With its 95% interval. NaN where nothing can be said."""
+
     low: Floats
+    estimate: Floats
     high: Floats
-
-
-@dataclass(frozen=True)
-class Extension:
-    """How far a curve is expected to fall after its largest size, and how far it might move."""
-
-    law: PowerLaw
-    drop: float
-    most_drop: float
-    most_rise: float
 
 
 @dataclass(frozen=True, eq=False)
 class Tail:
     curve: Curve
     metric: Metric
-    state: State
-    extension: Extension | None = None  # NO_EXTENSION says why there is none
+    law: Law | None = None
+    flaw: str | None = None  # why there is no law
 
-    def at(self, sizes: Floats) -> Band:
-        """With 95% intervals. NaN at sizes about which nothing can be said."""
-        logs, measured = np.log(sizes), np.log(self.curve.sizes)
-        estimate = np.interp(logs, measured, self.curve.mean, left=np.nan, right=np.nan)
-        below = np.interp(logs, measured, self.curve.margin())
-        above = below.copy()
-        if extension := self.extension:
-            beyond = sizes > extension.law.anchor
-            progress = extension.law.progress(sizes[beyond])
-            estimate[beyond] = extension.law.level - extension.drop * progress
-            further = (extension.most_drop - extension.drop) * progress
-            below[beyond] = np.hypot(below[beyond], further)
-            above[beyond] = np.hypot(above[beyond], extension.most_rise * progress)
-            above[beyond] += extension.drop * progress  # it may fall no further at all
-        band = [estimate, estimate - below, estimate + above]
-        return Band(*np.clip(band, self.metric.least, self.metric.most))
+    @property
+    def sizes(self) -> Floats:
+        """Those measured, and then those that the law reaches."""
+        beyond = np.geomspace(1, FARTHEST, STEPS_BEYOND)[1:] if self.law else np.empty(0)
+        return np.append(self.curve.sizes, self.curve.sizes[-1] * beyond)
+
+    def gains(self, sizes: Floats) -> Band:
+        """The error at the largest size, less that at each size. The table's luck cancels."""
+        curve = self.curve
+        contrasts = np.eye(len(curve.sizes))[-1] - np.eye(len(curve.sizes))
+        gains = self._between(sizes, contrasts @ curve.mean)
+        band = gains + np.outer([-1, 0, 1], self._between(sizes, curve.margin_of(contrasts)))
+        band[1] = gains  # one repeat gives no margin
+        if self.law:
+            beyond = sizes > self.law.anchor
+            band[:, beyond] = self.law.gains(sizes[beyond])
+        return Band(*band)
+
+    def errors(self, sizes: Floats) -> Band:
+        curve, (least, gain, most) = self.curve, self.gains(sizes)
+        estimate, beyond = curve.mean[-1] - gain, sizes > curve.sizes[-1]
+        margin = self._between(np.minimum(sizes, curve.sizes[-1]), curve.margin())
+        low = estimate - np.hypot(margin, beyond * (most - gain))
+        high = estimate + np.hypot(margin, beyond * (gain - least))
+        return Band(*np.clip([low, estimate, high], self.metric.least, self.metric.most))
+
+    def excesses(self) -> Band:
+        """How far the curve is above its asymptote, at `sizes`."""
+        gains, drops = np.array(self.gains(self.sizes)), np.array(self.gains(np.array([np.inf])))
+        excesses, measured = drops - gains, slice(len(self.curve.sizes))
+        # Beyond the largest size both terms come from one law. Before it their errors are two.
+        margin = (gains[2] - gains[1])[measured]
+        for end, sign in (0, -1), (2, 1):
+            doubt = np.hypot(margin, drops[end] - drops[1])
+            excesses[end, measured] = excesses[1, measured] + sign * doubt
+        return Band(*excesses)
+
+    def rises(self) -> bool:
+        """Its trend is upward, and it is shown to end above the lowest of its largest sizes."""
+        curve = self.curve
+        if not self.law or self.law.fall >= 0:
+            return False
+        lowest = np.argmin(np.where(window_of(curve.sizes) > 0, curve.mean, np.inf))
+        return bool(self.gains(curve.sizes).low[lowest] > ROUNDING)
+
+    def _between(self, sizes: Floats, values: Floats) -> Floats:
+        return np.interp(np.log(sizes), np.log(self.curve.sizes), values, np.nan, np.nan)
 
 
-def fit_tail(measurements: Measurements, model: str, tolerance: float) -> Tail:
+def fit_tail(measurements: Measurements, model: str) -> Tail:
     curve, metric = model_curve(measurements, model), measurements.metric
     if len(curve.sizes) < FEWEST_SIZES or curve.sizes[-1] < 2 * curve.sizes[0]:
-        return Tail(curve, metric, "too few sizes")
-    if np.isnan(curve.variance).any():
-        return Tail(curve, metric, "one repeat")
-
-    law = fit_power_law(curve, measurements.features, metric.least)
-    doubt = DOUBT * law.drop_error + ROUNDING
-    if law.drop < -doubt and _has_risen(curve, tolerance):
-        return Tail(curve, metric, "rising")
-
-    # Only the part of the drop that stands out of its own noise is expected.
-    drop = law.drop - law.drop_error**2 / law.drop if law.drop > law.drop_error else 0.0
-    slow_drop = law.drop * law.stretch
-    room = law.level - metric.least
-    most_drop = min(max(slow_drop, 0) + doubt, room)
-    most_rise = max(doubt - slow_drop, 0)
-    unseen = min(EXCESS_A_FEATURE * measurements.features / law.anchor, 1) * abs(law.level)
-    converged = (
-        abs(curve.mean[-1] - law.level + drop) <= tolerance
-        and curve.resolution <= tolerance
-        and max(most_drop, most_rise) <= 2 * tolerance
-        and (unseen <= tolerance or not _may_be_a_false_plateau(measurements, model))
-    )
-    state: State = "converged"
-    if not converged:
-        state = "falling" if law.drop > doubt else "unsettled"
-        most_drop = max(most_drop, unseen)
-    return Tail(curve, metric, state, Extension(law, drop, most_drop, most_rise))
-
-
-def _has_risen(curve: Curve, tolerance: float) -> bool:
-    """Above its start, or far above its lowest point. A table's own quirks cause small rises."""
-    mean, margin = curve.mean, curve.margin()
-    over_start = mean[-1] - mean[0] > max(margin[-1], tolerance)
-    return over_start or mean[-1] - margin[-1] > (mean + margin).min() + tolerance
-
-
-def _may_be_a_false_plateau(measurements: Measurements, model: str) -> bool:
-    """A curve can pause, or rise, where training sets stop being separable, and then fall again."""
-    largest = measurements.sizes[-1]
-    return largest < SETTLED_ROWS_A_FEATURE * measurements.features or any(
-        (measurements.points[model, m].separable or 0) > SETTLED_SEPARABLE_SHARE
-        for m in measurements.sizes
-        if 2 * m >= largest
-    )
+        return Tail(curve, metric, flaw="too few sizes")
+    if np.isnan(curve.freedom[window_of(curve.sizes) > 0]).any():
+        return Tail(curve, metric, flaw="one repeat")
+    points = [measurements.points[model, m] for m in sizes_of(measurements, model)]
+    train = np.array([point.train_errors.mean() for point in points])
+    return Tail(curve, metric, fit_law(curve, train, metric.least, measurements.one_mistake))

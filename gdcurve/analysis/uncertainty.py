@@ -1,119 +1,180 @@
-"""A measured curve with its uncertainty, from the splits and from the table being a sample."""
+"""How well a measured curve is known: the noise of the splits, and the luck of the table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from gdcurve.arrays import Floats
+from gdcurve.arrays import Bools, Floats
 from gdcurve.engine.measurements import Measurements, Point
 
 CONFIDENCE = 0.95
-DRAWS = 4000
+UPPER = (1 + CONFIDENCE) / 2
+DRAWS = 4000  # fix a simultaneous band's width to about 1%
 ROUNDING = 1e-12  # differences below this come from arithmetic, not from the data
 UNSEEN_ROWS = 1.5  # two of these make the rule of three: no mistake in N rows allows a rate of 3/N
-LARGEST_VARYING_SHARE = 0.9
 ROLE_CORRELATION = 0.5  # a row that is easy to predict also tends to be good to train on
+LARGEST_VARYING_SHARE = 0.9  # training sets that take more of the rows hardly differ
 
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """One model's curve, or the paired difference of two. Every array runs over the sizes."""
+    """The mean at each size, and its covariance about the population's curve."""
 
     sizes: Floats
     mean: Floats
-    split_variance: Floats  # the part that more repeats remove
-    shape_covariance: Floats  # (sizes, sizes), of the splits and the test rows
-    variance: Floats  # all of it; NaN with one repeat
-    freedom: Floats
-    resolution: float  # what one more mistake in the table would add
+    split_covariance: Floats  # (sizes, sizes): the part that more repeats remove
+    covariance: Floats  # all of it
+    freedom: Floats  # of Student's t; NaN with too few repeats to show their noise
 
-    def margin(self, probability: float = (1 + CONFIDENCE) / 2) -> Floats:
+    def margin(self, probability: float = UPPER) -> Floats:
         """Half the width of each size's own interval."""
-        return stdtrit(self.freedom, probability) * np.sqrt(self.variance)
+        return stdtrit(self.freedom, probability) * np.sqrt(np.diag(self.covariance))
 
-    def simultaneous_margin(self) -> Floats:
-        """Half the width of a band that holds the whole curve at once."""
-        deviation = np.sqrt(np.nan_to_num(self.variance))
-        own = np.maximum(deviation**2 - np.diag(self.shape_covariance), 0)
-        noise = _normal_draws(self.shape_covariance + np.diag(own))
-        scores = np.divide(noise, deviation, out=np.zeros_like(noise), where=deviation > 0)
-        worst = np.quantile(np.abs(scores).max(axis=1), CONFIDENCE)
-        return self.margin(max(ndtr(worst), (1 + CONFIDENCE) / 2))
+    def simultaneous_margin(self, *, one_sided_at: Bools | None = None) -> Floats:
+        """Half the width of a band that holds the whole curve, or one side of a part of it."""
+        deviation = np.sqrt(np.diag(self.covariance))
+        scores = _normal_draws(self.covariance) / np.maximum(deviation, ROUNDING)
+        scores = np.abs(scores) if one_sided_at is None else scores[:, one_sided_at]
+        return self.margin(max(ndtr(np.quantile(scores.max(axis=1), CONFIDENCE)), UPPER))
+
+    def margin_of(self, contrasts: Floats) -> Floats:
+        """Half the width of the interval of `contrasts @ mean`, for contrasts (..., sizes)."""
+        variance = (contrasts @ self.covariance * contrasts).sum(axis=-1)
+        return stdtrit(self.freedom[-1], UPPER) * np.sqrt(np.maximum(variance, 0))
 
 
-def model_curve(measurements: Measurements, model: str) -> Curve:
-    points = [measurements.points[model, m] for m in measurements.sizes]
-    return _curve(
-        measurements,
-        [point.errors for point in points],
-        np.array([point.row_means for point in points]),
-        _mistake(measurements, points),
-    )
+class _Observed(NamedTuple):
+    """The fields of `Point` by size, NaN where nothing was measured."""
+
+    errors: Floats  # (sizes, repeats)
+    row_means: Floats  # (sizes, units)
+    trained_means: Floats
+    trained_counts: Floats
+
+
+def sizes_of(measurements: Measurements, *models: str) -> list[int]:
+    """The sizes that all of these models have."""
+    return [m for m in measurements.sizes if all((k, m) in measurements.points for k in models)]
+
+
+def model_curve(measurements: Measurements, model: str, *, less_guess: bool = False) -> Curve:
+    sizes = sizes_of(measurements, model)
+    seen = _observed([measurements.points[model, m] for m in sizes])
+    if less_guess and (guess := measurements.guess):
+        seen = seen._replace(errors=seen.errors - guess.value)
+        return _curve(measurements, sizes, seen, guess.row_means)
+    return _curve(measurements, sizes, seen)
 
 
 def paired_curve(measurements: Measurements, a: str, b: str) -> Curve:
-    """Model a minus model b, on the repeats that both ran."""
-    pairs = [(measurements.points[a, m], measurements.points[b, m]) for m in measurements.sizes]
-    return _curve(
-        measurements,
-        [p.errors[: len(q.errors)] - q.errors[: len(p.errors)] for p, q in pairs],
-        np.array([p.row_means - q.row_means for p, q in pairs]),
-        _mistake(measurements, [point for pair in pairs for point in pair]),
+    """Model a minus model b, on the sizes and repeats that both ran."""
+    sizes = sizes_of(measurements, a, b)
+    p, q = (_observed([measurements.points[model, m] for m in sizes]) for model in (a, b))
+    repeats = min(p.errors.shape[1], q.errors.shape[1])
+    same_splits = p.trained_counts == q.trained_counts
+    difference = _Observed(
+        p.errors[:, :repeats] - q.errors[:, :repeats],
+        p.row_means - q.row_means,
+        np.where(same_splits, p.trained_means - q.trained_means, np.nan),
+        p.trained_counts,
     )
+    return _curve(measurements, sizes, difference)
 
 
-def _mistake(measurements: Measurements, points: Sequence[Point]) -> float:
-    """The loss of one badly predicted row. Costs come in the user's own units."""
-    if not measurements.metric.own_units:
-        return 1.0
-    return max(np.abs(point.errors).max() for point in points)
+def _observed(points: Sequence[Point]) -> _Observed:
+    numbers = [
+        np.arange(len(point.errors)) if point.repeat_numbers is None else point.repeat_numbers
+        for point in points
+    ]
+    errors = np.full((len(points), max(own[-1] for own in numbers) + 1), np.nan)
+    for row, own, point in zip(errors, numbers, points, strict=True):
+        row[own] = point.errors
+    by_unit = zip(*((p.row_means, p.trained_means, p.trained_counts) for p in points), strict=True)
+    return _Observed(errors, *map(np.array, by_unit))
 
 
 def _curve(
-    measurements: Measurements, errors: Sequence[Floats], row_means: Floats, mistake: float
+    measurements: Measurements, ms: Sequence[int], seen: _Observed, rival: Floats | float = 0.0
 ) -> Curve:
-    sizes = np.array(measurements.sizes, float)
-    repeats = np.array([len(values) for values in errors])
-    spread = np.array([values.var(ddof=1) if len(values) > 1 else np.nan for values in errors])
-    splits = spread / repeats
-    shape_covariance = np.diag(np.nan_to_num(splits))
-    from_spread, from_rows, rows_freedom, resolution = splits, np.zeros_like(sizes), 1, 0.0
-    if measurements.training_rows:
-        scored = measurements.test_rows or measurements.training_rows
-        test_covariance = _row_covariance(row_means) / scored
-        shape_covariance += test_covariance
-        resolution = mistake / scored
-        from_rows = np.diag(test_covariance) + (UNSEEN_ROWS * resolution) ** 2
-        share = sizes / measurements.training_rows
-        if measurements.test_rows:
-            from_spread = splits + _training_variance_on_fixed_test(spread, share)
-        else:
-            # Splits also differ in their test rows, which `from_rows` has already counted.
-            counted = share**2 * np.diag(test_covariance)
-            training = np.maximum(spread * share * (1 - share) - counted, 0)
-            both = 2 * ROLE_CORRELATION * np.sqrt(training * np.diag(test_covariance))
-            from_spread = splits + training + both
-        rows_freedom = max(scored - 1, 1)
-    variance = from_spread + from_rows
-    # Welch and Satterthwaite's degrees of freedom, which matter with few repeats or few rows.
-    part = np.divide(from_spread, variance, out=np.ones_like(sizes), where=variance > 0)
-    freedom = 1 / (part**2 / np.maximum(repeats - 1, 1) + (1 - part) ** 2 / rows_freedom)
-    mean = np.array([values.mean() for values in errors])
-    return Curve(
-        sizes, mean, np.nan_to_num(splits), shape_covariance, variance, freedom, resolution
-    )
+    """`rival` holds the units' losses under a fixed rule, whose value `seen.errors` is less."""
+    sizes, repeats = np.array(ms, float), np.isfinite(seen.errors).sum(axis=1)
+    mean = np.nansum(seen.errors, axis=1) / np.maximum(repeats, 1)
+    # What differs between stretches of time is the test rows' luck, and is counted there.
+    by_split, split_freedom = _deviations(seen.errors, measurements.stretches)
+    spread = (by_split**2).sum(axis=1)
+    splits = by_split @ by_split.T / np.sqrt(np.maximum(np.outer(repeats, repeats), 1))
+    split_freedom = np.where(split_freedom > 0, split_freedom, np.nan)
+    if not measurements.training_rows:
+        return Curve(sizes, mean, splits, splits, split_freedom)
+
+    units = max(measurements.units, 1)
+    by_unit, _ = _deviations(seen.row_means - rival)
+    test = by_unit @ by_unit.T / units
+    share = sizes / measurements.training_rows
+    if measurements.test_rows:
+        training = _training_variance_on_fixed_test(spread, share)
+    else:
+        # Splits also differ in their test rows, which `test` has already counted.
+        counted = share**2 * (_deviations(seen.row_means)[0] ** 2).sum(axis=1) / units
+        of_table = spread * _explained_share(seen, mean, spread, units)
+        training = np.maximum(of_table * share * (1 - share) - counted, 0)
+        training += 2 * ROLE_CORRELATION * np.sqrt(training * np.diag(test))
+    # Two sizes share their luck as the means of nested samples do.
+    nested = np.sqrt(np.minimum.outer(sizes, sizes) / np.maximum.outer(sizes, sizes))
+    covariance = splits + test + nested * np.sqrt(np.outer(training, training))
+    covariance += (UNSEEN_ROWS * measurements.one_mistake) ** 2
+
+    # Welch and Satterthwaite's degrees of freedom, which matter with few repeats or few units.
+    variance = np.maximum(np.diag(covariance), ROUNDING**2)
+    of_splits, of_units = (np.diag(splits) + training) / variance, np.diag(test) / variance
+    unit_freedom = _unit_freedom(by_unit, units)
+    doubt = of_splits**2 / split_freedom + of_units * (1 - of_splits) / unit_freedom
+    return Curve(sizes, mean, splits, covariance, 1 / np.maximum(doubt, ROUNDING))
 
 
-def _row_covariance(row_means: Floats) -> Floats:
-    """Between sizes, over the rows. A row that was never held out counts at neither size."""
-    known = np.isfinite(row_means)
-    counts = known.sum(axis=1, keepdims=True)
-    centres = np.where(known, row_means, 0).sum(axis=1, keepdims=True) / np.maximum(counts, 1)
-    scaled = np.where(known, row_means - centres, 0) / np.sqrt(np.maximum(counts - 1, 1))
-    return scaled @ scaled.T
+def _deviations(values: Floats, strata: int = 1) -> tuple[Floats, Floats]:
+    """Rows whose products are covariances, and their degrees of freedom. NaN counts nowhere.
+
+    Column i is centred with the other columns of its stratum, i % strata.
+    """
+    known, centred = np.isfinite(values), np.zeros_like(values)
+    freedom = known.sum(axis=1).astype(float)
+    for first in range(strata):
+        part, counts = values[:, first::strata], known[:, first::strata].sum(axis=1)
+        centres = np.nansum(part, axis=1) / np.maximum(counts, 1)
+        centred[:, first::strata] = np.nan_to_num(part - centres[:, None])
+        freedom -= counts > 0
+    return centred / np.sqrt(np.maximum(freedom, 1))[:, None], freedom
+
+
+def _unit_freedom(by_unit: Floats, units: int) -> Floats:
+    """Fewer than units - 1 when a few units carry the variance: large groups, or a rare class."""
+    squares = by_unit**2
+    # Normal values have a kurtosis of 3, and then this is the number of units.
+    alike = 3 * squares.sum(axis=1) ** 2 / np.maximum((squares**2).sum(axis=1), ROUNDING**4)
+    return np.maximum(np.minimum(alike, units) - 1, 1)
+
+
+def _explained_share(seen: _Observed, mean: Floats, spread: Floats, units: int) -> Floats:
+    """At most this share of the splits' variance depends on which units were trained on.
+
+    The rest, such as a model's own random draws, would be the same on any table. It is a one-way
+    analysis of variance: if no unit mattered, each one's squared score would average 1.
+    """
+    repeats = np.isfinite(seen.errors).sum(axis=1, keepdims=True)
+    counts = seen.trained_counts
+    usable = np.isfinite(seen.trained_means) & (counts < repeats)
+    squares = (seen.trained_means - mean[:, None]) ** 2 * counts * repeats
+    scores = np.where(usable, squares / np.maximum(repeats - counts, 1), 0).sum(axis=1)
+    used = np.maximum(usable.sum(axis=1), 1)
+    excess = scores / used / np.maximum(spread, ROUNDING**2) - 1 + 2 * np.sqrt(2 / used)
+    bound = np.clip(excess * units / np.maximum(repeats[:, 0], 1), 0, 1)
+    # Units that hardly ever train, or nearly always, cannot show their effect.
+    return np.where(2 * usable.sum(axis=1) > seen.row_means.shape[1], bound, 1)
 
 
 def _training_variance_on_fixed_test(spread: Floats, share: Floats) -> Floats:

@@ -1,0 +1,50 @@
+"""Measure a table as a user's run does, and keep the measurements between runs of a benchmark."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from gdcurve.datasets.table import Table
+from gdcurve.engine.experiment import Experiment
+from gdcurve.engine.measurements import Measurements
+from gdcurve.engine.runner import measure
+from gdcurve.engine.workers import Workers
+from gdcurve.models.registry import build_model
+from gdcurve.sampling.sizes import choose_sizes
+from gdcurve.scoring.holdout import TableSource
+from gdcurve.scoring.metrics import METRICS
+
+T = TypeVar("T")
+
+
+def curves(
+    table: Table,
+    models: Sequence[str],
+    sizes: str | Sequence[int] = "auto",
+    *,
+    metric: str = "error",
+    repeats: int | None = None,
+    seed: int = 0,
+    last: int = 0,
+) -> Measurements:
+    """`last` keeps only that many of the largest sizes."""
+    scorer = METRICS[metric](1 - np.eye(len(table.classes)))
+    source = TableSource(table, scorer, "standardize", 5, per_split=True)
+    chosen = choose_sizes(sizes, None, source)[-last:]
+    built = dict(map(build_model, models))
+    return measure(Experiment(source, built, chosen, repeats, seed), Workers(1))
+
+
+def cached(folder: Path | None, name: str, compute: Callable[[], T]) -> T:
+    """Only for a folder of your own, since a pickle can run code."""
+    if folder is None:
+        return compute()
+    path = folder / f"{name.replace(':', '-')}.pickle"
+    if not path.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        path.with_suffix(".part").write_bytes(pickle.dumps(compute()))
+        path.with_suffix(".part").replace(path)
+    return pickle.loads(path.read_bytes())
