@@ -78,8 +78,9 @@ def _hashes(
     for matrix in (table.numeric, table.codes):
         for start in range(0, matrix.shape[1], _BLOCK):
             block = matrix[rows, start : start + _BLOCK].astype(np.float64)
-            for part in np.split(block, ends[:-1]) if shuffle is not None else ():
-                shuffle.permuted(part, axis=0, out=part)
+            if shuffle is not None:
+                for part in np.split(block, ends[:-1]):
+                    shuffle.permuted(part, axis=0, out=part)
             salt = salts.integers(2**63, size=block.shape[1], dtype=np.uint64)
             hashes = hashes + _mixed(block.view(np.uint64) ^ salt).sum(axis=1)
             yield hashes

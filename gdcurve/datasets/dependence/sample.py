@@ -103,7 +103,7 @@ class Sample:
                 likeness[name] = 1 - (
                     np.mean((first - second) ** 2) / (2 * both.var())
                     if ranked
-                    else np.mean(first != second) / _chance_to_differ(both.ravel())
+                    else np.mean(first != second) / _chance_to_differ(both.ravel().astype(np.intp))
                 )
         return pd.Series(likeness, dtype=float)
 

@@ -144,7 +144,7 @@ def _copied_to_test(table: Table) -> list[Finding]:
     if (copies := find_copies(table)) is None:
         return []
     training, test = np.split(copies, [table.training_rows])
-    if not (shared := np.count_nonzero(np.isin(test, training))):
+    if not (shared := int(np.isin(test, training).sum())):
         return []
     text = f"Copies of training rows are in the test set ({shared:,}), which lowers the error."
     return [Finding("split", text, warning=shared >= FEWEST_COPIES * len(test))]
