@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gdcurve
-from gdcurve.datasets.dependence.sample import Pairs, Sample, equal_pairs, pairs_apart
+from gdcurve.datasets.dependence.sample import Pairs, RowSample, equal_pairs, pairs_apart
 from gdcurve.datasets.user import load_table
 from gdcurve.datasets.user.matrices import labelled
 from gdcurve.errors import GdcurveError
@@ -67,7 +67,7 @@ def shuffled(frame):
 def test_likeness_is_kappa_for_labels_and_rank_correlation_for_numbers():
     frame = visits(groups=100)
     labels = np.where(np.arange(len(frame)) % 5, frame.pop("y"), 2)
-    sample = Sample.of(frame, labels)
+    sample = RowSample.of(frame, labels)
     pairs = equal_pairs(sample.codes["patient_id"])
     first, second = (sample.rows[np.r_[one, other]] for one, other in (pairs, pairs[::-1]))
     kappa = cohen_kappa_score(labels[first], labels[second])
@@ -182,7 +182,7 @@ def test_numbers_are_times_only_in_a_series_that_is_in_their_order():
 
 
 def test_a_short_memory_is_seen_in_a_table_that_is_sampled(monkeypatch):
-    monkeypatch.setattr(Sample, "ROWS", 300)
+    monkeypatch.setattr(RowSample, "ROWS", 300)
     values = wandering(np.random.default_rng(0), (20_000, 2), memory=0.8)
     when = pd.date_range("2020", periods=20_000, freq="h")
     assert split(pd.DataFrame({"a": values[:, 0], "when": when, "y": values[:, 1] > 0})) == {

@@ -9,7 +9,7 @@ from gdcurve.arrays import Ints
 from gdcurve.datasets.dependence.sample import (
     ALIKE,
     STANDARD_ERRORS,
-    Sample,
+    RowSample,
     Suspect,
     equal_pairs,
     name_words,
@@ -31,7 +31,7 @@ _SERIAL_VALUE = r"[A-Za-z]+[-_ ]?\d+"
 _FEWEST = 5  # values; fewer are kinds, such as inpatient and outpatient
 _MANY = 10  # values; fewer may be kinds whatever they are called
 _ALIKE_ROWS = 0.3  # the other columns' mean likeness; within mere categories it is 0 to 0.2
-_STRONG = 0.5  # the labels' likeness at which a model gains much by recognising the group
+_STRONG = 0.5  # a likeness at which a model gains much by recognising the group
 _NEARLY_ALL = 0.9
 
 
@@ -47,7 +47,7 @@ class _Signs:
     laid_out: bool  # the groups have one size, or each one's rows are adjacent in the file
 
 
-def find_groups(sample: Sample) -> list[Suspect]:
+def find_groups(sample: RowSample) -> list[Suspect]:
     """The columns that group the rows, or may: the best one, and any that rivals it."""
     judged = {name: found for name in sample.codes if (found := _judge(sample, name))}
     ranked = sorted(judged, key=lambda name: judged[name][0], reverse=True)
@@ -87,7 +87,7 @@ def _looks_serial(name: str, cells: pd.Series) -> bool:
     return last in _SERIALS or last.endswith("id") or bool(numbered)
 
 
-def _judge(sample: Sample, name: str) -> tuple[tuple[float, ...], Suspect, bool] | None:
+def _judge(sample: RowSample, name: str) -> tuple[tuple[float, ...], Suspect, bool] | None:
     """A key that ranks the column, the verdict, and whether its groups share their labels."""
     values, cells = sample.codes[name].max() + 1, sample.cells[name]
     measured = cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
@@ -111,6 +111,7 @@ def _judge(sample: Sample, name: str) -> tuple[tuple[float, ...], Suspect, bool]
             serial and signs.labels >= _STRONG
         )
         found = sure or (signs.labels >= _STRONG and (signs.small or signs.laid_out))
+        found |= signs.small and signs.columns >= _STRONG
         found |= signs.labels >= _NEARLY_ALL and (named or alike)
     if not found:
         return None
@@ -120,7 +121,7 @@ def _judge(sample: Sample, name: str) -> tuple[tuple[float, ...], Suspect, bool]
     return (sure, not measured, whole, signs.labels + signs.columns), suspect, signs.labels > 0
 
 
-def _signs(sample: Sample, name: str, *, named: bool) -> _Signs | None:
+def _signs(sample: RowSample, name: str, *, named: bool) -> _Signs | None:
     codes = sample.codes[name]
     sizes = np.bincount(codes[codes >= 0])
     if not named:  # the commonest value may stand for "none", as 0 often does
@@ -150,7 +151,7 @@ def _signs(sample: Sample, name: str, *, named: bool) -> _Signs | None:
     )
 
 
-def _holds(sample: Sample, outer: str, inner: str) -> bool:
+def _holds(sample: RowSample, outer: str, inner: str) -> bool:
     """Whether each group of `inner` lies within one of `outer`."""
     first, second = (sample.codes[outer][side] for side in equal_pairs(sample.codes[inner]))
     return bool(np.mean(first == second) >= _NEARLY_ALL)

@@ -6,6 +6,7 @@ numbers the correlation of their ranks.
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -15,10 +16,14 @@ import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.user.cells import distinct_cells
+from gdcurve.datasets.user.columns import DATE, read_column
+from gdcurve.datasets.user.dates import moments
+from gdcurve.errors import GdcurveError
 
 ALIKE = 0.1  # a smaller likeness moves an error by less than the width of its interval
 STANDARD_ERRORS = 4.0  # chance passes this once in 30,000 tries, and a table has many columns
 _FEWEST_AGREEMENTS = 3  # beyond chance; one lucky pair of a rare class is many standard errors
+_DATED_BY = 50  # cells, which show whether a column holds dates
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W\d_]+")
 
 
@@ -51,7 +56,7 @@ class Suspect:
     reason: str  # a clause
 
 
-class Sample:
+class RowSample:
     """The rows come in random order, so that the order of the file says nothing."""
 
     ROWS = 20_000  # of a million rows in groups of two, this still holds 200 pairs
@@ -60,7 +65,10 @@ class Sample:
     def __init__(self, columns: pd.DataFrame, labels: Ints, rows: Ints) -> None:
         self._whole = columns, labels
         self.rows, self.share = rows, len(rows) / len(labels)
-        self.cells = columns.take(rows)
+        self.cells = dict(columns.take(rows).items())
+        self.dated = {name for name, column in self.cells.items() if _holds_dates(column)}
+        for name in self.dated:
+            self.cells[name] = pd.Series(moments(self.cells[name], guess=True))
         self.codes = {name: _codes(column) for name, column in self.cells.items()}
 
     @classmethod
@@ -68,11 +76,11 @@ class Sample:
         rng = np.random.default_rng(0)
         return cls(columns, labels, rng.choice(len(labels), min(len(labels), cls.ROWS), False))
 
-    def with_next_rows(self, name: str) -> tuple["Sample", Pairs]:
+    def with_next_rows(self, name: str) -> tuple["RowSample", Pairs]:
         """Pairs of rows that follow each other in the file, and differ in this column."""
         columns, labels = self._whole
         rows = self.rows[self.rows + 1 < len(labels)][: self.ROWS // 2]
-        both = Sample(columns, labels, np.r_[rows, rows + 1])
+        both = RowSample(columns, labels, np.r_[rows, rows + 1])
         first, second = np.split(both.codes[name], 2)
         return both, Pairs(*np.split(np.arange(2 * len(rows)), 2)).where(first != second)
 
@@ -85,7 +93,7 @@ class Sample:
         return float(np.mean(own == between))
 
     def is_number(self, name: str) -> bool:
-        return self.cells[name].dtype.kind in "iufM"
+        return self.cells[name].dtype.kind in "iuf"
 
     def label_likeness(self, pairs: Pairs) -> Likeness:
         return label_likeness(self._whole[1][self.rows], pairs)
@@ -147,9 +155,17 @@ def name_words(name: str) -> list[str]:
     return [word.casefold() for word in _WORD_BREAK.split(name) if word]
 
 
+def _holds_dates(column: pd.Series) -> bool:
+    with suppress(GdcurveError):  # a dropped column may hold anything
+        return (
+            read_column(column.head(_DATED_BY), str(column.name), None, chosen=False).kind == DATE
+        )
+    return False
+
+
 def _codes(column: pd.Series) -> Ints:
     """Numbers are numbered in their order. A gap is -1."""
-    if column.dtype.kind in "iufM":
+    if column.dtype.kind in "iuf":
         return pd.factorize(column, sort=True)[0]
     codes, cells = distinct_cells(column)
     return np.where(codes == cells.index(""), -1, codes) if "" in cells else codes

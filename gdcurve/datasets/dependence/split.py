@@ -9,10 +9,11 @@ import pandas as pd
 from gdcurve.arrays import Ints
 from gdcurve.datasets.dependence.copies import FEWEST_COPIES, find_copies
 from gdcurve.datasets.dependence.groups import find_groups, group_numbers, names_unit
-from gdcurve.datasets.dependence.sample import Sample, Suspect
-from gdcurve.datasets.dependence.times import find_time, moments, names_time
+from gdcurve.datasets.dependence.sample import RowSample, Suspect
+from gdcurve.datasets.dependence.times import find_time, names_time
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user.cells import tidy
+from gdcurve.datasets.user.dates import moments
 from gdcurve.datasets.user.names import Names
 from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
@@ -29,7 +30,7 @@ def with_dependence(table: Table, columns: pd.DataFrame, options: TableOptions) 
     examined = (
         _examined(columns, {group, time, *table.text_names}) if seek_groups or seek_time else []
     )
-    sample = Sample.of(columns[examined], table.labels)
+    sample = RowSample.of(columns[examined], table.labels)
     findings, groups, times, why = [], None, None, ""
 
     if seek_groups and (suspects := find_groups(sample)):

@@ -5,25 +5,22 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from gdcurve.arrays import Floats, Ints
+from gdcurve.arrays import Ints
 from gdcurve.datasets.dependence.sample import (
     ALIKE,
     Pairs,
-    Sample,
+    RowSample,
     Suspect,
     name_words,
     pairs_apart,
 )
-from gdcurve.datasets.user.cells import distinct_cells
-from gdcurve.datasets.user.columns import DATE, read_column
-from gdcurve.datasets.user.dates import looks_like_dates, parse_dates, to_seconds
+from gdcurve.datasets.user.dates import moments
 
 _TIME_WORDS = {
     *("date", "datetime", "datum", "day", "epoch", "fecha", "month", "period", "quarter"),
     *("t", "time", "timestamp", "ts", "week", "year", "yr"),
 }
 _FEWEST = 20  # different times; the later half is cut into ten stretches
-_DATED_BY = 50  # cells, which show whether a column holds dates
 _FILLED = 0.9  # a date with more gaps is that of an event, such as leaving, and not the row's
 _FAR = 0.05  # of the times: a slow trend has hardly moved, while a short memory has faded
 _FOLLOWS = 0.5  # the likeness of a column between neighbours in time
@@ -32,7 +29,7 @@ _TREND = 0.3  # the labels' likeness at which a slow trend alone changes the ans
 _FIRST_DATE = pd.Timestamp("1600").as_unit("s").timestamp()  # a clock time alone is read as earlier
 
 
-def find_time(sample: Sample, features: Collection[str], groups: Ints | None) -> Suspect | None:
+def find_time(sample: RowSample, features: Collection[str], groups: Ints | None) -> Suspect | None:
     found = [each for name in sample.codes if (each := _judge(sample, name, features, groups))]
     return max(found, key=lambda each: each[0])[1] if found else None
 
@@ -41,37 +38,20 @@ def names_time(name: str) -> bool:
     return not _TIME_WORDS.isdisjoint(name_words(name))
 
 
-def moments(column: pd.Series, *, guess: bool = False) -> Floats:
-    """Numbers that put the rows in order of time, and NaN for a cell that is no time."""
-    if column.dtype.kind == "M":
-        return to_seconds(column)
-    if column.dtype.kind in "iuf":
-        return column.to_numpy(np.float64, na_value=np.nan)
-    if getattr(column.dtype, "ordered", False):
-        return np.where(column.isna(), np.nan, column.cat.codes)
-    codes, cells = distinct_cells(column)
-    text = pd.Series(cells, dtype=str).str.strip()
-    if looks_like_dates(text[text != ""].tolist()):
-        return parse_dates(text.tolist(), str(column.name), guess=guess)[codes]
-    return pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)[codes]
-
-
 def _judge(
-    sample: Sample, name: str, features: Collection[str], groups: Ints | None
+    sample: RowSample, name: str, features: Collection[str], groups: Ints | None
 ) -> tuple[tuple[float, ...], Suspect] | None:
     """A key that ranks the column, and the verdict."""
-    cells, codes = sample.cells[name], sample.codes[name]
-    if codes.max() + 1 < _FEWEST or np.mean(codes >= 0) < _FILLED:
-        return None
-    dated = read_column(cells.iloc[:_DATED_BY], name, None, chosen=False).kind == DATE
+    codes, dated = sample.codes[name], name in sample.dated
     if not (dated or (sample.is_number(name) and names_time(name))):
         return None
-    times = moments(cells, guess=True)
+    if codes.max() + 1 < _FEWEST or np.mean(codes >= 0) < _FILLED:
+        return None
+    times = moments(sample.cells[name])
     steps = np.diff(times[np.argsort(sample.rows)])
     in_order = not (steps < 0).any() or not (steps > 0).any()
     if not (in_order or (times > _FIRST_DATE).any()):
         return None
-    codes = pd.factorize(times, sort=True)[0]
 
     def unrelated(pairs: Pairs, rows: Ints) -> Pairs:
         if groups is None:
@@ -89,13 +69,12 @@ def _judge(
         return None
     others = [key for key in sample.codes if key in features and key != name]
     follow = closest.column_likeness(near).reindex(others) >= _FOLLOWS
-    series = follow.sum() >= max(2, len(others) / 2)
+    series = follow.sum() > max(1, len(others) / 2)
     restated = (sample.column_likeness(far).reindex(others) >= _RESTATES).any()
     if not ((series and (dated or in_order)) or (dated and not restated)):
         return None
-    local = labels.exceeds(ALIKE, sample.label_likeness(far).value)
-    if not (local or labels.value >= _TREND):
+    sure = (series and in_order) or labels.exceeds(ALIKE, sample.label_likeness(far).value)
+    if not (sure or labels.value >= _TREND):
         return None
-    sure = local or (series and in_order)
     reason = f"rows that are close in {name} have like labels"
     return (sure, in_order, labels.value), Suspect(name, sure, reason)

@@ -9,6 +9,7 @@ import pandas as pd
 from dateutil import parser
 
 from gdcurve.arrays import Floats
+from gdcurve.datasets.user.cells import distinct_cells
 from gdcurve.errors import GdcurveError
 
 _SAMPLE = 50
@@ -42,6 +43,21 @@ def looks_like_dates(cells: Sequence[str]) -> bool:
     return len(sample) > 0 and sum(map(_is_date, sample)) >= _MOST * len(sample)
 
 
+def moments(column: pd.Series, *, guess: bool = False) -> Floats:
+    """Numbers that put the rows in order of time, and NaN for a cell that is no time."""
+    if column.dtype.kind == "M":
+        return _to_seconds(column)
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(np.float64, na_value=np.nan)
+    if getattr(column.dtype, "ordered", False):
+        return np.where(column.isna(), np.nan, column.cat.codes)
+    codes, cells = distinct_cells(column)
+    text = pd.Series(cells, dtype=str).str.strip()
+    if looks_like_dates(text[text != ""].tolist()):
+        return parse_dates(text.tolist(), str(column.name), guess=guess)[codes]
+    return pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)[codes]
+
+
 def parse_dates(cells: Sequence[str], name: str, *, guess: bool = False) -> Floats:
     """Seconds since 1970, and NaN for what is no date. Cells whose order depends on how
     01/02/2020 is read are refused, unless a `guess` will do."""
@@ -64,13 +80,13 @@ def parse_dates(cells: Sequence[str], name: str, *, guess: bool = False) -> Floa
     )
 
 
-def to_seconds(moments: pd.Series) -> Floats:
+def _to_seconds(moments: pd.Series) -> Floats:
     elapsed = pd.to_datetime(moments, utc=True) - pd.Timestamp("1970", tz=UTC).as_unit("s")
     return elapsed.dt.total_seconds().to_numpy(np.float64, copy=True)
 
 
 def _in_format(text: pd.Series, form: str) -> Floats:
-    return to_seconds(pd.to_datetime(text, format=form, errors="coerce", utc=True))
+    return _to_seconds(pd.to_datetime(text, format=form, errors="coerce", utc=True))
 
 
 def _orders(cells: pd.Series) -> tuple[list[bool], str]:
