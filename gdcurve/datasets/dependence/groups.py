@@ -41,6 +41,7 @@ class _Signs:
 
     labels: float  # their likeness, or 0 if chance explains it
     columns: float  # the other columns' mean likeness
+    own_columns: float  # the part of it that rows with close values lack
     any_column: bool  # some other column is more alike than chance
     tag: bool  # equal values are alike and close ones are not, unlike a quantity's
     small: bool  # many groups of a few rows, where a category has a few of many rows
@@ -111,7 +112,7 @@ def _judge(sample: RowSample, name: str) -> tuple[tuple[float, ...], Suspect, bo
             serial and signs.labels >= _STRONG
         )
         found = sure or (signs.labels >= _STRONG and (signs.small or signs.laid_out))
-        found |= signs.small and signs.columns >= _STRONG
+        found |= signs.small and signs.own_columns >= _STRONG
         found |= signs.labels >= _NEARLY_ALL and (named or alike)
     if not found:
         return None
@@ -132,18 +133,19 @@ def _signs(sample: RowSample, name: str, *, named: bool) -> _Signs | None:
         return None
     columns = sample.column_likeness(pairs).drop(name, errors="ignore")
     mean = float(columns.mean()) if len(columns) else 0.0
-    tag = True
+    tag, own = True, mean
     if sample.is_number(name) and not named:
         close = pairs_apart(codes, 1)
         close_labels = sample.label_likeness(close).value
-        close_columns = sample.column_likeness(close).drop(name, errors="ignore").mean()
-        tag = labels.exceeds(close_labels, close_labels) or mean - close_columns >= _ALIKE_ROWS
+        own -= sample.column_likeness(close).drop(name, errors="ignore").mean()
+        tag = labels.exceeds(close_labels, close_labels) or own >= _ALIKE_ROWS
     chance = STANDARD_ERRORS / np.sqrt(min(len(pairs.first), sample.COLUMN_PAIRS))
     shared = len(pairs.first) >= len(codes) * sample.share / 4
     usual = np.bincount(sizes)[2:].max(initial=0) / len(sizes)
     return _Signs(
         labels=labels.value * labels.exceeds(ALIKE),
         columns=mean,
+        own_columns=own,
         any_column=bool((columns >= max(ALIKE, chance)).any()),
         tag=bool(tag and shared),
         small=sizes @ sizes / sizes.sum() <= 2 * len(sizes),

@@ -91,7 +91,7 @@ def _words_are_slips(numbers: Numbers, present: Floats) -> bool:
     words = len(numbers.words)
     if _many(numbers, present):  # whole numbers beside many different words may be identifiers
         return 9 * words <= len(present) or numbers.words.nunique() <= 3 or any(present % 1)
-    return len(present) >= 9 and np.ptp(present) > 0 and words <= max(1, len(present) / 200)
+    return len(present) >= 9 and any(np.diff(present)) and words <= max(1, len(present) / 200)
 
 
 def _why_no_measurement(name: str, values: Floats) -> str | None:

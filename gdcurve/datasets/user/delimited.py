@@ -99,10 +99,10 @@ def _dialect(opening: list[str], target: str | None) -> Dialect:
     if separators[1:] or "'" in sample or "\\" in sample:  # else there is nothing to choose
         from clevercsv import Detector
 
-        if found := Detector().detect(sample or " ", delimiters=separators):
-            dialect["delimiter"] = found.delimiter or separators[-1]
-            dialect["quotechar"] = "'" if found.quotechar == "'" else '"'
-            dialect["escapechar"] = "\\" if found.escapechar == "\\" else None
+        if best := Detector().detect(sample or " ", delimiters=separators):
+            dialect["delimiter"] = best.delimiter or separators[-1]
+            dialect["quotechar"] = "'" if best.quotechar == "'" else '"'
+            dialect["escapechar"] = "\\" if best.escapechar == "\\" else None
     return dialect
 
 

@@ -37,6 +37,12 @@ _LIBSVM = re.compile(
 )
 
 
+def default_name(data: object) -> str:
+    if not isinstance(data, str | Path):
+        return "table"
+    return "stdin" if str(data) == "-" else Path(Path(data).name.removesuffix(".gz")).stem
+
+
 def read_frame(path: Path | str) -> pd.DataFrame:
     """A file's cells under its header. Numbers that are not plainly written stay text."""
     return read_file(path, TableOptions()).frame
@@ -57,15 +63,13 @@ def read_file(path: Path | str, options: TableOptions) -> Sheet:
             raise GdcurveError("It is no workbook, so leave out --sheet.")
         return read(content, options)
     except Exception as error:  # each library has errors of its own for a damaged file
-        cause = f"The {form} is damaged ({tidy(error)[:200].rstrip('.')}). Save it again."
-        if isinstance(error, OSError) and error.filename:
+        kind, cause = GdcurveError, f"The {form} is damaged ({tidy(error)[:200]}). Save it again."
+        if isinstance(error, GdcurveError):
+            kind, cause = type(error), str(error)
+        elif isinstance(error, OSError) and error.filename:
             cause = f"{error.strerror}. Check the path."
-        kind, cause = (
-            (type(error), error) if isinstance(error, GdcurveError) else (GdcurveError, cause)
-        )
-        raise kind(
-            f"Cannot read {'standard input' if piped else repr(str(path))}. {cause}"
-        ) from None
+        source = "standard input" if piped else repr(str(path))
+        raise kind(f"Cannot read {source}. {cause}") from None
 
 
 def _within_limit(read: Callable[[int], bytes]) -> bytes:

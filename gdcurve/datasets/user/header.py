@@ -32,7 +32,11 @@ def find_header(head: Rows, options: TableOptions) -> Header:
     usual = median_high(list(filter(None, counts)) or filled)
     # A title fills few cells. A first row of data may be mostly blank too, which a header is not.
     title = max(1, usual // 2) if options.header else 1
-    wide = [i for i, n in enumerate(filled) if n > title and (not comments[i] or (n == usual and "# " not in str(head[i][0])))]
+    # A header may start with #, as in "#,name", where a comment has a space after it.
+    comments = [
+        c and (filled[i] != usual or "# " in str(head[i][0])) for i, c in enumerate(comments)
+    ]
+    wide = [i for i, n in enumerate(filled) if n > title and not comments[i]]
     if not wide:
         raise GdcurveError("It has only one column. Separate columns with commas or tabs.")
     at = wide[0]

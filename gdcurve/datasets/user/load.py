@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import limits, report
 from gdcurve.datasets.user.columns import CATEGORICAL, TEXT
 from gdcurve.datasets.user.features import Features
-from gdcurve.datasets.user.files import of_frame, read_file
+from gdcurve.datasets.user.files import default_name, of_frame, read_file
 from gdcurve.datasets.user.matrices import side_by_side
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.target import read_target
@@ -20,7 +21,7 @@ from gdcurve.datasets.user.text import word_presence
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.settings.run import TableOptions
 
-Data = Path | str | pd.DataFrame | Sheet
+Data: TypeAlias = Path | str | pd.DataFrame | Sheet
 
 
 def load_table(
@@ -61,7 +62,7 @@ def load_table(
             "To keep one, name it in --columns, --categorical or --text."
         )
     table = Table.from_frames(
-        name or _default_name(data),
+        name or default_name(data),
         features.numeric,
         features.levels,
         pd.Categorical.from_codes(target.labels[target.labels >= 0], target.classes),
@@ -87,12 +88,6 @@ def _open(data: Data, options: TableOptions, role: str) -> Sheet:
         raise GdcurveError(f"The {role} is empty: it has no rows of data.")
     limits.check_shape(*data.frame.shape)
     return data
-
-
-def _default_name(data: Data) -> str:
-    if isinstance(data, pd.DataFrame | Sheet):
-        return "table"
-    return "stdin" if str(data) == "-" else Path(Path(data).name.removesuffix(".gz")).stem
 
 
 def _resolved(sheet: Sheet, options: TableOptions) -> tuple[TableOptions, dict[str, str]]:

@@ -66,7 +66,9 @@ def described(
         advice = "Use --drop if it is not known before the label is."
         leak = f"Gives the label away on its own: {some(leaks)}. {advice}"
         findings.append(Finding("table", leak, warning=True))
-    return replace(table, reading=reading | table.reading, findings=(*findings, *table.findings))
+    return replace(
+        table, reading={**reading, **table.reading}, findings=(*findings, *table.findings)
+    )
 
 
 def by_reason(left_out: Mapping[str, str]) -> str:

@@ -148,7 +148,9 @@ def test_matrices_read_back(tmp_path, form):
             pick(rng, np.savez, np.savez_compressed)(content, X=X, y=y)
         else:
             kinds = [*((f"w{n}", "REAL") for n in range(7)), ("fate", ["0", "1", "2"])]
-            rows = [{i: v for i, v in enumerate([*x, int(c)]) if v} for x, c in zip(X, y, strict=True)]
+            rows = [
+                {i: v for i, v in enumerate([*x, int(c)]) if v} for x, c in zip(X, y, strict=True)
+            ]
             content.write(arff.dumps({"relation": "r", "attributes": kinds, "data": rows}).encode())
         table = read(tmp_path, content.getvalue(), rng)
         values = table.numeric if form == "npz" else table.sparse.toarray()[:, :7]
