@@ -77,7 +77,7 @@ class Page:
             anchor = {"bbox_to_anchor": (self._width / 2, bottom), "borderaxespad": 0}
             place = {"loc": "lower center", "bbox_transform": figure.dpi_scale_trans, **anchor}
             add_legend(figure, key, ncols=columns, **place)
-            bottom += (LINE * math.ceil(len(key) / columns) + 0.3) * em()
+            bottom += (LINE * math.ceil(len(key) / columns) + 0.5) * em()
         total = self._height + bottom + 0.6 * em()
         figure.set_size_inches(self._width, total)
         if self._title:
@@ -112,6 +112,7 @@ def legend_columns(key: Key, room: float) -> int:
 def add_legend(holder: Axes | Figure, key: Key, **place: object) -> Legend:
     handles = [Line2D([], [], **{"markersize": 4, **look}) for look in key.values()]
     spacing: Look = {"handlelength": HANDLE, "handletextpad": HANDLE_PAD, "labelspacing": 0.45}
+    spacing |= {"borderpad": 0.2}
     spacing |= {"columnspacing": COLUMN_GAP, "fontsize": SMALL * em() * 72, "frameon": False}
     legend = holder.legend(handles, ["."] * len(key), **(spacing | place))
     for text, label in zip(legend.get_texts(), key, strict=True):

@@ -6,13 +6,10 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-import numpy as np
-
-from gdcurve.analysis import wording
-from gdcurve.plots.chart import Chart, Series
-from gdcurve.plots.convergence import heading, rows_needed
-from gdcurve.plots.style import line_styles
+from gdcurve.analysis.wording import with_interval
 from gdcurve.results.dataset import DatasetResult
+from gdcurve.results.text import summary_table
+from gdcurve.scoring.metrics import METRICS
 
 SECTIONS = {
     "detail": "In more detail",
@@ -21,33 +18,34 @@ SECTIONS = {
     "split": "How the rows were split",
 }
 METHOD = (
-    "At each size, every model was trained on the same random training sets and scored on rows "
-    "that it had not seen. A curve is the mean over those splits, and lower is better.",
+    "At each size, every model was trained on the same samples of rows and scored on rows that it "
+    "had not seen. A curve is the mean over those splits, and lower is better.",
     "Brackets hold 95% intervals. They allow for the table being only a sample, so they speak of "
     "new rows from the same source. Models are compared on the same rows, so a difference is known "
     "better than either model's level.",
     "The asymptote is what a model would reach with unlimited rows. It and the forecasts are "
     "extrapolated from the curve's slope and from the gap between test and training error. Where "
-    "the data cannot place the asymptote, only its range is given.",
+    "the data cannot place the asymptote, only its range is given. A model has converged once it "
+    "is near its asymptote. A gain is how far the curve would fall from today's rows.",
 )
 
 
 def report(result: DatasetResult, png: bytes) -> bytes:
     """Every text of the result passes through `_tag` or `escape`, so none becomes markup."""
-    findings, chart = result.findings, Chart(result, line_styles(result.kinds))
+    findings, noun = result.findings, METRICS[result.metric].noun
     warnings = [finding.text for finding in findings if finding.warning]
     texts = {
         topic: [f.text for f in findings if f.topic == topic and not f.warning]
         for topic in ("answer", *SECTIONS)
     }
     texts["split"].append(_splits(result))
-    alt = f"The {chart.metric.noun} of each model against the number of training rows"
+    alt = f"The {noun} of each model against the number of training rows"
     parts = [
         *(_tag("p", f"Warning: {text}", ' class="warning"') for text in warnings),
         _listed("div", "p", texts["answer"], ' class="answer"'),
         f'<img alt="{escape(alt)}" src="data:image/png;base64,{b64encode(png).decode()}">',
         _tag("h2", "The models"),
-        _table(chart),
+        _table(result),
     ]
     for topic, title in SECTIONS.items():
         parts += [_tag("h2", title), _listed("ul", "li", texts[topic])] if texts[topic] else []
@@ -71,31 +69,26 @@ def _splits(result: DatasetResult) -> str:
     return f"Training sets of {sizes} of the {rows:,} rows, with {repeats} splits a size."
 
 
-def _table(chart: Chart) -> str:
-    """A row for each model, without the columns that are empty for all."""
-    rows = {series.label: _cells(chart, series) for series in chart.series}
-    names = list(dict.fromkeys(name for row in rows.values() for name in row if row[name]))
-    lines = [f"<table><thead>{_listed('tr', 'th', ['model', *names])}</thead><tbody>"]
-    for label, row in rows.items():
-        cells = (_tag("td", row.get(name, ""), f' data-label="{escape(name)}"') for name in names)
-        lines.append(f"<tr>{_tag('th', label, ' scope=row')}{''.join(cells)}</tr>")
+def _table(result: DatasetResult) -> str:
+    """The terminal's table, and what each model would gain from more rows."""
+    (first, *names), body = summary_table(result)
+    gains: dict[str, dict[str, str]] = {}
+    for row in result.forecast.to_dict("records"):
+        gain = with_interval(row.get("gain"), row.get("gain_low"), row.get("gain_high"))
+        if gain and row["given"] > result.record.rows:
+            gains.setdefault(f"gain at {row['given']:,.0f} rows", {})[row["model"]] = gain
+    names += gains
+    lines = [f"<table><thead>{_listed('tr', 'th', [first, *names])}</thead><tbody>"]
+    for model, *texts in body:
+        texts += [column.get(model, "") for column in gains.values()]
+        lines.append(f"<tr>{_tag('th', model, ' scope=row')}{''.join(map(_cell, names, texts))}")
     return "\n".join([*lines, "</tbody></table>"])
 
 
-def _cells(chart: Chart, series: Series) -> dict[str, str]:
-    summary, last, interval = series.summary, series.curve[-1], wording.with_interval
-    cells = {
-        f"{chart.metric.label()} at {last.m:,.0f} rows": interval(
-            last.error, summary.last_low, summary.last_high
-        ),
-        "on the training rows": interval(last.train_error, np.nan, np.nan),
-    }
-    for row in series.forecast:
-        cells[f"gain at {row.given:,.0f} rows"] = interval(row.gain, row.gain_low, row.gain_high)
-    if not chart.result.on_paper_sizes:
-        limit = summary.asymptote, summary.asymptote_low, summary.asymptote_high
-        cells |= {"asymptote": interval(*limit), heading(chart): rows_needed(chart, series)}
-    return cells
+def _cell(column: str, text: str) -> str:
+    estimate, bracket, interval = escape(text).partition("(")
+    interval = f"<small>({interval}</small>" if bracket else ""
+    return f'<td data-label="{escape(column)}">{estimate}{interval}</td>'
 
 
 def _tag(name: str, text: str, attributes: str = "") -> str:
