@@ -249,6 +249,11 @@ def test_copies_of_a_row_stay_together():
     assert load(frame, groups="none").groups is None
 
 
+def test_a_table_of_nothing_but_copies_blames_no_column():
+    frame = independent(30).iloc[np.tile(np.arange(30), 4)]
+    assert split(frame) == split(frame.assign(a=(1000 * frame["a"]).round())) == {"copies": 90}
+
+
 def test_copies_are_found_in_wide_and_in_sparse_matrices():
     rng, rows = np.random.default_rng(0), np.r_[0:300, 0:30]
     matrix, labels = (rng.random((300, 200)) < 0.05)[rows] * 1.0, rng.integers(2, size=300)[rows]

@@ -48,9 +48,9 @@ class _Signs:
     laid_out: bool  # the groups have one size, or each one's rows are adjacent in the file
 
 
-def find_groups(sample: RowSample) -> list[Suspect]:
+def find_groups(sample: RowSample, copies: Ints | None) -> list[Suspect]:
     """The columns that group the rows, or may: the best one, and any that rivals it."""
-    judged = {name: found for name in sample.codes if (found := _judge(sample, name))}
+    judged = {name: found for name in sample.codes if (found := _judge(sample, name, copies))}
     ranked = sorted(judged, key=lambda name: judged[name][0], reverse=True)
     if not ranked:
         return []
@@ -88,7 +88,9 @@ def _looks_serial(name: str, cells: pd.Series) -> bool:
     return last in _SERIALS or last.endswith("id") or bool(numbered)
 
 
-def _judge(sample: RowSample, name: str) -> tuple[tuple[float, ...], Suspect, bool] | None:
+def _judge(
+    sample: RowSample, name: str, copies: Ints | None
+) -> tuple[tuple[float, ...], Suspect, bool] | None:
     """A key that ranks the column, the verdict, and whether its groups share their labels."""
     values, cells = sample.codes[name].max() + 1, sample.cells[name]
     measured = cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
@@ -97,7 +99,7 @@ def _judge(sample: RowSample, name: str) -> tuple[tuple[float, ...], Suspect, bo
     fewest = (2 if names_identifier(name) else _FEWEST) if person else _MANY
     if values < fewest or (names_time(name) and not named):
         return None
-    if (signs := _signs(sample, name, named=named)) is None:
+    if (signs := _signs(sample, name, copies, named=named)) is None:
         return None
     alike = signs.columns >= _ALIKE_ROWS
     if person or (named and signs.small):
@@ -122,12 +124,14 @@ def _judge(sample: RowSample, name: str) -> tuple[tuple[float, ...], Suspect, bo
     return (sure, not measured, whole, signs.labels + signs.columns), suspect, signs.labels > 0
 
 
-def _signs(sample: RowSample, name: str, *, named: bool) -> _Signs | None:
+def _signs(sample: RowSample, name: str, copies: Ints | None, *, named: bool) -> _Signs | None:
     codes = sample.codes[name]
     sizes = np.bincount(codes[codes >= 0])
     if not named:  # the commonest value may stand for "none", as 0 often does
         codes = np.where(codes == sizes.argmax(), -1, codes)
     pairs = equal_pairs(codes)
+    if copies is not None and not named:  # copies share every value, and are kept together anyway
+        pairs = pairs.where(copies[sample.rows[pairs.first]] != copies[sample.rows[pairs.second]])
     labels = sample.label_likeness(pairs)
     if not len(pairs.first) or not (named or labels.exceeds(ALIKE)):
         return None

@@ -32,8 +32,9 @@ def with_dependence(table: Table, columns: pd.DataFrame, options: TableOptions) 
     )
     sample = RowSample.of(columns[examined], table.labels)
     findings, groups, times, why = [], None, None, ""
+    copies = find_copies(table) if seek_groups else None
 
-    if seek_groups and (suspects := find_groups(sample)):
+    if seek_groups and (suspects := find_groups(sample, copies)):
         if table.test_rows:
             findings += _shared_with_test(table, columns, suspects[0].name)
         else:
@@ -41,6 +42,7 @@ def with_dependence(table: Table, columns: pd.DataFrame, options: TableOptions) 
     if group:
         groups, table = group_numbers(columns[group]), _without(table, group)
         _refuse_gaps(columns[group], groups < 0, "groups", why)
+        copies = find_copies(table)
         text = f"Split by {group}: each of its {groups.max() + 1:,} groups stays on one side."
         findings.append(_told(text, "groups", why))
 
@@ -53,22 +55,22 @@ def with_dependence(table: Table, columns: pd.DataFrame, options: TableOptions) 
         text = f"Split by {time}: every test row is later than every training row."
         findings.append(_told(text, "time", why))
 
-    copies = 0
-    if (group or seek_groups) and not time:
+    copied = 0
+    if copies is not None and not time:
         if table.test_rows:
-            findings += _copied_to_test(table)
+            findings += _copied_to_test(table, copies)
         else:
-            groups, copies = _with_copies(groups, find_copies(table))
-    if copies:
+            groups, copied = _with_copies(groups, copies)
+    if copied:
         what = "text" if table.text_names else "row"
-        text = f"Copies of a {what} ({copies:,} in all) stay on one side of a split."
+        text = f"Copies of a {what} ({copied:,} in all) stay on one side of a split."
         findings.append(Finding("split", f"{text} --groups none turns this off."))
     return replace(
         table,
         groups=None if groups is None else groups.astype(np.int32),
         times=times,
         findings=(*table.findings, *findings),
-        reading={**table.reading, "split": {"groups": group, "time": time, "copies": copies}},
+        reading={**table.reading, "split": {"groups": group, "time": time, "copies": copied}},
     )
 
 
@@ -141,9 +143,7 @@ def _shared_with_test(table: Table, columns: pd.DataFrame, name: str) -> list[Fi
     return [Finding("split", text, warning=True)]
 
 
-def _copied_to_test(table: Table) -> list[Finding]:
-    if (copies := find_copies(table)) is None:
-        return []
+def _copied_to_test(table: Table, copies: Ints) -> list[Finding]:
     training, test = np.split(copies, [table.training_rows])
     if not (shared := int(np.isin(test, training).sum())):
         return []
@@ -151,10 +151,8 @@ def _copied_to_test(table: Table) -> list[Finding]:
     return [Finding("split", text, warning=shared >= FEWEST_COPIES * len(test))]
 
 
-def _with_copies(groups: Ints | None, copies: Ints | None) -> tuple[Ints | None, int]:
+def _with_copies(groups: Ints | None, copies: Ints) -> tuple[Ints, int]:
     """Groups that also hold each row's copies, and how many copies that brought in."""
-    if copies is None:
-        return groups, 0
     if groups is None:
         return copies, int(len(copies) - copies.max() - 1)
     from scipy.sparse import coo_array
