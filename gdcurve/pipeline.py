@@ -48,7 +48,7 @@ UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models
 _READING = threading.RLock()  # readers change the warnings' filters, which all threads share
 
 
-class Outcome(NamedTuple):
+class Completed(NamedTuple):
     run: Run | None  # None if no dataset was computed
     paths: list[Path]
     failures: list[str]
@@ -60,7 +60,7 @@ class Prepared(NamedTuple):
     record: RunRecord  # all that is known before the work
 
 
-def execute(request: Request, progress: Progress, drawer: Drawer) -> Outcome:
+def execute(request: Request, progress: Progress, drawer: Drawer) -> Completed:
     """A wrong setting stops the run before it starts; one dataset's failure stops only itself."""
     with as_a_guest(), announcing(progress.compiling):
         return _Execution(request, progress).carry_out(drawer)
@@ -73,7 +73,7 @@ class _Execution:
         self._unavailable: list[str] = []
         self._failures: list[str] = []
 
-    def carry_out(self, drawer: Drawer) -> Outcome:
+    def carry_out(self, drawer: Drawer) -> Completed:
         request, options, progress = self._request, self._request.options, self._progress
         ready = self._prepare_all()
         publisher = private = None
@@ -97,7 +97,7 @@ class _Execution:
         paths = publisher.save(run) if publisher and run else []
         if not self._failures:  # else the same command should not have to repeat the others
             engine.remove_checkpoints()
-        return Outcome(run, paths, self._failures)
+        return Completed(run, paths, self._failures)
 
     def _prepare_all(self) -> dict[str, Prepared]:
         datasets, ready = self._request.datasets, {}

@@ -6,10 +6,12 @@ import shutil
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 import gdcurve
+from gdcurve.analysis.summary import NO_ASYMPTOTE
 from gdcurve.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -74,3 +76,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+
+
+def test_every_column_and_state_is_defined():
+    gdcurve.run("pima", sizes=[5, 8], repeats=2, forecast=900, out="out")
+    succeed(["compare", "out"])
+    defined = set(re.findall(r"`([\w -]+)`", (ROOT / "results/README.md").read_text()))
+    for path in Path("out").rglob("*.csv*"):
+        assert set(pd.read_csv(path)) <= defined, path.name
+    assert set(NO_ASYMPTOTE) <= defined

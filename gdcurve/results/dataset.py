@@ -12,7 +12,7 @@ from gdcurve.results.record import FORECAST, SPLITS, DamagedError, RunRecord
 
 REQUIRED_COLUMNS = {
     "curve": ("dataset", "model", "m", "repeats", "error", "std", "se", "metric"),
-    "summary": ("model", "asymptote", "rate", "m_converged", "m_last", "last"),
+    "summary": ("model", "asymptote", "rate", "m_converged", "state", "m_last", "last"),
     "crossover": ("model_a", "model_b", "m_cross", "m_cross_low", "m_cross_high", "verdict"),
 }
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
-from gdcurve.analysis.wording import rows, value, with_interval
+from gdcurve.analysis.wording import rows, times, value, with_interval
 from gdcurve.errors import printable
 from gdcurve.findings import Topic
 from gdcurve.results.dataset import DatasetResult
@@ -35,7 +36,7 @@ def describe_run(
     """The command leaves the reading out, since it has shown that before the work began."""
     panels = [dataset for dataset in datasets if dataset.panel]
     brief = panels if len(panels) > MOST_PANELS_IN_FULL else []
-    blocks = [aligned(*_panel_table(brief), left=5)] if brief else []
+    blocks = [aligned(*_panel_table(brief), left=6)] if brief else []
     for dataset in datasets:
         warned = [f"Warning: {found.text}" for found in dataset.findings if found.warning]
         if dataset in brief:
@@ -43,7 +44,10 @@ def describe_run(
             continue
         answer = _texts(dataset, "answer")
         if not (answer and answer[0].startswith(dataset.name)):
-            answer.insert(0, f"{dataset.name}:")
+            record = dataset.record
+            answer.insert(
+                0, f"{dataset.name}: {record.rows:,} rows, {len(record.classes)} classes."
+            )
         blocks += ["\n".join(answer + warned), aligned(*summary_table(dataset), left=5)]
         blocks.append("\n".join(_texts(dataset, "detail", "model")))
         if with_reading:
@@ -84,24 +88,34 @@ def summary_table(dataset: DatasetResult) -> Cells:
 
 def _panel_table(panels: Sequence[DatasetResult]) -> Cells:
     """A row for each panel."""
-    header = ["dataset", "last m", "ends lowest", "converges first", "last crossing at m"]
+    header = ["dataset", "converges first, at m", "the next needs ×"]
+    header += ["last m", "ends lowest", "last crossing"]
     body = []
     for panel in panels:
-        summary, pairs = panel.summary, panel.crossover
-        lowest = summary.sort_values("last").iloc[0]
-        first = summary.dropna(subset="m_converged").sort_values("m_converged")[:1]
+        lowest, pairs = panel.summary.sort_values("last").iloc[0], panel.crossover
         own = pairs[pairs[["model_a", "model_b"]].eq(lowest["model"]).any(axis=1)]
-        crossing = own.get("m_cross_table", own["m_cross"]).max()
-        body.append(
-            [
-                panel.name,
-                f"{lowest['m_last']:,}",
-                f"{value(lowest['last'])} {lowest['model']}",
-                "".join(f"{r.model} at {rows(r.m_converged)}" for r in first.itertuples()),
-                with_interval(crossing, None, None, rows),
-            ]
-        )
+        crossing = with_interval(own.get("m_cross_table", own["m_cross"]).max(), None, None, rows)
+        ending = f"{lowest['m_last']:,}", f"{value(lowest['last'])} {lowest['model']}"
+        body.append([panel.name, *_first_to_converge(panel), *ending, crossing])
     return _without_empty_columns(header, body)
+
+
+def _first_to_converge(panel: DatasetResult) -> tuple[str, str]:
+    """That model with its rows, and the next one's over them. Nothing if any might be sooner."""
+    summary = panel.summary[panel.summary["state"] != "guessing"]
+    needed = summary["m_converged"].astype(float)
+    if "m_converged_low" in summary:
+        needed = needed.fillna(summary["m_converged_low"].astype(float))
+    order = summary.loc[needed.sort_values(na_position="first").index].to_dict("records")
+    if not order or pd.isna(order[0]["m_converged"]):
+        return "", ""
+    names, ratio = [row["model"] for row in order[:2]], ""
+    for pair in panel.crossover.to_dict("records"):
+        ends = np.array([pair.get(f"rows_ratio{end}") for end in ("", "_low", "_high")], float)
+        if (both := [pair["model_a"], pair["model_b"]]) in (names, names[::-1]):
+            estimate, low, high = ends if both == names else 1 / ends[[0, 2, 1]]
+            ratio = with_interval(estimate, low, high, times)
+    return f"{names[0]} {_interval(order[0], 'm_converged')}", ratio
 
 
 def _interval(row: Mapping[str, object], column: str) -> str:

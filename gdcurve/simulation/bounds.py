@@ -44,7 +44,7 @@ class ParameterSource(PopulationSource):
             misses.append((means[:, 1] - means[:, 0]) / fit.weights[:, 0, :-1] - 1)
         misses.append((means - self.population.class_means()).reshape(len(batch), -1))
         largest = np.abs(np.concatenate(misses, axis=1)).max(axis=1)
-        return Losses(largest, np.full(len(batch), np.nan))
+        return Losses(largest, train_errors=largest)  # there are no test rows to tell them apart
 
 
 def parameter_table(

@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.tree import DecisionTreeClassifier
 
 import gdcurve
 
@@ -21,7 +22,7 @@ def test_a_path_a_frame_and_arrays_give_the_same_curves():
     for result in (
         gdcurve.run(str(EXAMPLE), target="Churn", **QUICK),
         gdcurve.run(frame, "Churn", **QUICK),
-        gdcurve.run(X.set_axis(X.index[::-1]), y, **QUICK),
+        gdcurve.run(X.set_axis(X.index[::-1]), y.to_numpy(), **QUICK),
         gdcurve.run(X=X, y=y.tolist(), **QUICK),
     ):
         assert result.curve["error"].tolist() == expected
@@ -30,7 +31,7 @@ def test_a_path_a_frame_and_arrays_give_the_same_curves():
 def test_a_fixed_test_set_may_be_arrays():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(80, 2))
-    y = X[:, 0] > 0
+    y = X.sum(axis=1) > 0
     flipped = gdcurve.run(X[:50], y[:50], test=(X[50:], ~y[50:]), sizes=[50], repeats=3)
     assert (flipped.curve["error"] > 0.8).all()
 
@@ -67,7 +68,31 @@ def test_a_users_plot_shows_the_commonest_class_and_the_right_dashes():
     share = pd.read_csv(EXAMPLE)["Churn"].value_counts(normalize=True).min()
     assert any(np.allclose(line.get_ydata(), share) for line in ax.lines)
     dashes = {line.get_label(): line.get_linestyle() for line in ax.lines}
-    assert (dashes["naive-bayes"], dashes["logistic"]) == ("-", "--")
+    assert (dashes["naive-bayes"], dashes["logistic-l2"]) == ("-", "--")
+
+
+def test_a_plot_takes_some_models_their_labels_and_a_view():
+    result = gdcurve.run("pima", models={"NB": "naive-bayes", "LR": "logistic"}, repeats=20)
+    ax = result.plot(models=["NB"], labels={"NB": "Naive Bayes"})
+    legend = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert "Naive Bayes" in legend and "LR" not in legend
+    assert result.plot(view="convergence").get_ylabel() != ax.get_ylabel()
+
+
+def test_a_column_that_gives_the_label_away_raises_a_warning_and_is_printed():
+    frame = pd.read_csv(EXAMPLE).assign(Left=lambda frame: frame["Churn"] == "Yes")
+    with pytest.warns(gdcurve.GdcurveWarning, match="Left") as caught:
+        result = gdcurve.run(frame, "Churn", **QUICK)
+    assert caught[0].filename == __file__
+    assert any(line.startswith("Warning") and "Left" in line for line in str(result).splitlines())
+
+
+def test_the_recorded_call_repeats_a_run_on_objects():
+    data = pd.read_csv(EXAMPLE)
+    models = [("stump", DecisionTreeClassifier(max_depth=1)), "lda"]
+    result = gdcurve.run(data, "Churn", models=models, sizes=[30], repeats=2, seed=4)
+    again = eval(result.datasets[0].record["command"])
+    assert list(again.curve["model"]) == ["stump", "lda"] and again.curve.equals(result.curve)
 
 
 def test_a_partial_failure_carries_the_other_results():
@@ -80,6 +105,9 @@ def test_a_partial_failure_carries_the_other_results():
     ("arguments", "options", "advice"),
     [
         (["pima"], {"repeat": 3}, "'repeats'"),
+        (["pima"], {"sample_weight": [1]}, "'sample_weight' is unsupported"),
+        (["pima"], {"class_weight": "balanced"}, "unsupported"),
+        (["pima"], {"models": [("a", "lda", 3)]}, "short name"),
         ([np.ones((5, 2))], {}, "needs labels"),
         ([np.ones((5, 2)), [0, 1]], {}, "5 rows"),
         (["pima"], {"dataset": "liver"}, "once"),

@@ -1,6 +1,9 @@
 """The commands, as a user meets them."""
 
+import html
 import json
+import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +14,7 @@ from click.testing import CliRunner
 
 import gdcurve
 from gdcurve.cli import main
+from gdcurve.pipeline import expand
 
 ROOT = Path(__file__).parents[2]
 EXAMPLE = str(ROOT / "data" / "example.csv")
@@ -35,7 +39,7 @@ def files_in(folder):
 def test_a_run_writes_its_files_and_names_them():
     result = gd("run", "--dataset", "pima", *QUICK)
     names = ["curve.csv", "summary.csv", "crossover.csv", "splits.csv.gz", "run.json"]
-    names += ["curve.png", "curve.pdf"]
+    names += ["curve.png", "curve.pdf", "report.html"]
     assert set(files_in("results/pima")) == set(names)
     assert all(name in result.stdout for name in names)
     curve, splits = (pd.read_csv(f"results/pima/{name}") for name in ("curve.csv", "splits.csv.gz"))
@@ -43,6 +47,7 @@ def test_a_run_writes_its_files_and_names_them():
     by_point = splits.groupby(["model", "m"], sort=False)["error"]
     assert curve["error"].tolist() == pytest.approx(by_point.mean().tolist())
     assert curve["se"].tolist() == pytest.approx(by_point.sem().tolist(), rel=1e-4)
+    assert curve.eval("train_error < error and error_low < error < error_high").all()
 
 
 @pytest.mark.parametrize(
@@ -62,6 +67,8 @@ def test_the_number_of_workers_changes_no_byte(models):
         ("--dataset pima --models logistc", "'logistic'"),
         ("--dataset pima --models logistic:turn=3", "'turns'"),
         ("--dataset pima --models logistic,logistic", "twice"),
+        ("--dataset pima --models a=lda,a=qda", "twice"),
+        ("--dataset pima --models logistic-l2:C=(1", "brackets"),
         ("--dataset pima --sizes 768", "2 to 767"),
         ("--dataset pima --sizes 1", "2 to 767"),
         ("--dataset pima --sizes papr", "'paper'"),
@@ -119,7 +126,7 @@ def test_flags_beat_entries_and_entries_beat_defaults():
 
 
 def test_an_unwritable_folder_is_reported_before_any_work(monkeypatch):
-    monkeypatch.setattr("gdcurve.pipeline.measure", lambda *_: pytest.fail("work started"))
+    monkeypatch.setattr("gdcurve.engine.resumable.measure", lambda *_: pytest.fail("work started"))
     Path("taken").write_text("a file")
     assert (
         "Cannot write to taken"
@@ -173,7 +180,7 @@ def test_plot_redraws_from_the_csvs_alone():
     curve = Path("results/optdigits-0-1/curve.csv")
     before = curve.with_suffix(".png").read_bytes()
     pd.read_csv(curve).eval("error = error / 2").to_csv(curve, index=False)
-    gd("plot", "results/optdigits-0-1")
+    assert "curve.csv was changed" in gd("plot", "results/optdigits-0-1").stderr
     assert curve.with_suffix(".png").read_bytes() != before
 
 
@@ -185,7 +192,7 @@ def test_a_folder_without_results_is_refused(command):
 def test_a_later_format_is_refused():
     gd("run", "--dataset", "lenses", *QUICK)
     record = Path("results/lenses/run.json")
-    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 2}))
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
     assert "Upgrade" in gd("plot", "results", status=1).stderr
 
 
@@ -202,6 +209,69 @@ def test_names_stay_text(name):
     loaded = gdcurve.load("results")
     assert set(loaded.curve["dataset"]) == {name}
     assert loaded.plot().get_title() == name
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_that_is_not_utf_8_is_spelt_out():
+    name = os.fsdecode(b"caf\xe9")
+    Path(f"{name}.csv").write_bytes(Path(EXAMPLE).read_bytes())
+    Path(f"{name}.toml").write_text('models = ["lda"]')
+    gd("run", "--data", f"{name}.csv", "--config", f"{name}.toml", "--target", "Churn", *QUICK)
+    [out] = Path("results").iterdir()
+    assert set(gdcurve.load(out).curve["dataset"]) == {"caf\\xe9"}
+
+
+def test_the_recorded_command_repeats_the_run():
+    Path("my table.csv").write_bytes(Path(EXAMPLE).read_bytes())
+    Path("c.toml").write_text(
+        'seed = 3\nmodels = {plain = "naive-bayes", "my L2" = "logistic-l2:C=2"}\n[[datasets]]\n'
+        'data = "my table.csv"\ntarget = "Churn"\ndrop = ["Age", "Plan"]\nfeatures = "discretize"'
+    )
+    gd("run", "--config", "c.toml", *QUICK, "--bins", "3", "--metric", "auc")
+    first = gdcurve.load("results/c")
+    assert list(first.summary["model"]) == ["plain", "my L2"]
+    command = first.datasets[0].record.command
+    gd(*shlex.split(command)[1:])
+    assert files_in("results/my table") == files_in("results/c/my table")
+    assert html.escape(command, quote=False) in Path("results/my table/report.html").read_text()
+
+
+def test_the_answer_comes_first_and_python_is_told_the_same():
+    done = gd("run", "--data", EXAMPLE, "--target", "Churn", "--repeats", "10")
+    result = gdcurve.run(EXAMPLE, "Churn", repeats=10)
+    answer = [found.text for found in result.datasets[0].findings if found.topic == "answer"]
+    assert done.stdout.startswith("\n".join(answer)) and answer[0].startswith("example: 400 rows")
+    shown = [line for line in done.output.splitlines() if not line.startswith(("Wrote", "Compil"))]
+    assert "CustomerID" in done.stderr and set(shown) == set(str(result).splitlines())
+    assert str(gdcurve.load("results")) == str(result)
+
+
+def test_many_panels_get_a_row_each():
+    done = gd("run", "--dataset", "lenses,liver,voting", "--sizes", "paper", "--repeats", "20")
+    rows = done.stdout.split("\n\n")[0].splitlines()[2:]
+    for row, dataset in zip(rows, gdcurve.load("results").datasets, strict=True):
+        last = dataset.curve.query("m == m.max()").sort_values("error").iloc[0]
+        assert row.startswith(dataset.name) and f"{last['error']:.3f} {last['model']}" in row
+
+
+def test_the_built_in_texts_are_run_as_a_users_table_is():
+    gd("run", "--dataset", "subjectivity", "--sizes", "20,50", "--repeats", "2")
+    [dataset] = gdcurve.load("results").datasets
+    assert dataset.panel is None and list(dataset.kinds) == ["naive-bayes", "logistic-l2", "hybrid"]
+    assert "subjectivity" in gd("datasets").stdout and len(expand("all")) == 15
+
+
+def test_the_second_process_draws_the_same_bytes():
+    arguments = ["run", "--dataset", "lenses,liver", *QUICK, "--jobs", "2", "--out"]
+    code = (
+        "import sys, gdcurve.cli\n"
+        "try: gdcurve.cli.main()\n"
+        "finally: assert 'matplotlib' not in sys.modules or __import__('os').cpu_count() == 1"
+    )
+    subprocess.run([sys.executable, "-c", code, *arguments, "there"], check=True)
+    gd(*arguments, "here")
+    assert files_in("there") == files_in("here")
+    assert files_in("there/liver") == files_in("here/liver")
 
 
 def test_a_table_on_standard_input_gives_the_files_curves():

@@ -70,7 +70,7 @@ def test_the_papers_sizes_get_the_papers_thousand_splits_by_default(name):
 
 def test_auto_sizes_continue_the_papers_grid_to_nine_tenths_of_the_rows():
     sizes = gdcurve.run("pima", repeats=1, models="naive-bayes").curve["m"].tolist()
-    assert sizes[:20] == list(range(2, 60, 3))
+    assert sizes[:21] == sorted([3, *range(2, 60, 3)])  # from 2 to 5 is a hole on a log axis
     assert sizes[-1] == int(0.9 * 768)
 
 
@@ -80,7 +80,8 @@ def test_twenty_sorted_rows_with_gaps_and_a_class_of_two(metric):
     frame = pd.DataFrame(table.numeric).assign(kind=np.array(list("uvwxyz"))[table.codes[:, 0]])
     labels = ["a"] * 10 + ["b"] * 8 + ["c"] * 2
     curve = gdcurve.run(frame, labels, metric=metric, repeats=40).curve
-    assert curve["m"].min() == 3 and curve["m"].max() == 18
+    # Balanced error keeps a row of each class for the test set.
+    assert (curve["m"].min(), curve["m"].max()) == (3, 17 if metric == "balanced-error" else 18)
     assert np.isfinite(curve["error"]).all()
     # AUC has no value on a test set of one class, and such splits are left out for every model.
     assert (curve.groupby("m")["repeats"].nunique() == 1).all()

@@ -2,20 +2,25 @@
 
 import errno
 import os
+import runpy
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from distributed import Client
 
 import gdcurve
-from gdcurve.engine import checkpoint, runner
+from gdcurve.engine import checkpoint
+from gdcurve.engine.experiment import Experiment
 
 LONG = ["--dataset", "liver", "--sizes", "4,8,12,16", "--repeats", "1500"]
 WITH_PROCESSES = ["--dataset", "liver", "--sizes", "4,5,6,7,8,9,10,11", "--repeats", "250"]
@@ -104,9 +109,9 @@ def test_a_dead_worker_is_reported_and_the_run_resumes(tmp_path, unbroken_with_p
 
 @pytest.fixture
 def units_run(monkeypatch):
-    seen, run_unit = [], runner.Experiment.run_unit
+    seen, run_unit = [], Experiment.run_unit
     monkeypatch.setattr(
-        runner.Experiment, "run_unit", lambda self, unit: seen.append(unit) or run_unit(self, unit)
+        Experiment, "run_unit", lambda self, unit: seen.append(unit) or run_unit(self, unit)
     )
     return seen
 
@@ -116,7 +121,7 @@ def run_on_a_full_disk(monkeypatch, *arguments, **options):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     with monkeypatch.context() as patch, pytest.raises(gdcurve.GdcurveError, match="No space"):
-        patch.setattr("gdcurve.results.dataset.write_record", no_space)
+        patch.setattr("os.fsync", no_space)
         gdcurve.run(*arguments, **options)
 
 
@@ -142,6 +147,7 @@ def test_a_full_disk_loses_neither_old_results_nor_new_work(tmp_path, monkeypatc
         {"target": [0, 1, 1, 0] * 5},
         {"data": [[i % 7, i % 3 + (i == 9)] for i in range(20)]},
         "damage",
+        "source",
     ],
 )
 def test_a_checkpoint_is_not_reused_after_a_change(tmp_path, monkeypatch, units_run, change):
@@ -150,11 +156,79 @@ def test_a_checkpoint_is_not_reused_after_a_change(tmp_path, monkeypatch, units_
     run_on_a_full_disk(monkeypatch, **options)
     [path] = checkpoints(tmp_path)
     assert checkpoint.Checkpoint(path).read()["done"] == 1
+    if change == "source":
+        monkeypatch.setattr(checkpoint, "SOURCE", "after a pull")
     if change == "damage":
         path.write_bytes(path.read_bytes()[:200])
     units_run.clear()
-    gdcurve.run(**options | ({} if change == "damage" else change))
+    gdcurve.run(**options | ({} if isinstance(change, str) else change))
     assert units_run
+
+
+def test_the_checkpoint_knows_every_file_of_the_source(tmp_path):
+    shutil.copytree(Path(gdcurve.__file__).parent, tmp_path / "gdcurve")
+    with (tmp_path / "gdcurve/models/algebra/statistics.py").open("a") as file:
+        file.write("# changed")
+    copy = runpy.run_path(str(tmp_path / "gdcurve/engine/checkpoint.py"))
+    assert copy["SOURCE"] != checkpoint.SOURCE == runpy.run_path(checkpoint.__file__)["SOURCE"]
+
+
+def test_a_checkpoint_with_any_byte_damaged_is_whole_or_unread(tmp_path):
+    stored = checkpoint.Checkpoint(tmp_path / "private" / "checkpoint.npz")
+    stored.path.parent.mkdir()
+    stored.write({"done": np.array(3), "errors": np.arange(5.0)}, force=True)
+    whole = stored.path.read_bytes()
+    for place in range(0, len(whole), 3):
+        stored.path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
+        if (totals := stored.read()) is not None:
+            assert {k: v.tolist() for k, v in totals.items()} == {"done": 3, "errors": [*range(5)]}
+
+
+CLASSIFIER = """
+from sklearn.base import BaseEstimator, ClassifierMixin
+class Own(ClassifierMixin, BaseEstimator):
+    def fit(self, X, y): return self
+    def predict(self, X): return [{}] * len(X)
+"""
+
+
+def test_a_checkpoint_is_not_reused_once_the_classifiers_code_is_mended(tmp_path, monkeypatch):
+    def own(answer):
+        (tmp_path / "mended.py").write_text(CLASSIFIER.format(answer))
+        sys.modules.pop("mended", None)
+        return {"models": [import_module("mended").Own()], "sizes": [9], "repeats": 3, "jobs": 1}
+
+    monkeypatch.syspath_prepend(tmp_path)
+    run_on_a_full_disk(monkeypatch, "pima", **own("0"), out=tmp_path / "out")
+    resumed = gdcurve.run("pima", **own("0 + 1"), out=tmp_path / "out")
+    assert resumed.curve.equals(gdcurve.run("pima", **own("0 + 1")).curve)
+
+
+# One fit that stays in compiled code for minutes, and never looks for a signal.
+STUCK = """
+import hashlib, pathlib
+from gdcurve import cli
+from gdcurve.engine.experiment import Experiment
+def run_unit(self, unit):
+    pathlib.Path("fitting").touch()
+    hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
+Experiment.run_unit = run_unit
+cli.main()
+"""
+
+
+@pytest.mark.parametrize("more", ["--jobs 1", "--jobs 2 --models knn"])
+def test_ctrl_c_stops_a_run_inside_one_long_fit(tmp_path, more):
+    command = [sys.executable, "-c", STUCK, "run", "--dataset", "liver", *more.split()]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        try:
+            wait_for((tmp_path / "fitting").exists)
+            children = psutil.Process(process.pid).children()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=2) == 130
+        finally:
+            process.kill()
+    wait_for(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
 
 
 def test_two_runs_into_one_folder_do_not_mix(tmp_path):
@@ -198,7 +272,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_bytes(tmp_path, unbroken_
 def test_the_first_run_announces_its_compile_and_gives_the_same_bits(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     script = (
-        "import gdcurve, gdcurve.execute, gdcurve.progress as p;"
+        "import gdcurve, gdcurve.progress as p;"
         "p.Progress.compiling = lambda _: print('compiling');"
         "X = [[i * i % 17, i % 5] for i in range(60)];"
         "r = gdcurve.run(X, [0, 1, 2] * 20, sizes=[4, 40], repeats=9, metric='log-loss');"

@@ -7,6 +7,7 @@ import os
 import random
 import shutil
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 import gdcurve
+from gdcurve import pipeline
 from gdcurve.cli import main
 from gdcurve.plots import publish
 from gdcurve.results import folder
@@ -22,6 +24,7 @@ from gdcurve.results.folder import safe_name
 EXAMPLE = Path(__file__).parents[2] / "data" / "example.csv"
 QUICK = "--repeats 2 --sizes 4,6 --models naive-bayes --jobs 1 --out out"
 OUT = Path("out")
+ANALYSED, load_panel = {}, cache(pipeline.load_panel)  # these tests repeat a few runs many times
 
 
 def sketch(*datasets):
@@ -39,6 +42,13 @@ def quick_drawings_in_an_empty_folder(tmp_path, monkeypatch):
 
     monkeypatch.setattr(publish, "_draw_dataset", draw_dataset)
     monkeypatch.setattr(publish, "_draw_grid", draw_grid)
+
+    def analysed(prepared, measured, analysed=pipeline._analysed):
+        key = prepared.record.command
+        return ANALYSED.get(key) or ANALYSED.setdefault(key, analysed(prepared, measured))
+
+    monkeypatch.setattr(pipeline, "_analysed", analysed)
+    monkeypatch.setattr(pipeline, "load_panel", load_panel)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
@@ -282,7 +292,7 @@ def test_damage_is_named_and_a_new_run_mends_it(name, damage):
     path = OUT / "lenses" / name
     whole = path.read_bytes()
     noise = hashlib.sha512(b"").digest()
-    spoilt = {"cut": whole[:-30], "binary": noise, "letters": whole.replace(b"2", b"x")}
+    spoilt = {"cut": whole[:-30], "binary": noise, "letters": whole[:20] + b"x" * 9 + whole[29:]}
     path.write_bytes(spoilt.get(damage, b""))
     with pytest.raises(gdcurve.GdcurveError, match=name):
         gdcurve.load(OUT)

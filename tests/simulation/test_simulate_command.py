@@ -6,13 +6,16 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from matplotlib.image import imread
 from scipy import stats
 
+from gdcurve import load
 from gdcurve.cli import main
 from gdcurve.errors import UsageError
 from gdcurve.progress import Progress
 from gdcurve.settings.simulation import build_settings
 from gdcurve.simulation import simulate
+from gdcurve.simulation.populations import members_of
 
 ROOT = Path(__file__).parents[2]
 SMALL = ["--sizes", "2,20", "--repeats", "5", "--jobs", "1"]
@@ -41,22 +44,25 @@ def test_flags_alone_give_a_curve_that_can_be_redrawn():
     assert ",".join(curve.columns[:8]) == "dataset,model,m,repeats,error,std,se,separable"
     assert len(curve) == 4
     assert (curve.error > stats.norm.cdf(-1)).all()
-    assert json.loads((folder / "simulation.json").read_text())["format"] == 1
+    assert json.loads((folder / "simulation.json").read_text())["format"] == 2
+    assert str(load(folder)) in done.stdout
     assert not list(folder.rglob("*.npz"))
 
-    picture = (folder / "curve.png").read_bytes()
+    picture = imread(folder / "curve.png")
     (folder / "curve.png").unlink()
     assert gdcurve("plot", str(folder)).exit_code == 0
-    assert (folder / "curve.png").read_bytes() == picture
+    assert abs(imread(folder / "curve.png") - picture).max() < 0.02  # CSVs hold seven digits
 
     (folder / "asymptotes.csv").unlink()
     damaged = gdcurve("plot", str(folder))
     assert damaged.exit_code == 1
     assert "asymptotes.csv" in damaged.stderr
 
-    other = gdcurve("simulate", "--config", str(config('study = "scaling"')), "--out", str(folder))
-    assert other.exit_code == 2
-    assert "holds the results of the study 'curve'" in other.stderr
+    gdcurve(
+        "simulate", "--config", str(config('study = "efficiency"')), "--out", str(folder), *SMALL
+    )
+    assert set(load(folder).tables) == {"asymptotes", "curve", "efficiency"}
+    assert not (folder / "curve.png").exists()
 
 
 @pytest.mark.parametrize(
@@ -86,7 +92,7 @@ def test_results_do_not_depend_on_the_workers_but_do_on_the_seed():
 
 def test_an_interrupted_simulation_resumes():
     class Interrupting(Progress):
-        def begin(self, name, total):
+        def rename(self, name):
             if name.endswith("n3"):
                 raise KeyboardInterrupt
 
@@ -106,9 +112,9 @@ def test_flags_beat_a_family_which_beats_the_top_of_the_config():
         'features = 4\nshift = 1\n[[families]]\nname = "a"\n'
         '[[families]]\nname = "b"\nfeatures = 6\nseparation = 2\ncorrelation = 0.4'
     )
-    a, b = (member.population for member in build_settings(path, {}).members())
+    a, b = (member.population for member in members_of(build_settings(path, {})))
     assert (a.features, a.shift, b.features, b.separation) == pytest.approx((4, 1, 6, 2))
-    flagged = build_settings(path, {"features": "9", "separation": "5"}).members()
+    flagged = members_of(build_settings(path, {"features": "9", "separation": "5"}))
     assert [(m.population.features, round(m.population.separation, 9)) for m in flagged] == [
         (9, 5)
     ] * 2
@@ -128,7 +134,7 @@ def test_flags_beat_a_family_which_beats_the_top_of_the_config():
         ("families = 3", "must be a list"),
         ("[[families]]\n[[families]]", "listed twice"),
         ('datasets = ["pima"]', "gdcurve run"),
-        ('scheduler = "somewhere"', "Unknown setting"),
+        ('scheduler = "somewhere"', "unsupported"),
         ('study = "efficiency"\nmodels = ["lda"]', "two models"),
         ('study = "scaling"\nshift = [1, 2]', "one distance"),
         ('study = "scaling"\nmodels = ["knn"]', "exact asymptote"),

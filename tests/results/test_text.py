@@ -1,0 +1,38 @@
+"""The table that gives many panels a row each."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import gdcurve
+
+ENDS = "", "_low", "_high"
+UNKNOWN = None, None, None
+
+
+@pytest.fixture(scope="module")
+def panel():
+    return gdcurve.run("lenses", models="a=lda,b=qda", sizes=[4, 8], repeats=2).datasets[0]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "ratio", "cells"),
+    [
+        ((10, 5, 20), (40, 30, 90), (4, 2, 10), ["a 10 (5 to 20)", "4 (2 to 10)"]),
+        ((40, 30, 90), (10, 5, 20), (0.25, 0.1, 0.5), ["b 10 (5 to 20)", "4 (2 to 10)"]),
+        ((None, 60, None), (10, 5, 20), (None, None, 0.33), ["b 10 (5 to 20)", "at least 3"]),
+        ((None, 8, None), (10, 5, 20), (None, None, 2.5), []),
+        ((10, 5, 20), UNKNOWN, UNKNOWN, []),
+    ],
+)
+def test_a_model_converges_first_only_if_no_other_might(panel, a, b, ratio, cells):
+    def columns(stem, *rows):
+        return pd.DataFrame(rows, columns=[stem + end for end in ENDS], dtype=float)
+
+    summary = panel.summary.assign(state="falling", **columns("m_converged", a, b))
+    crossover = panel.crossover.assign(**columns("rows_ratio", ratio))
+    result = gdcurve.Result([replace(panel, summary=summary, crossover=crossover)] * 3)
+    row = re.split(r"  +", str(result).splitlines()[2])
+    assert row[1 : row.index("8")] == cells
