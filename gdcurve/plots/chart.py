@@ -1,6 +1,6 @@
 """What is shown of one dataset: which models, under which names, and at which sizes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gdcurve.plots.lettering import shortened
 from gdcurve.plots.style import Look
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.scoring.metrics import METRICS
@@ -26,6 +27,7 @@ PAIR = (
 )
 # Nobody who has a table chooses a model by a hundredth of it, or by a handful of rows.
 SHOWN_SPAN, FEWEST_ROWS, FEWEST_SHOWN = 100, 10, 8
+SHORT_LABEL = 30  # characters
 
 Columns = Any  # a record array: each column is an attribute, of floats with NaN for "none"
 
@@ -46,6 +48,16 @@ class Series:
     def colour(self) -> str:
         return self.look["color"]
 
+    @property
+    def needed(self) -> tuple[float, float, float]:
+        """The rows to converge, and the ends of their interval."""
+        return self.summary.m_converged, self.summary.m_converged_low, self.summary.m_converged_high
+
+    @property
+    def short_label(self) -> str:
+        """For use inside a longer text, whose other words must not be cut."""
+        return shortened(self.label, SHORT_LABEL)
+
 
 class Chart:
     def __init__(
@@ -56,10 +68,7 @@ class Chart:
         labels: Mapping[str, str] | None = None,
     ) -> None:
         self.result, self.metric = result, METRICS[result.metric]
-        self.every = {
-            model: _series(result, model, (labels or {}).get(model, model), looks[model])
-            for model in result.curve["model"].unique()
-        }
+        self.every = {series.model: series for series in _series(result, looks, labels or {})}
         self.series = [self.every[model] for model in models or self.every if model in self.every]
 
     @property
@@ -97,21 +106,25 @@ class Chart:
 
 
 def numbers(table: pd.DataFrame, names: Sequence[str]) -> Columns:
-    columns = [
-        table[name].to_numpy(float, na_value=np.nan) if name in table else [np.nan] * len(table)
-        for name in names
-    ]
-    return np.rec.fromarrays(columns, names=list(names))
+    """Through one array, since pandas is slow to hand out columns one by one."""
+    cells = dict(zip(table, table.to_numpy(object, na_value=np.nan).T, strict=True))
+    columns = [np.array(cells.get(name, [np.nan] * len(table)), float) for name in names]
+    return np.rec.fromarrays(columns, dtype=[(name, float) for name in names])
 
 
-def _series(result: DatasetResult, model: str, label: str, look: Look) -> Series:
-    def own(table: pd.DataFrame, names: Sequence[str]) -> Columns:
-        return numbers(table, names)[np.array([m == model for m in table.get("model", ())], bool)]
+def _by_model(table: pd.DataFrame, names: Sequence[str]) -> Callable[[str], Columns]:
+    columns, models = numbers(table, names), np.array(table.get("model", ()), object)
+    return lambda model: columns[models == model]
 
+
+def _series(
+    result: DatasetResult, looks: Mapping[str, Look], labels: Mapping[str, str]
+) -> Iterator[Series]:
     asked = result.forecast
-    forecast = own(asked[asked["question"] == "forecast"] if len(asked) else asked, FORECAST)
-    curve, summary = own(result.curve, CURVE), own(result.summary, SUMMARY)
-    forecast = forecast[(forecast.given > curve.m[-1]) & np.isfinite(forecast.estimate)]
-    forecast = forecast[np.unique(forecast.given, return_index=True)[1]]
-    state = result.summary.loc[result.summary["model"] == model, "state"].iloc[0]
-    return Series(model, label, look, curve, forecast, summary[0], state)
+    forecasts = _by_model(asked[asked["question"] == "forecast"] if len(asked) else asked, FORECAST)
+    curves, summaries = _by_model(result.curve, CURVE), _by_model(result.summary, SUMMARY)
+    for model, state in zip(result.summary["model"], result.summary["state"], strict=True):
+        curve, ahead, label = curves(model), forecasts(model), labels.get(model, model)
+        ahead = ahead[(ahead.given > curve.m[-1]) & np.isfinite(ahead.estimate)]
+        ahead = ahead[np.unique(ahead.given, return_index=True)[1]]
+        yield Series(model, label, looks[model], curve, ahead, summaries(model)[0], state)

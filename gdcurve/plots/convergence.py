@@ -15,77 +15,71 @@ from gdcurve.plots.style import (
     across,
     draw_level,
     draw_message,
+    draw_range,
     inches,
     label_as_numbers,
     write,
 )
 
 FIT: Look = {"linewidth": 5, "alpha": 0.3, "solid_capstyle": "butt"}
-WHY_NOT = {"rising": "its curve is rising", "guessing": "no better than guessing"}
+WHY_NOT = {"rising": "its curve is rising", "guessing": "not shown to beat guessing"}
 NOTE = 0.8  # of the font's size, for lines of figures inside the axes
+MOST_NOTES = 0.4  # of the axes' height
 
 
 def has_rows_needed(chart: Chart) -> bool:
-    return any(np.isfinite(_interval(series)).any() for series in chart.series)
+    return bool(np.isfinite([series.needed for series in chart.series]).any())
 
 
 def heading(chart: Chart) -> str:
-    tolerances = {f"{s.summary.tolerance:.2g}" for s in chart.series} - {"nan"}
-    near = f"within {tolerances.pop()} of" if len(tolerances) == 1 else "near"
-    return f"rows needed to come {near} the asymptote"
+    tolerances = sorted(filter(np.isfinite, (s.summary.tolerance for s in chart.series)))
+    ends = " to ".join(dict.fromkeys(f"{end:.2g}" for end in tolerances[:1] + tolerances[-1:]))
+    return "rows to converge" + (f": to come within {ends} of the asymptote" if ends else "")
 
 
-def rows_needed(chart: Chart, series: Series) -> str:
-    """With its interval, and as a multiple of what the quickest model needs."""
-    text = wording.with_interval(*_interval(series), wording.rows)
-    if not text:
-        return WHY_NOT.get(series.state, "not determined")
-    quickest = min(chart.series, key=lambda s: np.nan_to_num(s.summary.m_converged, nan=np.inf))
+def _rows_needed(series: Series) -> str:
+    known = wording.with_interval(*series.needed, wording.rows)
+    return known or WHY_NOT.get(series.state, "not determined")
+
+
+def _ratios(chart: Chart) -> dict[Series, str]:
+    """Each model's rows over the quickest's. A user is told only of those shown to be over 1."""
+    quickest = min(chart.series, key=lambda series: np.fmin(series.needed[0], np.inf))
+    ratios = {}
     for a, b, row in chart.pairs:
         ratio = np.array([row.rows_ratio, row.rows_ratio_low, row.rows_ratio_high])
-        if {a, b} == {quickest, series} and np.isfinite(ratio[0]):
-            ratio = ratio if series is b else 1 / ratio[[0, 2, 1]]
-            return f"{text}; {wording.with_interval(*ratio, wording.times)} times as many"
-    return text
-
-
-def _interval(series: Series) -> tuple[float, float, float]:
-    summary = series.summary
-    return summary.m_converged, summary.m_converged_low, summary.m_converged_high
+        slower, ratio = (b, ratio) if a is quickest else (a, 1 / ratio[[0, 2, 1]])
+        if quickest in (a, b) and (ratio[1] > 1 or (ratio[0] > 0 and not chart.is_users)):
+            ratios[slower] = wording.with_interval(ratio[0], ratio[1], ratio[2], wording.times)
+    return ratios
 
 
 def draw_rows_needed(ax: Axes, chart: Chart) -> None:
-    """A bar for each model's interval. An arrow shows that it goes on."""
+    """A bar for each model's interval, under its figures."""
     set_sizes(ax, *chart.span, chart.size_label)
-    (first, last), room = ax.get_xlim(), inches(ax)[0]
+    room, ratios = inches(ax)[0], _ratios(chart)
     ax.set(ylim=(len(chart.series) - 0.6, -0.75), yticks=[])
     ax.spines["left"].set_visible(False)
     for place, series in enumerate(chart.series):
-        m, low, high = _interval(series)
-        text = f"{series.label}: {rows_needed(chart, series)}"
+        m, low, high = series.needed
+        text = f"{series.short_label}: {_rows_needed(series)}"
+        text += f"; {ratios[series]} times the fewest" if series in ratios else ""
         # The words stand over the estimate, as far as the axes let them.
         half = min(width(lettered(text)) / room, 1) / 2
-        centre = np.clip(
-            across(ax, np.nan_to_num(low if np.isnan(m) else m, nan=first)), half, 1 - half
-        )
+        centre = np.clip(across(ax, np.nanmax([m, low, 1])), half, 1 - half)
         words: Look = {"color": series.colour, "within": room, "ha": "center"}
         write(ax, text, (centre, place), (0, 0.65), xycoords=("axes fraction", "data"), **words)
         if np.isfinite([low, high]).any():
-            ends = np.array([np.nan_to_num(low, nan=0), np.nan_to_num(high, nan=np.inf)])
-            bar = {"color": series.colour, "linewidth": 3.5, "alpha": 0.45}
-            ax.plot(
-                ends.clip(first, last), [place] * 2, solid_capstyle="butt", label="_range", **bar
-            )
-            for edge, beyond, arrow in (first, ends[0] < first, "<"), (last, ends[1] > last, ">"):
-                if beyond:
-                    ax.plot(edge, place, marker=arrow, ms=4.5, color=series.colour, clip_on=False)
+            draw_range(ax, low, high, place, upright=False, color=series.colour)
         ax.plot(m, place, label="_converged", **converged_look(series.colour, ax))
 
 
 def write_rows_needed(ax: Axes, chart: Chart) -> None:
     """The same in figures alone, in the corner that falling curves leave free."""
-    lines = [(heading(chart), GREY)]
-    lines += [(rows_needed(chart, series), series.colour) for series in chart.series]
+    lines, ratios = [("rows to converge", GREY)], _ratios(chart)
+    for series in chart.series:
+        lines += [(_rows_needed(series), series.colour)]
+    lines += [(f"ratio {ratio}", series.colour) for series, ratio in ratios.items()]
     _write_lines(ax, lines, top=True)
 
 
@@ -97,6 +91,8 @@ def draw_excess(ax: Axes, chart: Chart) -> Key:
         summary, m = series.summary, series.curve.m
         excess = excess_of(series)
         if np.isfinite(excess).sum() < 2:
+            why = "asymptote not determined" if np.isnan(summary.asymptote) else "within its noise"
+            rates += [(f"not drawn: {why}", series.colour)]
             continue
         levels.append(excess[m >= chart.span[0]])
         ax.plot(m, excess, label=series.label, linewidth=1.7, markersize=4, **series.look)
@@ -108,8 +104,8 @@ def draw_excess(ax: Axes, chart: Chart) -> Key:
             line = np.exp(centre[1] - summary.rate * (np.log(ends) - centre[0]))
             ax.plot(ends, line, color=series.colour, label="_fit", **FIT)
             key["power law, where it was fitted"] = {"color": GREY, **FIT}
-            rate = summary.rate, summary.rate_low, summary.rate_high
-            rates += [(f"exponent {wording.with_interval(*rate, '{:.2f}'.format)}", series.colour)]
+            rate = f"{summary.rate:.2f} ({summary.rate_low:.2f} to {summary.rate_high:.2f})"
+            rates += [(f"exponent {rate}, m = {ends[0]:,.0f}–{ends[1]:,.0f}", series.colour)]
     ax.set_ylabel(f"excess {chart.metric.label()}")
     set_sizes(ax, *chart.span, chart.size_label)
     if not levels:
@@ -117,7 +113,7 @@ def draw_excess(ax: Axes, chart: Chart) -> Key:
         return key
     tolerances = {series.summary.tolerance for series in chart.series}
     shown = np.hstack([*levels, *tolerances])
-    ax.set(yscale="log", ylim=(np.nanmin(shown) / 1.3, np.nanmax(shown) * 1.3))
+    ax.set(yscale="log", ylim=(np.nanmin(shown) / 1.3 / 1.3 ** len(rates), np.nanmax(shown) * 1.3))
     label_as_numbers(ax.yaxis, whole=False)
     for tolerance in filter(np.isfinite, tolerances):
         draw_level(ax, tolerance, **LEVEL)
@@ -133,9 +129,9 @@ def excess_of(series: Series) -> np.ndarray:
 
 
 def _write_lines(ax: Axes, lines: list[tuple[str, str]], *, top: bool) -> None:
-    """At the top right or the bottom left, unless they would fill over a third of the height."""
+    """At the top right or the bottom left, unless they would hide too much."""
     room, height = inches(ax)
-    if 1.3 * NOTE * em() * len(lines) > height / 3:
+    if 1.3 * NOTE * em() * len(lines) > height * MOST_NOTES:
         return
     behind = {"facecolor": ax.get_facecolor(), "linewidth": 0, "alpha": 0.75, "pad": 0.5}
     for line, (text, colour) in enumerate(lines if top else lines[::-1]):

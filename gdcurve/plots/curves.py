@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
 from gdcurve.analysis import wording
 from gdcurve.arrays import Floats
@@ -14,10 +15,12 @@ from gdcurve.plots.lettering import em
 from gdcurve.plots.style import (
     GREY,
     LEVEL,
+    RANGE,
     Key,
     Look,
     across,
     draw_level,
+    draw_range,
     inches,
     ink,
     label_as_numbers,
@@ -32,7 +35,8 @@ CONVERGED: Look = {"marker": "o", "markersize": 6, "markeredgewidth": 1.4, "line
 CROSSING: Look = {"marker": "D", "markersize": 5, "linestyle": ""}
 PUBLISHED: Look = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
 PUBLISHED_MARKERS = {"generative": ("o", "naive Bayes"), "discriminative": ("s", "logistic")}
-BAND_ALPHA = 0.18
+AT_EDGE: Look = {"xycoords": ("data", "axes fraction"), "ha": "right"}
+BAND: Look = {"alpha": 0.18, "linewidth": 7, "solid_capstyle": "butt"}
 # A level that is not essential stretches the axis by at most this many times what is.
 REACH = 1.0
 MARGIN = 0.06  # of an axis's span, on each side
@@ -41,7 +45,7 @@ MOST_LABELLED = 3  # more labels than this would cover each other
 
 
 def draw_means(ax: Axes, m: Floats, mean: Floats, look: Look, label: str) -> None:
-    marker = {"marker": "o"} if len(m) == 1 else {}
+    marker: Look = {"marker": "o"} if len(m) == 1 else {}
     ax.plot(m, mean, label=label, linewidth=1.7, markersize=4, zorder=3, **(look | marker))
 
 
@@ -49,7 +53,7 @@ def draw_band(ax: Axes, m: Floats, low: Floats, high: Floats, colour: str) -> No
     if len(m) == 1:
         ax.vlines(m, low, high, colour)
     else:
-        ax.fill_between(m, low, high, color=colour, alpha=BAND_ALPHA, linewidth=0)
+        ax.fill_between(m, low, high, color=colour, alpha=BAND["alpha"], linewidth=0)
 
 
 def draw_noise(ax: Axes, curve: Any, colour: str) -> None:
@@ -125,7 +129,8 @@ def _draw_published(ax: Axes, chart: Chart) -> Key:
 
 def _levels(chart: Chart) -> tuple[Floats, Floats]:
     """What the vertical axis must show, and what it should. A hopeless model may leave it."""
-    essential, wanted = [], [[chart.result.record.baseline if chart.is_users else np.nan]]
+    essential = []
+    wanted: list[ArrayLike] = [chart.result.record.baseline if chart.is_users else np.nan]
     for series in chart.series:
         curve, summary = series.curve[series.curve.m >= chart.span[0]], series.summary
         errors = np.append(curve.error, series.forecast.estimate)
@@ -149,48 +154,35 @@ def _draw_training(ax: Axes, chart: Chart) -> Key:
     bottom, top = ax.get_ylim()
     # What ends outside the axes is given in figures, at the edge that it left by.
     below = [(s, "training", s.curve.train_error[-1]) for s in known]
-    above = [(s, s.label, s.curve.error[-1]) for s in chart.series]
+    above = [(s, s.short_label, s.curve.error[-1]) for s in chart.series]
     for edge, ends in enumerate([below, above]):
         outside = [end for end in ends if (end[2] > top if edge else end[2] < bottom)]
         for line, (series, name, level) in enumerate(outside[:MOST_LABELLED]):
             shift = 0, -2.4 - 1.25 * line if edge else 0.4 + 1.25 * line
             text = f"{name} {wording.value(level)} {'↓↑'[edge]}"
-            place: Look = {"xycoords": ("data", "axes fraction"), "ha": "right"}
-            place |= {"color": series.colour, "within": inches(ax)[0] / 2}
-            write(ax, text, (series.curve.m[-1], edge), shift, **place)
+            write(ax, text, (series.curve.m[-1], edge), shift, color=series.colour, **AT_EDGE)
     return {"on the training rows": {"color": GREY, **TRAINING}} if known else {}
 
 
 def _draw_forecasts(ax: Axes, chart: Chart) -> Key:
     """Continue each curve. The lead's band runs through the measured sizes and the forecast."""
-    continued = [series for series in chart.series if len(series.forecast)]
-    for series in continued:
-        curve, ahead = series.curve, series.forecast
-        sizes, errors = (
-            np.append(curve.m[-1], ahead.given),
-            np.append(curve.error[-1], ahead.estimate),
-        )
-        ax.plot(sizes, errors, color=series.colour, zorder=3, label="_forecast", **FORECAST)
-    key: Key = {"forecast": {"color": GREY, **FORECAST}} if continued else {}
-    lead, curve, ahead = chart.lead, chart.lead.curve, chart.lead.forecast
+    key, lead = {}, chart.lead
+    for series in chart.series:
+        if len(series.forecast):
+            line = _whole_line(series)[:, len(series.curve) - 1 :]
+            ax.plot(*line, color=series.colour, zorder=3, label="_forecast", **FORECAST)
+            key["forecast"] = {"color": GREY, **FORECAST}
+    curve, ahead = lead.curve, lead.forecast
+    if key:
+        ax.axvspan(curve.m[-1], ax.get_xlim()[1], color=GREY, alpha=0.06, linewidth=0, zorder=0)
+    for m in ahead.given:
+        ax.axvline(m, color=GREY, linewidth=0.5, alpha=0.5)
+        if (times := m / chart.result.record.rows) in (2, 10):
+            write(ax, f"{times:g}×", (m, 1), (-0.2, -1.1), **AT_EDGE)
     if has_intervals(chart):
         low, high = np.append(curve.error_low, ahead.low), np.append(curve.error_high, ahead.high)
-        draw_band(ax, np.append(curve.m, ahead.given), low, high, lead.colour)
-        band = {"color": lead.colour, "alpha": BAND_ALPHA, "linewidth": 7, "solid_capstyle": "butt"}
-        key[f"95% interval of {lead.label}"] = band
-    if continued:
-        ax.axvspan(curve.m[-1], ax.get_xlim()[1], color=GREY, alpha=0.06, linewidth=0, zorder=0)
-        for row in ahead:
-            at: Look = {"xycoords": ("data", "axes fraction"), "ha": "right", "va": "top"}
-            ax.axvline(row.given, color=GREY, linewidth=0.5, alpha=0.5)
-            if row.given / chart.result.record.rows in (2, 10):
-                write(
-                    ax,
-                    f"{row.given / chart.result.record.rows:g}×",
-                    (row.given, 1),
-                    (-0.2, -0.3),
-                    **at,
-                )
+        draw_band(ax, _whole_line(lead)[0], low, high, lead.colour)
+        key[f"95% interval of {lead.short_label}"] = {"color": lead.colour, **BAND}
     return key
 
 
@@ -200,24 +192,17 @@ def _draw_asymptotes(ax: Axes, chart: Chart) -> Key:
     (bottom, top), step = ax.get_ylim(), LIMIT_STEP * em() / inches(ax)[0]
     for place, series in enumerate(ranged, start=1):
         summary, x = series.summary, 1 + place * step
-        look = {"color": series.colour, "transform": ax.get_yaxis_transform(), "clip_on": False}
-        ends = np.nan_to_num([summary.asymptote_low, summary.asymptote_high], nan=np.inf)
-        bar = {"linewidth": 3.5, "alpha": 0.45, "solid_capstyle": "butt"}
-        ax.plot([x, x], ends.clip(bottom, top), label="_range", **bar, **look)
-        for edge, beyond, arrow in (bottom, ends[0] < bottom, "v"), (top, ends[1] > top, "^"):
-            if beyond:
-                ax.plot(x, edge, marker=arrow, markersize=4.5, **look)
+        look: Look = {"color": series.colour, "transform": ax.get_yaxis_transform()}
+        draw_range(ax, summary.asymptote_low, summary.asymptote_high, x, upright=True, **look)
         if bottom <= summary.asymptote <= top:
-            ax.plot(x, summary.asymptote, marker="o", markersize=4.5, label="_asymptote", **look)
+            ax.plot(x, summary.asymptote, "o", ms=4.5, label="_asymptote", clip_on=False, **look)
             if not chart.is_users:
                 draw_level(ax, summary.asymptote, color=series.colour, **ASYMPTOTE)
     if not ranged:
         return {}
     middle = 1 + (len(ranged) + 1) / 2 * step
-    write(ax, "∞", (middle, 0), (0, -1.2), scale=1.2, xycoords="axes fraction", ha="center")
-    return {
-        "asymptote and its range": {"color": GREY, "marker": "o", "linewidth": 3.5, "alpha": 0.6}
-    }
+    write(ax, "∞", (middle, 1), (0, 0.3), scale=1.2, xycoords="axes fraction", ha="center")
+    return {"asymptote and its range": {"color": GREY, "marker": "o", **RANGE}}
 
 
 def converged_look(colour: str, ax: Axes) -> Look:
@@ -235,38 +220,39 @@ def _draw_converged(ax: Axes, chart: Chart) -> Key:
 
 
 def _draw_crossings(ax: Axes, chart: Chart) -> Key:
-    """Where the mean curves last cross: filled if that would hold on a fresh sample too."""
-    crossings = []
-    for a, b, row in chart.pairs:
-        m = row.m_cross if np.isnan(row.m_cross_table) else row.m_cross_table
-        if m >= chart.span[0] and chart.lead in (a, b):
-            crossings.append((m, _on_line(a, m), np.isfinite(row.m_cross)))
+    """Where the lead's curve last crosses another, and where it would on a fresh sample too."""
     key, (bottom, top) = {}, ax.get_ylim()
-    for m, level, holds in crossings:
-        look = {"color": ink(), "fillstyle": "full" if holds else "none", **CROSSING}
-        key["crossing, on fresh samples too" if holds else "crossing, on this table"] = look
-        ax.plot(m, level, zorder=4, label="_crossing", **look)
-        if len(crossings) == 1 and bottom < level < top:
-            place: Look = {"ha": "right" if across(ax, m) > 0.8 else "left", "color": ink()}
-            write(ax, f"m ≈ {wording.rows(m)}", (m, level), (0, 0.9), **place)
+    for a, b, row in chart.pairs:
+        marks = {row.m_cross_table: ("on this table", "none")}
+        marks[row.m_cross] = "on fresh samples too", "full"
+        for m, (where, fill) in marks.items():
+            if m >= chart.span[0] and chart.lead in (a, b) and bottom < (y := _on_line(a, m)) < top:
+                key[f"crossing, {where}"] = look = {"color": ink(), "fillstyle": fill, **CROSSING}
+                ax.plot(m, y, zorder=4, label="_crossing", **look)
+                if len(chart.pairs) == 1 and m == np.nanmax(list(marks)):
+                    place: Look = {"ha": "right" if across(ax, m) > 0.8 else "left", "color": ink()}
+                    write(ax, f"m ≈ {wording.rows(m)}", (m, y), (0, 0.9), **place)
     return dict(sorted(key.items()))
+
+
+def _whole_line(series: Series) -> Floats:
+    """Sizes and errors: those measured, then those forecast."""
+    curve, ahead = series.curve, series.forecast
+    return np.hstack([[curve.m, curve.error], [ahead.given, ahead.estimate]])
 
 
 def _on_line(series: Series, m: float) -> float:
     """The height of a model's line, which is straight in log m between its points."""
-    sizes = np.append(series.curve.m, series.forecast.given)
-    errors = np.append(series.curve.error, series.forecast.estimate)
+    sizes, errors = _whole_line(series)
     return np.interp(np.log(m), np.log(sizes), errors, left=np.nan, right=np.nan)
 
 
 def _draw_guessing(ax: Axes, chart: Chart) -> None:
     level, (bottom, top) = chart.result.record.baseline, ax.get_ylim()
-    text = f"{chart.metric.guess}: {wording.value(level)}"
+    text, last = f"guessing: {wording.value(level)}", chart.lead.curve.m[-1]
     draw_level(ax, level, label="_guessing", **LEVEL)
-    last = chart.lead.curve.m[-1]
     if level > top:
-        place: Look = {"xycoords": ("data", "axes fraction"), "ha": "right"}
-        write(ax, f"{text} ↑", (last, 1), (-0.2, -1.1), **place)
+        write(ax, f"{text} ↑", (last, 1), (-0.2, -1.1), **AT_EDGE)
     elif level >= bottom:
         under = level > top - 0.1 * (top - bottom)
         write(ax, text, (last, level), (-0.2, -1.15 if under else 0.4), ha="right")

@@ -5,9 +5,10 @@ from matplotlib.axes import Axes
 
 from gdcurve.plots.chart import Chart, Series
 from gdcurve.plots.curves import draw_band, draw_means, set_levels, set_sizes
-from gdcurve.plots.style import draw_level, draw_message
+from gdcurve.plots.style import Look, draw_level, draw_message, write
 
-MOST_BANDS = 4  # beyond that, only the closest rivals have one
+MOST_BANDS = 3  # beyond that, only the closest rivals have one
+AT_END: Look = {"xycoords": ("axes fraction", "data"), "ha": "right"}
 
 
 def reference(chart: Chart) -> Series | None:
@@ -26,6 +27,7 @@ def draw_difference(ax: Axes, chart: Chart) -> None:
         return
     draw_level(ax, 0, color=base.colour, linewidth=1.2, linestyle=base.look["linestyle"])
     rivals = sorted(set(chart.series) - {base}, key=lambda s: (s.curve.error[-1], s.model))
+    write(ax, base.short_label, (1, 0), (0, 0.4), color=base.colour, **AT_END)
     essential, wanted = [[0.0]], []
     for rank, series in enumerate(rivals):
         curve = series.curve[np.isin(series.curve.m, base.curve.m)]
@@ -34,9 +36,8 @@ def draw_difference(ax: Axes, chart: Chart) -> None:
         if rank < MOST_BANDS:
             draw_band(ax, curve.m, curve.gap_low, curve.gap_high, series.colour)
         shown = curve.m >= chart.span[0]
-        wanted += [gap[shown], curve.gap_low[shown], curve.gap_high[-1:]]
-        if rank == 0:
-            essential += [gap[shown], curve.gap_low[-1:], curve.gap_high[-1:]]
-        elif curve.error[-1] <= chart.result.record.baseline:
-            essential += [gap[-1:]]
+        wanted += [gap[shown], curve.gap_low[shown], curve.gap_high[shown]]
+        # The verdict is read at the last size, which the early gaps must not dwarf.
+        if rank == 0 or curve.error[-1] <= chart.result.record.baseline:
+            essential += [gap[-1:], curve.gap_low[-1:], curve.gap_high[-1:]]
     set_levels(ax, np.hstack(essential), np.hstack(wanted))

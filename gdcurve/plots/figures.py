@@ -1,27 +1,32 @@
 """Whole figures: one dataset with its answers, a grid of datasets, or one view on a user's axes."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gdcurve.analysis.wording import listed, with_interval
 from gdcurve.errors import UsageError
 from gdcurve.plots import convergence, curves, difference
 from gdcurve.plots.chart import Chart
 from gdcurve.plots.lettering import em
-from gdcurve.plots.page import BELOW, Page, add_legend
-from gdcurve.plots.style import Key, draw_message, line_styles, set_title, write
+from gdcurve.plots.page import BELOW, LINE, Page, add_legend
+from gdcurve.plots.style import Key, draw_message, inches, line_styles, set_title, write
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.results.record import Group
 
 VIEWS = ("curves", "convergence", "difference")
-NOISE = "Lines are means over random splits; bands are ± 2 standard errors of those means."
+NOISE = "Means over the splits, ± 2 standard errors."
 CAPTIONS = {
-    "intervals": "Lines are means over random splits. Bands, bars and brackets are 95% intervals.",
+    "intervals": "Lines are means over the splits. Bands, bars and brackets are 95% intervals.",
     "convergence": "The error less its asymptote. A power law is a straight line here.",
-    "difference": "Each model less the recommended one. A band clear of zero shows a difference.",
+    "difference": "A 95% band that is clear of zero shows a difference.",
 }
+PANEL_SHARE = 0.88, 0.75  # of matplotlib's figure size, for a lone panel
+MOST_LEGEND = 0.3  # of the height of a user's axes
 SHARED_BELOW = 1.9  # ems under a panel whose axis is named further down
 BAR_HEIGHT = 2.3  # ems for each model's rows needed
 
@@ -48,20 +53,19 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
     if base:
         (ax,) = page.row(1.5)
         difference.draw_difference(ax, chart)
-        set_title(ax, f"difference from {base.label} (a band above zero is worse)", left=True)
+        set_title(ax, f"difference from {base.short_label} (a band above zero is worse)", left=True)
     elif excess:
         (ax,) = page.row(2.0)
         marks |= convergence.draw_excess(ax, chart)
         set_title(ax, "excess over the asymptote", left=True)
     for upper in page.figure.axes[:-1]:
         upper.set_xlabel("")
+    advised = chart.is_users and len(chart.series) > 1
     models = {
-        f"{s.label} (recommended)"
-        if chart.is_users and s.summary.recommended == 1
-        else s.label: s.look
+        s.label + " (recommended)" * bool(advised and s.summary.recommended == 1): s.look
         for s in chart.series
     }
-    return page.finish([models, marks], _caption([chart], "curves"))
+    return page.finish([models, marks], _gains(chart), _caption([chart], "curves"))
 
 
 def grid_figure(
@@ -82,6 +86,8 @@ def grid_figure(
     columns = 2 if count == 4 else min(3, count)
     right = _beside(shown) if view == "curves" else 0
     width, height = (3.1, 2.05) if count > 4 else (max(6.8 / columns, 3.6), 3.0)
+    if count == 1:
+        width, height = np.multiply(mpl.rcParams["figure.figsize"], PANEL_SHARE)
     page = Page(width, columns, title=group.title, right=right, figure=figure)
     marks: Key = {}
     for ax, name in zip(page.grid(height, count), group.datasets, strict=True):
@@ -120,13 +126,13 @@ def plot(
     if ax is None:
         import matplotlib.pyplot as plt
 
-        if len(results) > 1:
-            chosen = {"models": models, "labels": labels, "figure": plt.figure()}
-            return grid_figure(results, group, view=view, overlay=overlay, **chosen).axes[0]
-        ax = plt.figure(layout="constrained").add_subplot()
+        chosen: dict[str, Any] = {"models": models, "labels": labels, "figure": plt.figure()}
+        return grid_figure(results, group, view=view, overlay=overlay, **chosen).axes[0]
     chart = Chart(results[0], line_styles(results[0].kinds), models, labels)
     marks = _draw_view(ax, chart, view, overlay)
-    add_legend(ax, _models([chart]) | marks)
+    # Here the legend lies over the curves, so it explains only as many marks as there is room for.
+    lines = max(len(chart.series), int(MOST_LEGEND * inches(ax)[1] / (LINE * em())))
+    add_legend(ax, dict(list((_models([chart]) | marks).items())[:lines]))
     return ax
 
 
@@ -148,6 +154,16 @@ def _draw_view(ax: Axes, chart: Chart, view: str, overlay: bool) -> Key:
 
 def _models(charts: Sequence[Chart]) -> Key:
     return {series.label: series.look for chart in charts for series in chart.series}
+
+
+def _gains(chart: Chart) -> str:
+    """These are known far better than the band of the level would suggest."""
+    gains = [
+        f"{with_interval(row.gain, row.gain_low, row.gain_high)} at {row.given:,.0f} rows"
+        for row in chart.lead.forecast
+        if np.isfinite(row.gain)
+    ]
+    return f"{chart.lead.short_label} would gain {listed(gains)}." if gains else ""
 
 
 def _beside(charts: Sequence[Chart]) -> float:

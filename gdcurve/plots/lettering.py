@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from matplotlib import font_manager
 from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
+from matplotlib.textpath import TextPath, text_to_path
 
 SMALL = 0.9  # of matplotlib's font size: legends and notes
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
@@ -37,16 +37,37 @@ def lettered(text: str, scale: float = SMALL, *, within: float | None = None) ->
     properties = {"text": text, "fontproperties": font, "parse_math": False, "usetex": False}
     kept = len(text)
     while within and kept > 2 and (excess := width(properties) / within) > 1:
-        # The middle goes, since models' names often differ only in their last option.
         kept = max(2, min(kept - 1, int(kept / excess)))
-        properties["text"] = f"{text[: kept - kept // 2]}…{text[-(kept // 2) :]}"
+        properties["text"] = shortened(text, kept)
     return properties
+
+
+def shortened(text: str, kept: int) -> str:
+    """The middle goes, since models' names often differ only in their last option."""
+    return text if len(text) <= kept else f"{text[: kept - kept // 2]}…{text[-(kept // 2) :]}"
 
 
 def width(properties: dict[str, Any]) -> float:
     """Of a result of `lettered`, in inches."""
-    text, font = properties["text"], properties["fontproperties"]
+    font = properties["fontproperties"]
+    return _width(properties["text"], font.copy(), font_manager.findfont(font))
+
+
+def outline(text: str, font: FontProperties) -> tuple[TextPath, float]:
+    """The shapes of the letters, in points, and their width."""
+    key = text, font.copy(), font_manager.findfont(font)
+    return _outline(*key), 72 * _width(*key)
+
+
+# The file is in these keys because settings decide which font a family such as "serif" means.
+@lru_cache(1000)
+def _width(text: str, font: FontProperties, _file: str) -> float:
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+
+
+@lru_cache(1000)
+def _outline(text: str, font: FontProperties, _file: str) -> TextPath:
+    return TextPath((0, 0), text, prop=font)
 
 
 def _lacking(path: str, characters: Iterable[str]) -> set[str]:

@@ -7,13 +7,13 @@ placed once, by arithmetic: matplotlib's own layouts draw the whole figure again
 import math
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation
 
 from gdcurve.plots.lettering import SMALL, em, lettered, width
 from gdcurve.plots.style import GREY, Key, Look
@@ -61,41 +61,46 @@ class Page:
         starts = range(0, count, self._columns)
         return [ax for i in starts for ax in self.row(height, min(self._columns, count - i))]
 
-    def finish(self, keys: Sequence[Key], caption: str) -> Figure:
+    def finish(self, keys: Sequence[Key], *captions: str) -> Figure:
         """Each of `keys` is a legend with lines of its own."""
         figure, room = self.figure, self._width - 2 * em()
-        letters = len(caption) * room / max(width(lettered(caption, CAPTION)), room)
-        lines = textwrap.wrap(
-            caption, int(letters) if letters == len(caption) else int(letters) - 6
-        )
-        bottom = 0.6 * em()
-        for line in reversed(lines):
-            self._write(line, CAPTION, bottom, color=GREY)
-            bottom += LINE * em()
-        for key in filter(None, reversed(keys)):
-            columns = legend_columns(key, room)
-            anchor = {"bbox_to_anchor": (self._width / 2, bottom), "borderaxespad": 0}
-            place = {"loc": "lower center", "bbox_transform": figure.dpi_scale_trans, **anchor}
-            add_legend(figure, key, ncols=columns, **place)
-            bottom += (LINE * math.ceil(len(key) / columns) + 0.5) * em()
-        total = self._height + bottom + 0.6 * em()
+        lines = []
+        for caption in filter(None, captions):
+            excess = width(lettered(caption, CAPTION)) / room
+            lines += (
+                textwrap.wrap(caption, int(len(caption) / excess) - 4) if excess > 1 else [caption]
+            )
+        legends = [(key, legend_columns(key, room)) for key in keys if key]
+        heights = [LINE * math.ceil(len(key) / columns) + 0.5 for key, columns in legends]
+        total = self._height + (sum(heights) + LINE * len(lines) + 1.2) * em()
         figure.set_size_inches(self._width, total)
+        top = total - self._height - 0.4 * em()
+        for (key, columns), height in zip(legends, heights, strict=True):
+            place = {
+                "loc": "upper center",
+                "bbox_to_anchor": (0.5, top / total),
+                "borderaxespad": 0,
+            }
+            # A lone panel owns the first legend, so that `ax.get_legend()` finds it.
+            holder = figure.axes[0] if len(figure.axes) == 1 and key is keys[0] else figure
+            add_legend(holder, key, ncols=columns, bbox_transform=figure.transFigure, **place)
+            top -= height * em()
+        for number, line in enumerate(lines, start=1):
+            self._write(line, CAPTION, (top - number * LINE * em()) / total, color=GREY)
         if self._title:
-            self._write(self._title, 1.3, total - 2 * em())
+            self._write(self._title, 1.3, 1 - 2 * em() / total)
         for ax, column, top, height in self._tops:
             left, base = LEFT * em() + column * self._step, total - top - height
             box = np.array([left, base, self._panel_width, height])
             ax.set_position(tuple(box / [self._width, total, self._width, total]))
             # Left to itself, a label measures every tick to find its place.
-            for axis, at, shift in (ax.xaxis, (0.5, 0), (0, -2)), (ax.yaxis, (0, 0.5), (-4, 0)):
-                moved = ScaledTranslation(*np.multiply(shift, em()), figure.dpi_scale_trans)
-                axis.set_label_coords(*at, transform=ax.transAxes + moved)
+            ax.xaxis.set_label_coords(0.5, -2 * em() / height)
+            ax.yaxis.set_label_coords(-4 * em() / self._panel_width, 0.5)
         return figure
 
-    def _write(self, text: str, scale: float, height: float, **look: str) -> None:
+    def _write(self, text: str, scale: float, height: float, **look: Any) -> None:
         letters = lettered(text, scale, within=self._width)
-        place: Look = {"transform": self.figure.dpi_scale_trans, "ha": "center"}
-        self.figure.text(self._width / 2, height, letters.pop("text"), **letters, **place, **look)
+        self.figure.text(0.5, height, letters.pop("text"), ha="center", **letters, **look)
 
 
 def legend_columns(key: Key, room: float) -> int:
@@ -109,7 +114,7 @@ def legend_columns(key: Key, room: float) -> int:
     return 1
 
 
-def add_legend(holder: Axes | Figure, key: Key, **place: object) -> Legend:
+def add_legend(holder: Axes | Figure, key: Key, **place: Any) -> Legend:
     handles = [Line2D([], [], **{"markersize": 4, **look}) for look in key.values()]
     spacing: Look = {"handlelength": HANDLE, "handletextpad": HANDLE_PAD, "labelspacing": 0.45}
     spacing |= {"borderpad": 0.2}

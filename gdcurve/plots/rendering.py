@@ -8,10 +8,19 @@ from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D
+from numpy.typing import ArrayLike
 from PIL import Image
 
+from gdcurve.plots.lettering import outline
+
 DPI = 150
+# From the point that a text is aligned to, to the start of its baseline: in widths, and in ems.
+ACROSS = {"left": 0, "center": -0.5, "right": -1}
+UP = {"top": -0.76, "center_baseline": -0.38, "center": -0.26, "baseline": 0, "bottom": 0.24}
 
 
 def render(figure: Figure, stem: str) -> dict[str, bytes]:
@@ -32,8 +41,8 @@ def render(figure: Figure, stem: str) -> dict[str, bytes]:
 class FixedAxis(Artist):
     """Takes the place of an axis whose limits are final, and draws the same with a single tick.
 
-    Matplotlib builds five artists for each tick and measures them at every draw, which is nearly
-    half the time of a figure.
+    Matplotlib builds five artists for each tick and sets its text anew at every draw, which is over
+    half the time of a figure. The same few words recur on all axes, so their outlines are kept.
     """
 
     def __init__(self, axis: Axis) -> None:
@@ -45,19 +54,30 @@ class FixedAxis(Artist):
         places = axis.get_majorticklocs()
         labels = axis.get_major_formatter().format_ticks(list(places))
         inside = (places >= low - slack) & (places <= high + slack)
-        self._axis, self._tick = axis, axis.majorTicks[0]
-        self._labels = list(zip(places[inside], np.array(labels)[inside], strict=True))
+        self._axis, self._labels = axis, np.array(labels)[inside].tolist()
         ends = np.tile([0, 1, np.nan], len(self._labels))  # NaN lifts the pen
         along_then_across = slice(None, None, 1 if axis is axis.axes.xaxis else -1)
         self._grid = np.array([np.repeat(places[inside], 3), ends])[along_then_across]
 
     def draw(self, renderer: RendererBase) -> None:
-        tick = self._tick
-        for place, label in self._labels:
-            tick.update_position(place)
-            tick.label1.set_text(label)
-            tick.label1.draw(renderer)
-        tick.gridline.set_data(*self._grid)
-        tick.tick1line.set_data(*self._grid[:, ::3])
-        for part in tick.gridline, tick.tick1line, self._axis.label:
-            part.draw(renderer)
+        tick, name, feet = self._axis.majorTicks[0], self._axis.label, self._grid[:, ::3]
+        for line, points in (tick.gridline, self._grid), (tick.tick1line, feet):
+            line.set_data(*points)
+            line.draw(renderer)
+        _draw_outlines(renderer, tick.label1, self._labels, feet.T)
+        _draw_outlines(renderer, name, [name.get_text()], [name.get_position()])
+
+
+def _draw_outlines(renderer: RendererBase, like: Text, texts: list[str], places: ArrayLike) -> None:
+    """Each text at its place, with the font, colour and alignment of `like`."""
+    font, pen = like.get_fontproperties(), renderer.new_gc()
+    pen.set_linewidth(0)
+    pen.set_snap(False)
+    across, up = ACROSS[like.get_horizontalalignment()], UP[like.get_verticalalignment()]
+    for text, place in zip(texts, like.get_transform().transform(places), strict=True):
+        if text:
+            shapes, width = outline(text, font)
+            moved = Affine2D().translate(across * width, up * font.get_size_in_points())
+            moved.scale(like.figure.dpi / 72).rotate_deg(like.get_rotation()).translate(*place)
+            renderer.draw_path(pen, shapes, moved, to_rgba(like.get_color()))
+    pen.restore()

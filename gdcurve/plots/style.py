@@ -6,6 +6,7 @@ from itertools import cycle
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Annotation
@@ -21,6 +22,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#3
 GREY = "#6B6B6B"
 GRID: Look = {"color": GREY, "alpha": 0.16, "linewidth": 0.6}
 LEVEL: Look = {"color": GREY, "linestyle": (0, (8, 3)), "linewidth": 0.8}  # to hold curves against
+RANGE: Look = {"linewidth": 3.5, "alpha": 0.45, "solid_capstyle": "butt", "clip_on": False}
 DASHES = {"generative": "-", "discriminative": "--", "hybrid": "-."}
 USUAL_COLOURS = {"naive-bayes": 0, "logistic": 1, "hybrid": 2, "logistic-l2": 1}
 
@@ -46,7 +48,7 @@ def ink() -> Any:
 
 
 def inches(ax: Axes) -> tuple[float, float]:
-    return tuple(ax.bbox.size / ax.figure.dpi)
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
 def across(ax: Axes, x: float) -> float:
@@ -90,6 +92,17 @@ def draw_message(ax: Axes, text: str) -> None:
 def draw_level(ax: Axes, level: float, **look: Any) -> None:
     """A line across the axes, which leaves their limits alone."""
     ax.plot([0, 1], [level] * 2, transform=ax.get_yaxis_transform(), scaley=False, **look)
+
+
+def draw_range(ax: Axes, low: float, high: float, at: float, *, upright: bool, **look: Any) -> None:
+    """A bar along one axis. An arrow shows that it leaves the axes, as a missing end does."""
+    first, last = ax.get_ylim() if upright else ax.get_xlim()
+    order, arrows = (-1, "v^") if upright else (1, "<>")
+    ends = np.clip([np.fmax(low, first), np.fmin(high, last)], first, last)
+    ax.plot(*np.array([ends, [at, at]])[::order], label="_range", **RANGE, **look)
+    for edge, within, arrow in (first, low >= first, arrows[0]), (last, high <= last, arrows[1]):
+        if not within:
+            ax.plot(*[edge, at][::order], marker=arrow, markersize=4.5, clip_on=False, **look)
 
 
 def label_as_numbers(axis: Axis, *, whole: bool) -> None:

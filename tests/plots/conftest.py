@@ -52,7 +52,17 @@ def with_invented_tables(result):
             (LR, "forecast", 10 * ROWS, 0.104, 0.081, 0.132, 0.008, 0.002, 0.015),
             (LR, "target-error", 0.11, 3600, 900, 20000, np.nan, np.nan, np.nan),
         ],
-        columns="model question given estimate low high gain gain_low gain_high".split(),
+        columns=[
+            "model",
+            "question",
+            "given",
+            "estimate",
+            "low",
+            "high",
+            "gain",
+            "gain_low",
+            "gain_high",
+        ],
     )
     return replace(
         result,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from io import BytesIO
 
 import matplotlib as mpl
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,9 +16,11 @@ from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
 from PIL import Image
+from scipy.ndimage import minimum_filter
 
+from gdcurve.api import Result
 from gdcurve.plots import lettering
-from gdcurve.plots.figures import VIEWS, dataset_figure, grid_figure, plot
+from gdcurve.plots.figures import VIEWS, dataset_figure, grid_figure
 from gdcurve.plots.rendering import DPI, render
 from gdcurve.results.record import Group
 
@@ -51,10 +54,14 @@ def drawn_as_usual(figure):
     return np.asarray(canvas.buffer_rgba(), int)[..., :3]
 
 
-def test_the_quick_ticks_look_like_matplotlibs_own(panel):
-    quick, usual = pixels(dataset_figure(panel)), drawn_as_usual(dataset_figure(panel))
-    # Only where two lines of the grid meet may the shade differ.
-    assert np.abs(quick - usual).max() < 25
+@pytest.mark.parametrize("settings", [{}, {"font.size": 16, "font.family": "DejaVu Serif"}])
+def test_the_quick_axes_look_like_matplotlibs_own(panel, settings):
+    with mpl.rc_context(settings):
+        quick, usual = pixels(dataset_figure(panel)), drawn_as_usual(dataset_figure(panel))
+    # Outlines are not fitted to the pixels, so each stroke need only lie near the other's.
+    for one, other in (quick, usual), (usual, quick):
+        assert not ((one.max(axis=2) < 100) & (minimum_filter(other.max(axis=2), 7) > 200)).any()
+    assert np.abs(quick - usual).mean() < 2
 
 
 @pytest.mark.parametrize("size", [10, 18])
@@ -67,14 +74,17 @@ def test_long_names_of_many_models_stay_on_the_page_and_apart(users, size):
     boxes = [part.get_tightbbox() for part in parts] + [figure.axes[0].title.get_tightbbox()]
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
     assert not [(a, b) for i, a in enumerate(boxes[:-1]) for b in boxes[:i] if a.overlaps(b)]
-    assert len({text.get_text() for text in figure.legends[-1].get_texts()}) == len(names)
+    assert len({text.get_text() for text in figure.legends[0].get_texts()}) == len(names)
 
 
 @pytest.mark.parametrize("view", VIEWS)
 def test_fonts_follow_matplotlibs_settings(users, view):
     with mpl.rc_context({"font.size": 20, "font.family": "DejaVu Serif"}):
-        figure = plot([users], None, view=view).figure
+        figure = Result([users]).plot(view=view).figure
+        plt.close(figure)
         drawn_as_usual(figure)
+    (ax,) = figure.axes
+    assert ax.get_legend().get_tightbbox().y1 < ax.xaxis.label.get_tightbbox().y0
     texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
     assert min(text.get_fontsize() for text in texts) >= 16
     assert {text.get_fontname() for text in texts} == {"DejaVu Serif"}
@@ -84,7 +94,7 @@ def test_dollars_surrogates_and_unknown_characters_are_drawn_without_a_warning(u
     name, shown = "$\\frac{$ \x07\n\U0010fffd", "$\\frac{$ \ufffd \ufffd"
     figure = dataset_figure(recorded(with_models(users, [name, "_b"]), title=f"caf\udce9{name}"))
     assert figure.axes[0].get_title() == f"caf\ufffd{shown}"
-    assert [text.get_text() for text in figure.legends[-1].get_texts()] == [shown, "_b"]
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == [shown, "_b"]
     assert render(figure, "f")["f.pdf"].startswith(b"%PDF")
 
 

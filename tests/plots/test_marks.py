@@ -9,8 +9,10 @@ from matplotlib.figure import Figure
 
 import gdcurve
 from gdcurve.datasets.builtin.catalogue import PANELS
+from gdcurve.plots.chart import Chart
+from gdcurve.plots.convergence import draw_rows_needed
 from gdcurve.plots.figures import dataset_figure, plot
-from gdcurve.plots.style import COLOURS
+from gdcurve.plots.style import COLOURS, line_styles
 
 NB, LR = "naive-bayes", "logistic"
 COLOUR = {NB: COLOURS[0], LR: COLOURS[1]}
@@ -96,7 +98,7 @@ def test_the_exponent_is_drawn_over_its_fitted_range_with_its_interval(panel):
     ax = drawn(panel, view="convergence")
     np.testing.assert_allclose(lines(ax, "_fit", NB), [[[4, 0.4 / 4], [64, 0.4 / 64]]])
     np.testing.assert_allclose(lines(ax, "_fit", LR), [[[32, 0.6 / 32**0.5], [1024, 0.6 / 32]]])
-    assert "exponent 0.50 (0.40 to 0.70)" in words(ax)
+    assert "exponent 0.50 (0.40 to 0.70), m = 32–1,024" in words(ax)
 
 
 def test_an_exponent_without_an_interval_is_not_shown(panel):
@@ -110,6 +112,40 @@ def test_an_undetermined_asymptote_has_a_range_and_no_point_or_line(panel):
     assert [bar[:, 1].tolist() for bar in lines(ax, "_range")] == [[0.18, 0.22], [0.08, 0.13]]
     assert [point[0, 1] for point in lines(ax, "_asymptote")] == [0.2]
     assert [line.get_ydata()[0] for line in ax.lines if line.get_linestyle() == ":"] == [0.2]
+
+
+def test_the_convergence_view_says_why_a_model_is_missing(panel):
+    ax = drawn(changed(panel, asymptote=[0.2, np.nan]), view="convergence")
+    assert lines(ax, NB) and not lines(ax, LR)
+    assert "not drawn: asymptote not determined" in words(ax)
+
+
+def test_a_panel_carries_the_rows_to_converge_and_their_ratio(panel):
+    expected = ["40 (25 to 70)", "3,600 (900 to 20,000)", "ratio 90 (20 to 500)"]
+    assert words(drawn(panel))[-3:] == expected
+
+
+def test_a_user_is_told_a_ratio_only_if_it_is_shown_to_be_over_one(users, panel):
+    unclear = [changed(result, "crossover", rows_ratio_low=0.9) for result in (users, panel)]
+    told = ["times" in words(dataset_figure(result).axes[1])[1] for result in unclear]
+    assert told == [False, True]
+
+
+def test_the_gains_are_written_under_a_users_figure(users):
+    caption = " ".join(text.get_text() for text in dataset_figure(users).texts)
+    assert "0.003 (0.001 to 0.006) at 4,800 rows and 0.008 (0.002 to 0.015) at 24,000" in caption
+
+
+def test_a_long_name_is_cut_and_its_figures_are_not(users):
+    ax = Figure().add_subplot()
+    draw_rows_needed(ax, Chart(users, line_styles(users.kinds), labels={NB: "name" * 50}))
+    assert words(ax)[0].endswith("name: 40 (25 to 70)")
+
+
+def test_large_early_gaps_do_not_flatten_the_last_difference(users):
+    steep = users.curve["error"] + (users.curve["model"] == NB) * 1e4 / users.curve["m"] ** 2
+    low, high = drawn(changed(users, "curve", error=steep), view="difference").get_ylim()
+    assert low < 0 and 0.1 < high < 0.3
 
 
 def test_the_rows_needed_have_their_intervals_and_ratio(users):
@@ -133,7 +169,7 @@ def test_an_open_interval_of_rows_runs_off_the_axes_with_no_point(users):
     ax = dataset_figure(changed(changed(users, **unknown), "crossover", rows_ratio=np.nan)).axes[1]
     assert lines(ax, "_range", LR)[0][:, 0].tolist() == [900, ax.get_xlim()[1]]
     assert np.isnan(lines(ax, "_converged", LR)[0][0, 0])
-    assert words(ax)[1] == "logistic: at least 900"
+    assert words(ax)[1] == "logistic: at least 900; 20 to 500 times the fewest"
 
 
 @pytest.mark.parametrize(("m_cross", "fill"), [(28.0, "full"), (np.nan, "none")])
@@ -142,6 +178,15 @@ def test_a_crossing_lies_on_the_curves_and_is_filled_only_if_it_would_hold(panel
     (mark,) = (line for line in ax.lines if line.get_label() == "_crossing")
     assert mark.get_xydata()[0] == pytest.approx([28, 0.2 + 0.4 / 28], abs=0.001)
     assert mark.get_fillstyle() == fill
+
+
+def test_a_late_crossing_in_the_noise_is_not_marked_as_one_that_would_hold(panel):
+    ax = drawn(changed(panel, "crossover", m_cross_table=500.0))
+    marks = [line for line in ax.lines if line.get_label() == "_crossing"]
+    assert {mark.get_xydata()[0, 0]: mark.get_fillstyle() for mark in marks} == {
+        28: "full",
+        500: "none",
+    }
 
 
 def test_a_users_plot_starts_where_the_sizes_matter_and_a_panels_at_the_smallest(users, panel):
@@ -154,7 +199,7 @@ def test_a_users_plot_starts_where_the_sizes_matter_and_a_panels_at_the_smallest
 def test_guessing_is_drawn_and_named(users):
     ax = drawn(users)
     assert lines(ax, "_guessing")[0][:, 1] == pytest.approx(0.3)
-    assert "always the commonest class: 0.300" in words(ax)
+    assert "guessing: 0.300" in words(ax)
 
 
 def test_what_lies_far_off_is_given_in_figures_and_does_not_flatten_the_rest(users):
