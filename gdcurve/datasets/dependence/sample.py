@@ -157,9 +157,8 @@ def name_words(name: str) -> list[str]:
 
 def _holds_dates(column: pd.Series) -> bool:
     with suppress(GdcurveError):  # a dropped column may hold anything
-        return (
-            read_column(column.head(_DATED_BY), str(column.name), None, chosen=False).kind == DATE
-        )
+        head = column.head(_DATED_BY)
+        return read_column(head, str(column.name), None, chosen=False).kind == DATE
     return False
 
 

@@ -9,7 +9,6 @@ import pandas as pd
 from dateutil import parser
 
 from gdcurve.arrays import Floats
-from gdcurve.datasets.user.cells import distinct_cells
 from gdcurve.errors import GdcurveError
 
 _SAMPLE = 50
@@ -51,11 +50,11 @@ def moments(column: pd.Series, *, guess: bool = False) -> Floats:
         return column.to_numpy(np.float64, na_value=np.nan)
     if getattr(column.dtype, "ordered", False):
         return np.where(column.isna(), np.nan, column.cat.codes)
-    codes, cells = distinct_cells(column)
-    text = pd.Series(cells, dtype=str).str.strip()
-    if looks_like_dates(text[text != ""].tolist()):
-        return parse_dates(text.tolist(), str(column.name), guess=guess)[codes]
-    return pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)[codes]
+    text = column.astype(str).fillna("")
+    filled = text.iloc[:: 1 + len(text) // (20 * _SAMPLE)].str.strip()
+    if looks_like_dates(filled[filled != ""].tolist()):
+        return parse_dates(text, str(column.name), guess=guess)
+    return pd.to_numeric(text, errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
 def parse_dates(cells: Sequence[str], name: str, *, guess: bool = False) -> Floats:
@@ -65,11 +64,12 @@ def parse_dates(cells: Sequence[str], name: str, *, guess: bool = False) -> Floa
     seconds = _in_format(text, "ISO8601")
     if not (rest := np.isnan(seconds)).any():
         return seconds
-    others = text[rest]
+    codes, distinct = pd.factorize(text[rest])
+    others = pd.Series(distinct, dtype=object).str.strip()
     orders, example = _orders(others)
     readings = []
     for day_first in (orders or [False])[: 1 if guess else 2]:
-        seconds[rest] = _read(others, day_first)
+        seconds[rest] = _read(others, day_first)[codes]
         readings.append(np.argsort(seconds, kind="stable"))
     if guess or (orders and np.array_equal(readings[0], readings[-1])):
         return seconds
@@ -134,13 +134,14 @@ def _seconds(cell: str, day_first: bool) -> float:
 
 def _is_date(cell: str) -> bool:
     """dateutil also reads 10-14, May and 3.5, so a date must spell out its month and its year."""
+    if re.fullmatch(r"\D*|\d*\.?\d*", cell):
+        return False
     one, other = (_parse(cell, default) for default in _DEFAULTS)
-    if one is None or other is None or re.fullmatch(r"\d*\.?\d*", cell):
+    if one is None or other is None:
         return False
     if _CLOCK.search(cell):
         return one.minute == other.minute
-    named = one.month == other.month and any(map(str.isalpha, cell))
-    if named and any(map(str.isdigit, cell)):
+    if one.month == other.month and any(map(str.isalpha, cell)):
         return True
     whole = one.date() == other.date() and f"{one.year % 100:02}" in cell
     monthly = (one.year, one.month) == (other.year, other.month) and _FULL_YEAR.search(cell)

@@ -95,7 +95,7 @@ def _dialect(opening: list[str], target: str | None) -> Dialect:
     )
     at, separators = next(splits, (0, list(",;\t| ")))
     sample = "\n".join(line[:_SAMPLE_WIDTH].rstrip("\n") for line in lines[at:][:_SAMPLE_LINES])
-    dialect = {"delimiter": separators[-1], "skipinitialspace": True}
+    dialect: Dialect = {"delimiter": separators[-1]}
     if separators[1:] or "'" in sample or "\\" in sample:  # else there is nothing to choose
         from clevercsv import Detector
 
@@ -103,7 +103,8 @@ def _dialect(opening: list[str], target: str | None) -> Dialect:
             dialect["delimiter"] = best.delimiter or separators[-1]
             dialect["quotechar"] = "'" if best.quotechar == "'" else '"'
             dialect["escapechar"] = "\\" if best.escapechar == "\\" else None
-    return dialect
+    spaced = dialect["delimiter"].strip(" ") + " "  # skipping spaces slows pandas by a fifth
+    return dialect | {"skipinitialspace": any(spaced in line for line in lines)}
 
 
 def _rows(lines: Iterable[str], dialect: Dialect, *, strict: bool = False) -> Any:

@@ -6,9 +6,9 @@ import re
 import sys
 import zipfile
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -52,12 +52,9 @@ def read_file(path: Path | str, options: TableOptions) -> Sheet:
     """The path '-' is standard input."""
     piped, form = str(path) == "-", "gzip file"
     try:
-        if not piped:
-            limits.check(_BYTES, Path(path).expanduser().stat().st_size)
-        with nullcontext(sys.stdin.buffer) if piped else Path(path).expanduser().open("rb") as file:
-            content = _within_limit(file.read)
+        content = _within_limit(sys.stdin.buffer) if piped else _content(Path(path).expanduser())
         if content.startswith(b"\x1f\x8b"):
-            content = _within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)).read)
+            content = _within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
         form, read = next((f, read) for f, magic, read in _FORMATS if re.match(magic, content))
         if options.sheet and not form.startswith("workbook"):
             raise GdcurveError("It is no workbook, so leave out --sheet.")
@@ -72,33 +69,45 @@ def read_file(path: Path | str, options: TableOptions) -> Sheet:
         raise kind(f"Cannot read {source}. {cause}") from None
 
 
-def _within_limit(read: Callable[[int], bytes]) -> bytes:
+def _content(path: Path) -> bytes:
+    limits.check(_BYTES, size := path.stat().st_size)
+    with path.open("rb") as file:
+        return file.read(size) if path.is_file() else _within_limit(file)
+
+
+def _within_limit(stream: BinaryIO | gzip.GzipFile) -> bytes:
     content = io.BytesIO()
-    while content.write(read(2**20)):
+    while content.write(stream.read(2**20)):
         limits.check(_BYTES, content.tell())
     return content.getvalue()
 
 
-def _text(content: bytes, options: TableOptions) -> Sheet:
+def _encoding(content: bytes) -> str | None:
+    """Judged from the first byte that is not ASCII, however far down that is."""
     import chardet
 
-    encoding = (
-        options.encoding
-        or max(
-            chardet.detect_all(
-                content, True, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split()
-            ),
-            key=lambda guess: (
-                guess["confidence"] * _WESTERN_ODDS ** ("1252" in str(guess["encoding"]))
-            ),
-        )["encoding"]
+    first = 0 if content.isascii() else int(np.argmax(np.frombuffer(content, np.int8) < 0))
+    start = first // _OPENING * _OPENING
+    guesses = chardet.detect_all(
+        content[start : first + _OPENING],
+        ignore_threshold=True,
+        max_bytes=first - start + _OPENING // 2,
+        include_encodings=_ENCODINGS.split(),
     )
+    odds = [g["confidence"] * _WESTERN_ODDS ** ("1252" in str(g["encoding"])) for g in guesses]
+    return guesses[int(np.argmax(odds))]["encoding"]
+
+
+def _text(content: bytes, options: TableOptions) -> Sheet:
+    encoding = options.encoding or _encoding(content)
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding or "ascii")
         opening = text.read(_OPENING).lstrip("\ufeff \n")
         text.seek(0)
-        if "\0" in opening or opening.startswith(("{", "[{", "[\n", "<!", "<?", "<html")):
-            raise GdcurveError("It looks like JSON, XML, a web page or no text. Save it as CSV.")
+        if "\0" in opening:
+            raise GdcurveError("It has NUL bytes, so it is no plain text. Save it as CSV in UTF-8.")
+        if opening.startswith(("{", "[{", "[\n", "<!", "<?", "<html")):
+            raise GdcurveError("It looks like JSON, XML or a web page. Save it as CSV.")
         if re.search(r"(?im)^\s*?@relation\s", opening):
             sheet = read_arff(text, options)
         elif _LIBSVM.match(opening):
