@@ -84,6 +84,12 @@ class Chart:
         """The recommended model, or else the one that ends lowest."""
         return min(self.series, key=lambda s: (s.summary.recommended != 1, s.curve.error[-1]))
 
+    def is_hopeless(self, series: Series) -> bool:
+        """Such a model may leave the axes, so as not to flatten the others."""
+        return series.curve.error[-1] > max(
+            self.result.record.baseline, 2 * self.lead.curve.error[-1]
+        )
+
     @cached_property
     def pairs(self) -> list[tuple[Series, Series, Any]]:
         """Each pair of the models shown, with its row of crossover.csv."""

@@ -128,7 +128,7 @@ def _draw_published(ax: Axes, chart: Chart) -> Key:
 
 
 def _levels(chart: Chart) -> tuple[Floats, Floats]:
-    """What the vertical axis must show, and what it should. A hopeless model may leave it."""
+    """What the vertical axis must show, and what it should."""
     essential = []
     wanted: list[ArrayLike] = [chart.result.record.baseline if chart.is_users else np.nan]
     for series in chart.series:
@@ -136,7 +136,7 @@ def _levels(chart: Chart) -> tuple[Floats, Floats]:
         errors = np.append(curve.error, series.forecast.estimate)
         if series is chart.lead or not chart.is_users:
             essential += [errors]
-        elif curve.error[-1] <= chart.result.record.baseline:
+        elif not chart.is_hopeless(series):
             essential += [errors[len(curve) - 1 :]]
         if series is chart.lead and has_intervals(chart):
             essential += [curve.error_low[-1:], curve.error_high[-1:], series.forecast.low]

@@ -38,6 +38,6 @@ def draw_difference(ax: Axes, chart: Chart) -> None:
         shown = curve.m >= chart.span[0]
         wanted += [gap[shown], curve.gap_low[shown], curve.gap_high[shown]]
         # The verdict is read at the last size, which the early gaps must not dwarf.
-        if rank == 0 or curve.error[-1] <= chart.result.record.baseline:
+        if rank == 0 or not chart.is_hopeless(series):
             essential += [gap[-1:], curve.gap_low[-1:], curve.gap_high[-1:]]
     set_levels(ax, np.hstack(essential), np.hstack(wanted))

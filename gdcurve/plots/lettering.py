@@ -1,16 +1,17 @@
 """Text on a figure: its size, its width, and a font that has its characters."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from matplotlib import font_manager
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath, text_to_path
 
+Kept = TypeVar("Kept")
 SMALL = 0.9  # of matplotlib's font size: legends and notes
 UNKNOWN = "\N{REPLACEMENT CHARACTER}"
 
@@ -49,25 +50,25 @@ def shortened(text: str, kept: int) -> str:
 
 def width(properties: dict[str, Any]) -> float:
     """Of a result of `lettered`, in inches."""
-    font = properties["fontproperties"]
-    return _width(properties["text"], font.copy(), font_manager.findfont(font))
+    return extent(properties["text"], properties["fontproperties"])[0] / 72
 
 
-def outline(text: str, font: FontProperties) -> tuple[TextPath, float]:
-    """The shapes of the letters, in points, and their width."""
-    key = text, font.copy(), font_manager.findfont(font)
-    return _outline(*key), 72 * _width(*key)
+def _kept(function: Callable[[str, FontProperties], Kept]) -> Callable[[str, FontProperties], Kept]:
+    """The same words recur on every figure. Settings decide which file a font's family means."""
+    keeping = lru_cache(1000)(lambda text, font, _file: function(text, font))
+    return lambda text, font: keeping(text, font.copy(), font_manager.findfont(font))
 
 
-# The file is in these keys because settings decide which font a family such as "serif" means.
-@lru_cache(1000)
-def _width(text: str, font: FontProperties, _file: str) -> float:
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+@_kept
+def extent(text: str, font: FontProperties) -> tuple[float, float, float]:
+    """The width, height and descent, in points."""
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)
 
 
-@lru_cache(1000)
-def _outline(text: str, font: FontProperties, _file: str) -> TextPath:
-    return TextPath((0, 0), text, prop=font)
+@_kept
+def outline(text: str, font: FontProperties) -> TextPath:
+    """The shapes of the letters, in points."""
+    return TextPath((0, 0), text.replace("$", r"\$"), prop=font)
 
 
 def _lacking(path: str, characters: Iterable[str]) -> set[str]:

@@ -192,4 +192,4 @@ def _shades(count: int) -> list[Any]:
 
 
 def _thinned(ticks: np.ndarray) -> np.ndarray:
-    return ticks[:: math.ceil(len(ticks) / 8)]
+    return ticks[:: math.ceil(len(ticks) / 7)]

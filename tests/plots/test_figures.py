@@ -14,6 +14,7 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 from scipy.ndimage import minimum_filter
@@ -21,7 +22,7 @@ from scipy.ndimage import minimum_filter
 from gdcurve.api import Result
 from gdcurve.plots import lettering
 from gdcurve.plots.figures import VIEWS, dataset_figure, grid_figure
-from gdcurve.plots.rendering import DPI, render
+from gdcurve.plots.rendering import DPI, FixedAxis, render
 from gdcurve.results.record import Group
 
 
@@ -56,12 +57,20 @@ def drawn_as_usual(figure):
 
 @pytest.mark.parametrize("settings", [{}, {"font.size": 16, "font.family": "DejaVu Serif"}])
 def test_the_quick_axes_look_like_matplotlibs_own(panel, settings):
-    with mpl.rc_context(settings):
+    with mpl.rc_context({"text.hinting": "no_hinting", **settings}):
         quick, usual = pixels(dataset_figure(panel)), drawn_as_usual(dataset_figure(panel))
-    # Outlines are not fitted to the pixels, so each stroke need only lie near the other's.
+    # Outlines are placed between the pixels, so each stroke need only lie near the other's.
     for one, other in (quick, usual), (usual, quick):
         assert not ((one.max(axis=2) < 100) & (minimum_filter(other.max(axis=2), 7) > 200)).any()
     assert np.abs(quick - usual).mean() < 2
+
+
+@pytest.mark.parametrize("limits", [(0, 3e7), (0.5, 0.50001)])
+def test_a_tick_says_its_whole_value(limits):
+    with mpl.rc_context({"axes.formatter.use_mathtext": True}):
+        ax = Figure().add_subplot(ylim=limits)
+        labels = FixedAxis(ax.yaxis)._labels
+    assert [float(labels[0]), float(labels[-1])] == pytest.approx(limits, abs=1e-9)
 
 
 @pytest.mark.parametrize("size", [10, 18])
@@ -131,7 +140,8 @@ def test_chinese_is_drawn_with_an_installed_font_that_matplotlib_has_not_listed(
     figure = dataset_figure(recorded(users, title="客户"))
     title = figure.axes[0].title
     assert (title.get_text(), title.get_fontproperties().get_file()) == ("客户", chinese_font)
-    picture, box = drawn_as_usual(figure), title.get_window_extent()
+    drawn_as_usual(figure)
+    box, picture = title.get_window_extent(), pixels(figure)
     assert b"Blocks" in render(dataset_figure(recorded(users, title="客户")), "f")["f.pdf"]
     top = picture[: int(len(picture) - figure.axes[0].bbox.y1) - 3, int(box.x0) : int(box.x1)]
     assert (top < 50).all(axis=2).sum() > 0.6 * 2 * (12 * DPI / 72) ** 2

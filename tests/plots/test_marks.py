@@ -209,6 +209,11 @@ def test_what_lies_far_off_is_given_in_figures_and_does_not_flatten_the_rest(use
     assert "naive-bayes 9.000 ↑" in words(ax)
 
 
+def test_when_no_model_beats_guessing_the_rivals_stay_in_view(users):
+    poor = users.curve["error"] + np.where(users.curve["model"] == NB, 0.45, 0.3)
+    assert drawn(changed(users, "curve", error=poor)).get_ylim()[1] > 0.65
+
+
 def test_the_papers_figure_has_its_own_axes_and_only_the_two_curves():
     (result,) = gdcurve.run("pima", sizes="paper", repeats=30).datasets
     (ax,) = dataset_figure(result).axes
