@@ -25,7 +25,8 @@ PAIR = (
     *("m_cross_table", "m_cross", "m_cross_low", "m_cross_high"),
     *("rows_ratio", "rows_ratio_low", "rows_ratio_high"),
 )
-# Nobody who has a table chooses a model by a hundredth of it, or by a handful of rows.
+# Nobody chooses a model by a hundredth of their table, or by a handful of rows. A forecast for
+# over a hundred times the table would leave the curves no room.
 SHOWN_SPAN, FEWEST_ROWS, FEWEST_SHOWN = 100, 10, 8
 SHORT_LABEL = 30  # characters
 
@@ -104,9 +105,8 @@ class Chart:
         last = max(np.hstack([sizes, *(series.forecast.given for series in self.series)]))
         if not self.is_users or len(sizes) <= FEWEST_SHOWN:
             return sizes[0], last
-        events = [series.summary.m_converged for series in self.series]
-        events += [row.m_cross for *_, row in self.pairs]
-        wanted = max(np.nanmin([sizes[-1] / SHOWN_SPAN, *np.divide(events, 2)]), FEWEST_ROWS)
+        needed = [series.summary.m_converged for series in self.series]
+        wanted = max(np.nanmin([sizes[-1] / SHOWN_SPAN, *np.divide(needed, 2)]), FEWEST_ROWS)
         place = np.searchsorted(sizes, wanted, side="right") - 1
         return sizes[np.clip(place, 0, len(sizes) - FEWEST_SHOWN)], last
 
@@ -131,6 +131,7 @@ def _series(
     curves, summaries = _by_model(result.curve, CURVE), _by_model(result.summary, SUMMARY)
     for model, state in zip(result.summary["model"], result.summary["state"], strict=True):
         curve, ahead, label = curves(model), forecasts(model), labels.get(model, model)
-        ahead = ahead[(ahead.given > curve.m[-1]) & np.isfinite(ahead.estimate)]
+        shown = (ahead.given > curve.m[-1]) & (ahead.given <= SHOWN_SPAN * result.record.rows)
+        ahead = ahead[shown & np.isfinite(ahead.estimate)]
         ahead = ahead[np.unique(ahead.given, return_index=True)[1]]
         yield Series(model, label, looks[model], curve, ahead, summaries(model)[0], state)

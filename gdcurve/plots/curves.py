@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter
 from numpy.typing import ArrayLike
 
 from gdcurve.analysis import wording
@@ -77,6 +78,8 @@ def set_levels(ax: Axes, essential: Floats, wanted: Floats) -> None:
     near = np.append(wanted[(wanted >= low - reach) & (wanted <= high + reach)], [low, high])
     margin = MARGIN * np.ptp(near) or 0.05
     ax.set_ylim(near.min() - margin, near.max() + margin)
+    if np.abs(near).max() >= 10_000:  # costs, which in full would run into the axis's name
+        ax.yaxis.set_major_formatter(EngFormatter(sep=""))
 
 
 def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> Key:

@@ -27,6 +27,7 @@ CAPTIONS = {
 }
 PANEL_SHARE = 0.88, 0.75  # of matplotlib's figure size, for a lone panel
 MOST_LEGEND = 0.3  # of the height of a user's axes
+LEGEND_PLACES = {"curves": "lower left", "convergence": "center left"}  # clear of the notes
 SHARED_BELOW = 1.9  # ems under a panel whose axis is named further down
 BAR_HEIGHT = 2.3  # ems for each model's rows needed
 
@@ -132,7 +133,9 @@ def plot(
     marks = _draw_view(ax, chart, view, overlay)
     # Here the legend lies over the curves, so it explains only as many marks as there is room for.
     lines = max(len(chart.series), int(MOST_LEGEND * inches(ax)[1] / (LINE * em())))
-    add_legend(ax, dict(list((_models([chart]) | marks).items())[:lines]))
+    key = dict(list((_models([chart]) | marks).items())[:lines])
+    place = LEGEND_PLACES[view] if _has_notes(chart, view) else "best"
+    add_legend(ax, key, loc=place, frameon=True, edgecolor="none")
     return ax
 
 
@@ -145,11 +148,15 @@ def _draw_view(ax: Axes, chart: Chart, view: str, overlay: bool) -> Key:
         marks = convergence.draw_excess(ax, chart)
     else:
         marks = curves.draw_curves(ax, chart, overlay=overlay)
-    # On a user's curves, guessing and the forecast have that corner.
-    has_room = view == "convergence" or not (chart.is_users or chart.result.on_paper_sizes)
-    if has_room and convergence.has_rows_needed(chart):
+    if _has_notes(chart, view) and convergence.has_rows_needed(chart):
         convergence.write_rows_needed(ax, chart)
     return marks
+
+
+def _has_notes(chart: Chart, view: str) -> bool:
+    """On a user's curves, guessing and the forecast have the corner. The paper's stay plain."""
+    plain = chart.is_users or chart.result.on_paper_sizes
+    return view == "convergence" or (view == "curves" and not plain)
 
 
 def _models(charts: Sequence[Chart]) -> Key:

@@ -19,7 +19,7 @@ from gdcurve.plots.lettering import SMALL, em, lettered, width
 from gdcurve.plots.style import GREY, Key, Look
 
 # In ems: what a panel needs on each side for its ticks, labels and title.
-LEFT, RIGHT, ABOVE, BELOW = 5.6, 1.6, 2.2, 3.4
+LEFT, RIGHT, ABOVE, BELOW = 6.2, 1.6, 2.2, 3.4
 LINE = 1.45 * SMALL  # a line of a legend or a caption
 HANDLE, HANDLE_PAD, COLUMN_GAP = 2.6, 0.6, 1.6  # a legend's entry, in its own ems
 LONGEST_LABEL = 26  # ems
@@ -95,7 +95,7 @@ class Page:
             ax.set_position(tuple(box / [self._width, total, self._width, total]))
             # Left to itself, a label measures every tick to find its place.
             ax.xaxis.set_label_coords(0.5, -2 * em() / height)
-            ax.yaxis.set_label_coords(-4 * em() / self._panel_width, 0.5)
+            ax.yaxis.set_label_coords(-4.6 * em() / self._panel_width, 0.5)
         return figure
 
     def _write(self, text: str, scale: float, height: float, **look: Any) -> None:

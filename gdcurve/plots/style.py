@@ -114,7 +114,7 @@ def label_as_numbers(axis: Axis, *, whole: bool) -> None:
         needed = math.log10(high / low) * (len(f"{high:,.0f}") / 3 if whole else 1)
         steps = next((steps for steps in choices if len(steps) * needed <= room), (1,))
         axis.set_major_locator(
-            LogLocator(subs=steps, numticks=20)
+            LogLocator(10 if needed <= 1.3 * room else 100, steps, numticks=20)
             if high > 5 * low
             else MaxNLocator(4, integer=whole, min_n_ticks=1)
         )

@@ -99,6 +99,15 @@ def test_fonts_follow_matplotlibs_settings(users, view):
     assert {text.get_fontname() for text in texts} == {"DejaVu Serif"}
 
 
+@pytest.mark.parametrize("view", VIEWS)
+def test_on_given_axes_the_legend_covers_no_figures(panel, view):
+    ax = Result([panel]).plot(Figure((5.5, 4)).add_subplot(), view=view, overlay=True)
+    drawn_as_usual(ax.figure)
+    notes = [text.get_window_extent() for text in ax.texts if "(" in text.get_text()]
+    assert not any(map(ax.get_legend().get_window_extent().overlaps, notes))
+    assert notes or view == "difference"
+
+
 def test_dollars_surrogates_and_unknown_characters_are_drawn_without_a_warning(users):
     name, shown = "$\\frac{$ \x07\n\U0010fffd", "$\\frac{$ \ufffd \ufffd"
     figure = dataset_figure(recorded(with_models(users, [name, "_b"]), title=f"caf\udce9{name}"))

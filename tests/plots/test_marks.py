@@ -190,10 +190,13 @@ def test_a_late_crossing_in_the_noise_is_not_marked_as_one_that_would_hold(panel
 
 
 def test_a_users_plot_starts_where_the_sizes_matter_and_a_panels_at_the_smallest(users, panel):
-    assert 8 / 1.5 < drawn(users).get_xlim()[0] < 8  # the last size before half of the crossing's
-    late = changed(changed(users, m_converged=3600), "crossover", m_cross=np.nan)
-    assert 16 / 1.5 < drawn(late).get_xlim()[0] < 16
+    assert 16 / 1.5 < drawn(users).get_xlim()[0] < 16  # the last size before a hundredth
+    assert 8 / 1.5 < drawn(changed(users, m_converged=20)).get_xlim()[0] < 8
     assert drawn(panel).get_xlim()[0] < 2
+
+
+def test_a_far_forecast_does_not_squeeze_the_curves(users):
+    assert drawn(changed(users, "forecast", given=[4800, 1e9, 0.11])).get_xlim()[1] < 6000
 
 
 def test_guessing_is_drawn_and_named(users):
