@@ -327,7 +327,9 @@ class TestRealTables:
             model, features.fillna(features.mean()), frame[target], groups=groups, cv=folds
         )
         ours = gdcurve.run(data=frame, target=target, models="logistic-l2", sizes=[m], repeats=100)
-        assert ours.curve["error"][0] == pytest.approx(1 - scores.mean(), abs=0.06)
+        point = ours.curve.iloc[0]
+        assert point["error"] == pytest.approx(1 - scores.mean(), abs=0.06)
+        assert point["error_low"] < 1 - scores.mean() < point["error_high"]
 
     def test_of_the_corpus_only_tables_with_exact_copies_are_regrouped(self):
         files = sorted((SHARED / "corpus").glob("*.csv.gz"))

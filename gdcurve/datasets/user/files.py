@@ -26,11 +26,10 @@ from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
 _BYTES = "bytes uncompressed"
-# Unicode, and the code pages in which Windows saves text. Central European and Turkish ones are
-# too like the Western one to be told from it by a table's few words.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp1253 cp1255 "
-_ENCODINGS += "cp1256 cp874 gb18030 big5 cp932 cp949"
-_WESTERN_ODDS = 30  # at even odds, a lone £ or é is taken for Thai or Russian
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# Windows' code pages for other scripts, whose words are runs of bytes beyond ASCII. Central
+# European and Turkish ones are too like the Western one to be told from it by a few words.
+_SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp932", "cp949"]
 _OPENING = 2**20  # characters in which a format shows itself
 _LIBSVM = re.compile(
     r"(?:#.*\n)*(?:[-+.\deE]+[ \t]*\n)*[-+.\deE]+(?:[ \t]+(?:\d+|qid):[-+.\deE]+)+\s"
@@ -87,15 +86,10 @@ def _encoding(content: bytes) -> str | None:
     import chardet
 
     first = 0 if content.isascii() else int(np.argmax(np.frombuffer(content, np.int8) < 0))
-    start = first // _OPENING * _OPENING
-    guesses = chardet.detect_all(
-        content[start : first + _OPENING],
-        ignore_threshold=True,
-        max_bytes=first - start + _OPENING // 2,
-        include_encodings=_ENCODINGS.split(),
-    )
-    odds = [g["confidence"] * _WESTERN_ODDS ** ("1252" in str(g["encoding"])) for g in guesses]
-    return guesses[int(np.argmax(odds))]["encoding"]
+    sample = content[max(0, first - 256) // 4 * 4 : first + _OPENING]  # UTF-32 has four-byte units
+    runs = re.search(rb"[\x80-\xff]{3}|(?:[\x80-\xff].){3}", sample)
+    among = _ENCODINGS + _SCRIPTS * bool(runs)
+    return chardet.detect(sample, include_encodings=among)["encoding"]
 
 
 def _text(content: bytes, options: TableOptions) -> Sheet:

@@ -83,7 +83,9 @@ def _named_classes(column: pd.Series, options: TableOptions) -> Target:
     labels = np.where(kept, index, np.where(missing, NO_LABEL, OTHER_CLASS))[levels.codes]
 
     count, rows = len(classes), np.count_nonzero(labels >= 0)
-    thin = count > 10 and rows < (5 if numeric and count > _MANY_CLASSES else 2) * count
+    numbered = set(classes) <= set(map(str, range(count + 1)))  # from 0 or 1, as classes are
+    doubt = numeric and count > _MANY_CLASSES
+    thin = count > 10 and rows < (5 if doubt and not numbered else 2) * count
     if numeric and (thin or count > limits.LIMITS["classes"]):
         raise UsageError(
             f"The target {column.name!r} has {count:,} distinct numbers in {rows:,} rows, so it is "
@@ -93,7 +95,7 @@ def _named_classes(column: pd.Series, options: TableOptions) -> Target:
     limits.check("classes", count, remedy)
     if thin:
         raise GdcurveError(f"Of the {count} classes of {column.name!r}, most occur once. {remedy}")
-    if numeric and count > _MANY_CLASSES:
+    if doubt:
         remarks.append(f"Each of {count} numbers is a class. For a quantity, use --threshold.")
     return Target(labels, classes, positive, remarks=tuple(remarks))
 
