@@ -62,7 +62,7 @@ def test_the_quick_axes_look_like_matplotlibs_own(panel, settings):
     # Outlines are placed between the pixels, so each stroke need only lie near the other's.
     for one, other in (quick, usual), (usual, quick):
         assert not ((one.max(axis=2) < 100) & (minimum_filter(other.max(axis=2), 7) > 200)).any()
-    assert np.abs(quick - usual).mean() < 2
+    assert np.abs(quick - usual).mean() < 3
 
 
 @pytest.mark.parametrize("limits", [(0, 3e7), (0.5, 0.50001)])

@@ -213,8 +213,9 @@ def test_what_lies_far_off_is_given_in_figures_and_does_not_flatten_the_rest(use
 
 
 def test_when_no_model_beats_guessing_the_rivals_stay_in_view(users):
-    poor = users.curve["error"] + np.where(users.curve["model"] == NB, 0.45, 0.3)
-    assert drawn(changed(users, "curve", error=poor)).get_ylim()[1] > 0.65
+    error = np.where(users.curve["model"] == NB, 0.7, 0.4)
+    poor = changed(users, "curve", error=error, error_low=error - 0.01, error_high=error + 0.01)
+    assert drawn(replace(poor, forecast=users.forecast[:0])).get_ylim()[1] > 0.7
 
 
 def test_the_papers_figure_has_its_own_axes_and_only_the_two_curves():
