@@ -27,6 +27,8 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more would start, spin and go unused
+        # After Ctrl-C, joblib's tracker frees the workers' locks, and need not say so.
+        os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         gc.set_threshold(LASTING_OBJECTS)
         atexit.register(gc.freeze)
         return super().__call__(*arguments, obj=OWN_PROCESS, **options)

@@ -12,6 +12,8 @@ from gdcurve.engine.runner import measure
 from gdcurve.engine.workers import Workers
 from gdcurve.progress import Progress
 
+FEWER = "give fewer --repeats or smaller --sizes"
+
 
 class _Part(Progress):
     """One experiment of a stage. The stage has one bar, and says once that it resumes."""
@@ -48,6 +50,7 @@ class Engine:
         """Start a stage whose experiments are not known yet. The caller advances its bar."""
         self.progress.begin(name, total)
         self._part = _Part(self.progress, counts_work=False)
+        self.progress.expect(0, FEWER)
 
     def plan(self, experiments: Sequence[Experiment]) -> None:
         """Start a stage of these experiments."""
@@ -59,7 +62,7 @@ class Engine:
         total = sum(each.work(unit) for each in experiments for unit in each.units())
         self.progress.begin("", total)
         self._part = _Part(self.progress, counts_work=True)
-        remedy = "give fewer --repeats or smaller --sizes"
+        remedy = FEWER
         if len(seconds) > 1:
             slowest = max(seconds, key=seconds.__getitem__)
             share = seconds[slowest] / sum(seconds.values())

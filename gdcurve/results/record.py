@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, computed_field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
 
 from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
@@ -167,7 +167,7 @@ class SimulationRecord(Record):
 
     settings: SimulationSettings
     kinds: Kinds
-    libraries: dict[str, str] = Field(validation_alias=AliasChoices("libraries", "versions"))
+    versions: dict[str, str]  # of the libraries
 
     @staticmethod
     def possible_files(name: str) -> set[str]:

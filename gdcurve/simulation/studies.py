@@ -51,7 +51,7 @@ def simulate(
         record = SimulationRecord(
             settings=settings.model_copy(update={"models": recorded}),
             kinds={name: model.kind for name, model in models.items()},
-            libraries=library_versions(),
+            versions=library_versions(),
         )
         folder, private = options.out, None
         if folder:

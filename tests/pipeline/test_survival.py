@@ -23,7 +23,7 @@ from gdcurve.engine import checkpoint
 from gdcurve.engine.experiment import Experiment
 
 LONG = ["--dataset", "liver", "--sizes", "4,8,12,16", "--repeats", "1500"]
-WITH_PROCESSES = ["--dataset", "liver", "--sizes", "4,5,6,7,8,9,10,11", "--repeats", "250"]
+WITH_PROCESSES = ["--dataset", "liver", "--sizes", "4,5,6,7,8,9,10,11", "--repeats", "100"]
 WITH_PROCESSES += ["--models", "logistic,sklearn.tree.DecisionTreeClassifier", "--jobs", "2"]
 # The command, saving after every unit and pausing there, so that a signal finds it in mid-run.
 SLOWED = """
@@ -46,7 +46,7 @@ def start(*arguments, slowed=False):
 def finish(process, status=0):
     _, errors = process.communicate(timeout=240)
     assert process.returncode == status, errors
-    assert "Traceback" not in errors
+    assert "Traceback" not in errors and "Warning" not in errors
     return errors
 
 
@@ -97,12 +97,18 @@ def test_a_stopped_run_leaves_earlier_results_and_resumes(tmp_path, unbroken, se
     assert not checkpoints(tmp_path)
 
 
-def test_a_dead_worker_is_reported_and_the_run_resumes(tmp_path, unbroken_with_processes):
+def test_a_run_on_processes_resumes_after_a_dead_worker_and_after_ctrl_c(tmp_path, unbroken_with_processes):
     process = start(*WITH_PROCESSES, "--out", tmp_path / "broken", slowed=True)
     wait_for(lambda: checkpoints(tmp_path / "broken"))
     children = psutil.Process(process.pid).children()
     next(child for child in children if "LokyProcess" in " ".join(child.cmdline())).kill()
     assert "worker process died" in finish(process, 1)
+    [saved] = checkpoints(tmp_path / "broken")
+    before = saved.read_bytes()
+    process = start(*WITH_PROCESSES, "--out", tmp_path / "broken", slowed=True)
+    wait_for(lambda: saved.read_bytes() != before)
+    os.killpg(process.pid, signal.SIGINT)
+    finish(process, 130)
     assert "resuming" in finish(start(*WITH_PROCESSES, "--out", tmp_path / "broken"))
     assert tables(tmp_path / "broken") == unbroken_with_processes
 

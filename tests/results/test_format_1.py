@@ -58,7 +58,7 @@ def test_a_new_run_replaces_it_and_keeps_it_in_the_history(stored):
 def test_a_simulation_opens_and_is_redrawn(stored):
     simulation = gdcurve.load(stored / "simulation")
     assert simulation.curve["error"].equals(pd.read_csv(stored / "simulation/curve.csv")["error"])
-    assert simulation.record.libraries["gdcurve"] == "0.1.0"
+    assert simulation.record.versions["gdcurve"] == "0.1.0"
     assert "bayes error" in str(simulation)
     succeed("plot", stored / "simulation")
     assert (stored / "simulation/curve.png").is_file()
