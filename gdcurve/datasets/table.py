@@ -96,7 +96,7 @@ class Table:
             parts += [self.sparse.indptr, self.sparse.indices, self.sparse.data]
         if self.raw is not None:
             digest.update(repr(list(self.raw.dtypes.items())).encode())
-            parts.append(_row_hashes(self.raw))
+            parts.append(row_hashes(self.raw))
         for array in parts:
             digest.update(np.ascontiguousarray(array).reshape(-1).data)
         return digest.hexdigest()
@@ -114,8 +114,8 @@ def _by_rows(columns: list[np.ndarray], rows: int) -> Floats:
     return values
 
 
-def _row_hashes(frame: pd.DataFrame) -> np.ndarray:
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
     try:
         return pd.util.hash_pandas_object(frame, index=False).to_numpy()
     except TypeError:  # a cell may hold a list
-        return _row_hashes(frame.map(repr))
+        return row_hashes(frame.map(repr))

@@ -1,6 +1,7 @@
 """An experiment, and the units of work that it is cut into."""
 
 import hashlib
+from bisect import bisect
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,14 +14,16 @@ from gdcurve.engine.checkpoint import Checkpoint
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.models.base import Model
 from gdcurve.models.cost import split_seconds
+from gdcurve.sampling.batch import Task
 from gdcurve.sampling.sizes import default_repeats
 from gdcurve.sampling.splits import split_seeds
 from gdcurve.scoring.source import Losses, Source
 
 LIBRARIES = ("gdcurve", "numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib")
-BLOCK_SPLITS = (250, 100, 50, 25, 10, 5, 2, 1)  # round, so that models often share their blocks
+BLOCK_SPLITS = (256, 64, 32, 16, 8, 4, 2, 1)  # few, so that models often share their blocks
 BLOCK_CELLS = 1 << 21  # numbers in a block's training sets and weights
 BLOCK_SECONDS = 0.15  # long beside the overhead of a call, short beside a run
+FIT_BYTES = 4e9  # for one fit, of which each worker holds one
 GOLDEN = 0.618034  # its multiples spread evenly over the unit interval
 
 
@@ -49,6 +52,7 @@ class Experiment:
         task = self.source.task
         for name, model in self.models.items():
             objection = model.objection(task, max(self.sizes))
+            objection = objection or _lacks_memory(model, task, max(self.sizes))
             if task.needs_probabilities and not model.gives_probabilities():
                 metric = self.source.metric.name
                 objection = f"gives no probabilities, which the metric {metric} needs here."
@@ -71,10 +75,12 @@ class Experiment:
         Sizes and models take turns, so that the first tenth of the units times the whole run.
         """
         task = self.source.task
+        # A table's rows stay in the table, unless each split has bins of its own.
+        own_columns = task.entries if task.binned or not self.source.sample else 0
         names: dict[tuple[int, range], list[str]] = {}
         turns: dict[tuple[int, range], float] = {}
         for m in sorted(self.sizes, reverse=True):
-            cells = m * (task.entries + task.classes) + task.classes * task.features
+            cells = m * (task.classes + own_columns) + task.classes * task.features
             for name in self.models:
                 most = min(BLOCK_CELLS / cells, BLOCK_SECONDS / self._seconds(name, m))
                 step = next((n for n in BLOCK_SPLITS if n <= most), 1)
@@ -113,6 +119,20 @@ class Experiment:
         return Checkpoint(
             folder / f"checkpoint-{hashlib.sha256(text.encode()).hexdigest()[:32]}.npz"
         )
+
+
+def _lacks_memory(model: Model, task: Task, m: int) -> str | None:
+    def needed(size: int) -> int:
+        return 8 * model.memory(task, size) + 4 * size * task.binned
+
+    if needed(m) <= FIT_BYTES:
+        return None
+    largest = bisect(range(m), FIT_BYTES, key=needed) - 1
+    remedy = f"Give --sizes up to {largest:,}, or use" if largest >= task.classes else "Use"
+    return (
+        f"would need {needed(m) / 1e9:,.0f} GB for {task.features:,} features at m = {m:,}, and "
+        f"the limit is {FIT_BYTES / 1e9:.0f} GB. {remedy} fewer features or another model."
+    )
 
 
 def library_versions() -> dict[str, str]:

@@ -28,7 +28,6 @@ class Point:
     # its variance, divided by `Measurements.units`, is what the sampling of the test rows adds to
     # the metric's. Stretches are in order; with groups too, they follow the groups' values.
     row_means: Floats
-    row_counts: Floats  # how many held-out losses each of those means averages
     train_errors: Floats = field(default_factory=_nothing)  # the metric on the training rows
     # For each tracked unit, the mean of `errors` over the splits that trained on it (NaN if none
     # did), and their number. Empty where no tested unit is ever trained on.

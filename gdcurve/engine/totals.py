@@ -83,7 +83,6 @@ class Totals:
         return Point(
             errors=errors[numbers],
             row_means=source.influence(means),
-            row_counts=source.unit_totals(counts),
             train_errors=train_errors[numbers],
             trained_means=trained_means,
             trained_counts=source.unit_totals(trained),
@@ -101,8 +100,8 @@ class Totals:
         fits = np.isfinite(self.arrays["errors"][model, :, 1]).sum()
         share = self.arrays["events"][model, :, EVENTS.index("unconverged")].sum() / fits
         if share >= MANY_UNCONVERGED:
-            text = f"{share:.0%} of {name}'s fits did not converge. A larger max_iter may lower"
-            findings.append(Finding("model", f"{text} its curve."))
+            text = f"{share:.0%} of {name}'s fits did not converge. More iterations or a stronger"
+            findings.append(Finding("model", f"{text} penalty may lower its curve."))
         separable = np.flatnonzero(self.arrays["events"][model, :, EVENTS.index("separable")])
         if len(separable) and self._experiment.source.task.own_table:
             text = (

@@ -14,13 +14,8 @@ from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-_OPTIONS: dict[str, Any] = {
-    "fastmath": {"reassoc", "contract", "nsz"},
-    "error_model": "numpy",
-    "nogil": True,
-    "no_cfunc_wrapper": True,
-}
+# No fast-math: a kernel must round alike whether it was just compiled or came from the cache.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
 
 def _cache_folder() -> str | None:
@@ -49,18 +44,12 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = previous
 
 
-# Both kinds of helper are inlined. Otherwise the run that compiles would call a copy that was
-# optimised apart, and would round differently from the runs that load the cache.
-
-
-def subroutine(function: Function) -> Function:
-    """A part of a kernel that may allocate. It is compiled only within its callers."""
-    return numba.njit(inline="always", **_OPTIONS)(function)
-
-
 def inner_loop(function: Function) -> Function:
-    """A part that allocates nothing, and so can do without counting references."""
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
+    """A part of a kernel. It allocates nothing, and so can do without counting references.
+
+    For the same reason, only another inner loop may call one that returns arrays.
+    """
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
     return numba.njit(**options, **_OPTIONS)(function)
 
 

@@ -7,135 +7,155 @@ and the turn ends at the final velocity. Only the margins are followed, so a bou
 over the walls. There is a wall for each row and each class that is not the row's own.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.blas import TRANSPOSED, dgemv
-from gdcurve.kernels.compiler import inner_loop, subroutine
-from gdcurve.kernels.design import add_rows, assign, margins_of, multiply
-from gdcurve.kernels.normals import fill_normal
+from gdcurve.kernels.compiler import inner_loop
+from gdcurve.kernels.design import Design, add_rows, multiply
+from gdcurve.kernels.products import clear, mix
+from gdcurve.kernels.softmax import leads, separates
+from gdcurve.kernels.solver import DIRECTION, GRADIENT, WEIGHTS, State
+from gdcurve.kernels.vectors import (
+    aligned,
+    fma,
+    greatest,
+    lanes,
+    load,
+    maximum,
+    shaped,
+    store,
+    where,
+    zeros_for,
+)
 
-MAX_BOUNCES = 100_000
-KEPT_PRODUCTS = 1 << 22  # 32 MB of the walls' Gram matrix
-LANES = 16  # padding to whole vectors spares the bounce a scalar tail
+MOST_BOUNCES = 100_000
+KEPT_PRODUCTS = 1 << 25  # 270 MB of the rows' Gram matrix
+GROUP = 4  # rows whose products are computed together, for about the cost of one
+TOUCHING = 1e-100  # stands for a margin that rounding has left at 0 or below
+
+
+class Sampler(NamedTuple):
+    turns: int
+    generator: np.random.Generator
+    margins: Floats  # (outputs, m), as are the next two
+    speeds: Floats
+    pushes: Floats
+    products: Floats  # (slots, GROUP, m): of a group of rows with every row
+    held: Ints  # the group in each slot
+    group: Floats  # flat (GROUP, width)
+    counting: Floats  # 0, 1, 2 and so on, for one vector
+
+
+def sampler_for(room: Design, outputs: int, turns: int, seed: int) -> Sampler:
+    length = room.dense.shape[1]
+    slots = max(1, min(length, KEPT_PRODUCTS // length) // GROUP)
+    margins, speeds, pushes = aligned((3, outputs, length))
+    return Sampler(
+        turns,
+        np.random.Generator(np.random.SFC64(seed)),
+        margins,
+        speeds,
+        pushes,
+        np.empty((slots, GROUP, length)),
+        np.empty(slots, np.int64),
+        aligned((GROUP * len(room.centres),)),
+        np.arange(float(len(aligned((1,))))),
+    )
 
 
 @inner_loop
-def _advance(
-    margins: Floats, speeds: Floats, time: float, push: float, products: Floats, row: np.int64
-) -> int:
-    """Move for `time`, add `push` times a wall's normal to the velocity, and find the next wall.
-
-    Positive floats order as their bits do. With a wall's number in the low bits, the search is
-    one integer maximum, which vectorises. Returns -1 if no wall lies ahead.
-    """
-    number_bits = (1 << 26) - 1 if len(margins) > 4096 else 4095
-    soonest = 0
-    for j in range(len(margins)):
-        margin = margins[j] + time * speeds[j]
-        speed = speeds[j] + push * products[row, j]
-        margins[j], speeds[j] = margin, speed
-        urgency = np.float64(-speed / (margin if margin > 1e-100 else 1e-100))
-        soonest = max(soonest, (int(urgency.view(np.int64)) & ~number_bits) | j)
-    return soonest & number_bits if soonest > number_bits else -1
+def _compute_products(design: Design, first: int, group: Floats, out: Floats) -> None:
+    """The inner products of GROUP rows of X, from `first`, with every row."""
+    rows = shaped(group, GROUP, len(design.centres))
+    for i in range(GROUP):
+        mix(rows[i], -1.0, design.centres, 0.0, design.centres)
+        for j in range(len(design.dense)):
+            rows[i, j] = design.dense[j, first + i]
+    for e in range(len(design.values)):
+        if first <= design.rows[e] < first + GROUP:
+            rows[design.rows[e] - first, design.columns[e]] += design.values[e]
+    multiply(design, group, out)
 
 
 @inner_loop
-def _wall_products(
-    dense: Floats,
-    columns: Ints,
-    labels: Ints,
-    outputs: int,
-    wall: int,
-    gram: Floats,
-    shared: Ints,
-    out: Floats,
-) -> None:
-    """The inner products of one wall's normal with every wall's."""
-    m, p = dense.shape
-    row = wall % m
-    dgemv(TRANSPOSED, p, m, 1.0, dense, p, dense[row], 1, 0.0, gram, 1)
-    for i in range(m):
-        shared[i] = 0
-    for column in range(len(columns)):
-        level = columns[column, row]
-        for i in range(m):
-            shared[i] += columns[column, i] == level
-    own = labels[row]
-    if outputs == 1:
-        for i in range(m):
-            out[i] = (gram[i] + np.int32(shared[i])) * (1.0 if labels[i] == own else -1.0)
-    rival = wall // m + (wall // m >= own)
-    for k in range(outputs - 1):
-        part = out[k * m :]
-        for i in range(m):
-            other = k + (k >= labels[i])
-            overlap = (labels[i] == own) - (labels[i] == rival) - (other == own) + (other == rival)
-            part[i] = (gram[i] + np.int32(shared[i])) * overlap
-    for j in range(m * max(1, outputs - 1), len(out)):
-        out[j] = 0.0
+def _travel(design: Design, targets: Floats, labels: Ints, sampler: Sampler) -> bool:
+    """Bounce until no wall lies ahead, adding up each row's pushes. False after too many."""
+    _, _, margins, speeds, pushes, products, held, group, counting = sampler
+    outputs, length = margins.shape
+    time, push, own, rival, gram = 0.0, 0.0, 0, 0, design.dense[0]
+    for _ in range(MOST_BOUNCES):
+        # Move on to the wall, turn, and find the wall whose margin is closing fastest for its size.
+        fastest = wall = zeros_for(margins)
+        for k in range(outputs):
+            # With two classes, own - rival is ±1, and a row's side of the hyperplane is 2 y - 1.
+            offset = (k == rival) - (k == own) if outputs > 1 else rival - own
+            a, b, sign = (own, rival, 1.0) if outputs > 1 else (0, 0, float(own - rival))
+            other, places = -1.0 if outputs > 1 else sign, load(counting, 0) + k * length
+            for i in range(0, length, lanes(margins)):
+                overlap = fma(
+                    sign, load(targets, (a, i)), fma(other, load(targets, (b, i)), offset)
+                )
+                speed = load(speeds, (k, i))
+                margin = fma(time, speed, load(margins, (k, i)))
+                speed = fma(push, overlap * load(gram, i), speed)
+                store(margins, (k, i), margin)
+                store(speeds, (k, i), speed)
+                closing = speed / maximum(margin, TOUCHING)
+                wall = where(fastest > closing, places, wall)
+                fastest = where(fastest > closing, closing, fastest)
+                places += lanes(margins)
+        urgency = greatest(0.0 - fastest)
+        if not urgency > 0:
+            return True
+        row, k = int(greatest(where(fastest == -urgency, wall, 0.0))), 0
+        if outputs > 1:
+            k, row = divmod(row, length)
+        number = row // GROUP
+        slot = number if number < len(held) else number % len(held)
+        if held[slot] != number:
+            held[slot] = number
+            _compute_products(design, number * GROUP, group, products[slot])
+        gram, own = products[slot, row % GROUP], labels[row]
+        rival = k if outputs > 1 else 1 - own
+        time, push = 1 / urgency, -speeds[k, row] / gram[row]
+        if outputs > 1:
+            pushes[own, row] += push
+            pushes[rival, row] -= push
+        else:
+            push *= 2
+            pushes[0, row] += push * (own - rival)
+    return False
 
 
-@subroutine
-def sample_cone(
-    dense: Floats, codes: Ints, labels: Ints, outputs: int, turns: int, state: Ints, weights: Floats
-) -> int:
-    """Move `weights`, which must separate the rows, by `turns` quarter turns.
+@inner_loop
+def sample_cone(design: Design, state: State, labels: Ints, sampler: Sampler) -> int:
+    """Move the weights, which must separate the rows, by the sampler's turns.
 
-    A turn that passes MAX_BOUNCES or ends outside the cone is rejected whole, which keeps the
+    A turn that passes MOST_BOUNCES or ends outside the cone is rejected whole, which keeps the
     chain reversible. Returns the number of such turns.
     """
-    m = len(labels)
-    walls = m * max(1, outputs - 1)
-    padded = (walls + LANES - 1) // LANES * LANES
-    columns = np.empty((codes.shape[1], m), codes.dtype)
-    for i in range(m):
-        for column in range(len(columns)):
-            columns[column, i] = codes[i, column]
-    # Products are computed at a wall's first hit. The last row is reused once the rest are taken.
-    products = np.empty((min(walls, KEPT_PRODUCTS // padded) + 1, padded))
-    slots, taken = np.zeros(walls, np.int64), np.int64(0)
-    margins, speeds, start = np.zeros(padded), np.zeros(padded), np.zeros(padded)
-    scores, pushes = np.empty(outputs * m), np.zeros(outputs * m)
-    velocity, shared = np.empty(len(weights)), np.empty(m, codes.dtype)
-    assign(products[0], 1.0, start)
-
-    multiply(dense, codes, weights, scores)
-    margins_of(scores, labels, start)
-    rejected = 0
-    for _ in range(turns):
-        fill_normal(state, velocity)
-        multiply(dense, codes, velocity, scores)
-        margins_of(scores, labels, speeds)
-        assign(margins, 1.0, start)
-        assign(pushes, 0.0, pushes)
-        time, push, slot = 0.0, 0.0, np.int64(0)
-        for _ in range(MAX_BOUNCES + 1):
-            wall = _advance(margins, speeds, time, push, products, slot)
-            if wall < 0:
-                break
-            slot = slots[wall] - 1
-            if slot < 0:
-                slot = taken
-                _wall_products(
-                    dense, columns, labels, outputs, wall, scores, shared, products[slot]
-                )
-                if taken < len(products) - 1:
-                    taken += 1
-                    slots[wall] = taken
-            time = max(margins[wall], 0.0) / -speeds[wall]
-            push = -2 * speeds[wall] / products[slot, wall]
-            if outputs == 1:
-                pushes[wall] += push if labels[wall] else -push
-            else:
-                k, row = wall // m, wall % m
-                pushes[labels[row] * m + row] += push
-                pushes[(k + (k >= labels[row])) * m + row] -= push
-        add_rows(dense, codes, pushes, velocity)
-        multiply(dense, codes, velocity, scores)
-        if wall < 0 and margins_of(scores, labels, margins) > 0:
-            assign(weights, 1.0, velocity)
-            assign(start, 1.0, margins)
+    targets, scores, _, change, _, _, _ = state
+    vectors, length, rejected = state.vectors, len(design.centres), 0
+    weights, velocity, pushed = vectors[WEIGHTS], vectors[DIRECTION], vectors[GRADIENT]
+    for slot in range(len(sampler.held)):
+        sampler.held[slot] = -1
+    for _ in range(sampler.turns):
+        for k in range(len(scores)):
+            for j in range(design.width):
+                velocity[k * length + j] = sampler.generator.standard_normal()
+        multiply(design, velocity, change)
+        leads(change, targets, sampler.speeds)
+        leads(scores, targets, sampler.margins)
+        clear(sampler.pushes)
+        arrived = _travel(design, targets, labels, sampler)
+        add_rows(design, sampler.pushes, shaped(pushed, len(scores), length), np.int64(0))
+        mix(velocity, 1.0, velocity, 1.0, pushed)
+        multiply(design, velocity, change)
+        if arrived and separates(change, targets, design.m, sampler.margins):
+            mix(weights, 1.0, velocity, 0.0, velocity)
+            mix(scores, 1.0, change, 0.0, change)
         else:
             rejected += 1
     return rejected

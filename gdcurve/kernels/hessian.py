@@ -1,132 +1,152 @@
-"""The Hessian of the summed log-loss, and solving with it. `design` describes the arrays."""
+"""Preconditioners: ever closer and dearer stand-ins for the inverse of the objective's Hessian.
+
+DIAGONAL forms no matrix. BLOCKS has one for each output, which is exact for two classes and nearly
+as good for more. COUPLED is the whole Hessian.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.blas import LOWER, PLAIN, TRANSPOSED, dgemm, dpotrf, dtrsv
-from gdcurve.kernels.compiler import inner_loop, subroutine
-from gdcurve.kernels.design import add_scaled
+from gdcurve.kernels.blas import LOWER, PLAIN, TRANSPOSED, potrf, trsv
+from gdcurve.kernels.compiler import inner_loop
+from gdcurve.kernels.design import Design, add_rows
+from gdcurve.kernels.products import BLAS_COLUMNS, clear, dot, mix
+from gdcurve.kernels.vectors import aligned, lanes, load, shaped, store, zeros_for
 
-GRAM_CHUNK = 512
-
-
-@subroutine
-def _weighted_gram(dense: Floats, codes: Ints, factors: Floats, gram: Floats) -> None:
-    """gram = Xᵀ diag(factors) X. `gram` must come in as zeros."""
-    m, p = dense.shape
-    q, width = codes.shape[1], len(gram)
-    scaled = np.empty((min(m, GRAM_CHUNK), p))
-    for first in range(0, m, GRAM_CHUNK):
-        rows = min(GRAM_CHUNK, m - first)
-        chunk, chunk_codes, chunk_factors = dense[first:], codes[first:], factors[first:]
-        for i in range(rows):
-            factor = chunk_factors[i]
-            for j in range(p):
-                scaled[i, j] = factor * chunk[i, j]
-            for column in range(q):
-                level = chunk_codes[i, column]
-                for j in range(p):
-                    gram[level, j] += scaled[i, j]
-                for earlier in range(column + 1):
-                    gram[level, chunk_codes[i, earlier]] += factor
-        dgemm(PLAIN, TRANSPOSED, p, p, rows, 1.0, scaled, p, chunk, p, 1.0, gram, width)
-    for row in range(p, width):
-        for j in range(row):
-            gram[j, row] += gram[row, j]
-            gram[row, j] = gram[j, row]
+DIAGONAL, BLOCKS, COUPLED = 0, 1, 2
+MOST_CELLS = 1 << 23  # of a factored Hessian; a larger one never repays its cost
+NEVER = 1 << 30
+LEAST_PENALTY = 1e-10  # keeps a free intercept, or a plain fit's dependent columns, solvable
 
 
-@subroutine
-def _add_pairs(dense: Floats, codes: Ints, probabilities: Floats, hessian: Floats) -> None:
-    """The upper triangle of softmax's Hessian.
+class Preconditioner(NamedTuple):
+    diagonal: Floats  # (width,)
+    factors: Floats  # flat Cholesky factors
+    gram: Floats  # flat (width, width)
+    curvatures: Floats  # (m,)
+    weighted: Floats  # (a few columns, m)
+    failed: Ints
+    jitter: float  # rounding can take this share from a diagonal entry
 
-    Each pair of classes (a, b) adds Xᵀ diag(pₐ p_b) X to its two diagonal blocks and takes it from
-    its off-diagonal one. One matrix product serves all the pairs.
+
+def preconditioner_for(room: Design, outputs: int, cells: int = MOST_CELLS) -> Preconditioner:
+    """Memory that is never written costs nothing, so a fit pays only for the stages it reaches."""
+    dtype, width, (common, length) = room.dense.dtype, len(room.centres), room.dense.shape
+    cells = min(cells, (outputs * width) ** 2)
+    return Preconditioner(
+        aligned((width,), dtype),
+        np.empty(cells, dtype),
+        np.empty(min(cells, width**2), dtype),
+        aligned((length,), dtype),
+        aligned((4 if common <= BLAS_COLUMNS else BLAS_COLUMNS, length), dtype),
+        np.empty(1, np.int32),
+        float(np.finfo(dtype).eps * (32 + np.sqrt(room.m))),
+    )
+
+
+@inner_loop
+def cost_in_steps(design: Design, outputs: int, kind: int, cells: int) -> int:
+    """How many steps of the solver take as long as `factor`. It sets the speed, not the answer.
+
+    Times are in multiplications of a dense product.
     """
-    m, p = dense.shape
-    outputs = len(probabilities) // m
-    width = len(hessian) // outputs
-    pairs, dense_cells = outputs * (outputs - 1) // 2, p * (p + 1) // 2
-    grams = np.zeros((width * (width + 1) // 2, pairs))  # the lower triangle, row by row
-    chunk = max(8, min(m, 32_768 // (pairs + dense_cells)))
-    factors, products = np.empty((chunk, pairs)), np.empty((chunk, dense_cells))
-    own = np.empty(outputs)
-    for first in range(0, m, chunk):
-        rows = min(chunk, m - first)
-        for i in range(rows):
-            for k in range(outputs):
-                own[k] = probabilities[k * m + first + i]
-            _outer(own, np.int64(0), factors[i])
-            _outer(dense[first + i], np.int64(1), products[i])
-            _add_levels(dense[first + i], codes[first + i], factors[i], grams)
-        shape = pairs, dense_cells, rows
-        dgemm(
-            PLAIN, TRANSPOSED, *shape, 1.0, factors, pairs, products, dense_cells, 1.0, grams, pairs
-        )
-    for row in range(width):
-        for j in range(width):
-            cell, pair = max(row, j) * (max(row, j) + 1) // 2 + min(row, j), 0
-            for b in range(outputs):
-                total = 0.0
-                for a in range(b):
-                    total += grams[cell, pair]
-                    hessian[a * width + row, a * width + j] += grams[cell, pair]
-                    hessian[a * width + row, b * width + j] = -grams[cell, pair]
-                    pair += 1
-                hessian[b * width + row, b * width + j] += total
+    (common, m), width, entries = design.dense.shape, design.width, len(design.values)
+    size = width if kind == BLOCKS else outputs * len(design.centres)
+    matrices, grams = (outputs, outputs) if kind == BLOCKS else (1, outputs * (outputs + 1) // 2)
+    if matrices * max(size, len(design.centres)) ** 2 > cells:
+        return NEVER
+    row, entry, call = 30, 12, 5000  # the softmax of a score; a rare entry; calls into libraries
+    step = outputs * (2 * (m * common + entry * entries) + row * (m + width)) + call
+    gram = common * (m * (common / 2 + 4) + entry * entries) + entry * entries**2 / m
+    cholesky = size**2 * (size / 4 + 2 * row) + call
+    return int((grams * gram + matrices * cholesky) / (step + 4 * matrices * size**2))
 
 
 @inner_loop
-def _outer(vector: Floats, diagonal: np.int64, out: Floats) -> None:
-    """The lower triangle of vector vectorᵀ, row by row, with its diagonal (1) or without (0)."""
-    cell = np.uint64(0)
-    for row in range(len(vector)):
-        factor, length = vector[row], np.uint64(row + diagonal)
-        for j in range(length):
-            out[cell + j] = factor * vector[j]
-        cell += length
+def set_diagonal(design: Design, penalty: float, outputs: int, diagonal: Floats) -> None:
+    """The root of the Hessian's diagonal at zero weights. The whole of it overrates rare words."""
+    clear(diagonal[: len(design.centres)])
+    for j in range(len(design.dense)):
+        diagonal[j] = dot(design.dense[j], design.dense[j])
+    for e in range(len(design.values)):
+        j, value = design.columns[e], design.values[e]
+        diagonal[j] += value * (value - 2 * design.centres[j])
+    for j in range(design.width):
+        squares = max(0.0, diagonal[j] + design.m * design.centres[j] ** 2)
+        diagonal[j] = 1 / np.sqrt(squares / max(4, outputs) + penalty)
 
 
 @inner_loop
-def _add_levels(dense: Floats, codes: Ints, factors: Floats, grams: Floats) -> None:
-    """One row's terms in the cells of `grams` that involve a level."""
-    for column in range(len(codes)):
-        level = np.int64(codes[column])
-        for j in range(len(dense)):
-            add_scaled(grams[level * (level + 1) // 2 + j], dense[j], factors)
-        for earlier in range(column + 1):
-            other = np.int64(codes[earlier])
-            high, low = max(level, other), min(level, other)
-            add_scaled(grams[high * (high + 1) // 2 + low], 1.0, factors)
+def _weighted_gram(design: Design, work: Preconditioner, gram: Floats) -> None:
+    """The upper triangle of Xᵀ diag(curvatures) X."""
+    dense, rows, columns, values, centres, _, width = design
+    (common, n), curvatures = dense.shape, work.curvatures
+    for first in range(0, common, len(work.weighted)):
+        count = min(len(work.weighted), common - first)
+        for j in range(count):
+            for i in range(0, n, lanes(dense)):
+                store(work.weighted, (j, i), load(dense, (first + j, i)) * load(curvatures, i))
+        add_rows(design, work.weighted, shaped(gram[first], count, len(centres)), first)
+    for j in range(common, width):
+        mix(gram[j], -centres[j], gram[0], -gram[0, j] - centres[j] * gram[0, 0], centres)
+    start = 0
+    for e in range(len(values)):
+        start = start if rows[start] == rows[e] else e
+        weighted = curvatures[rows[e]] * values[e]
+        for f in range(start, e + 1):
+            gram[min(columns[e], columns[f]), max(columns[e], columns[f])] += weighted * values[f]
 
 
-@subroutine
-def factor_hessian(
-    dense: Floats, codes: Ints, probabilities: Floats, penalties: Floats, hessian: Floats
+@inner_loop
+def factor(
+    design: Design, probabilities: Floats, penalties: Floats, kind: int, work: Preconditioner
 ) -> bool:
-    """The Cholesky factor of the penalised Hessian, in place. False if rounding prevents it."""
-    m, size = len(dense), len(penalties)
-    for row in range(size):
-        for j in range(size):
-            hessian[row, j] = 0.0
-    if len(probabilities) == m:
-        curvature = np.empty(m)
-        for i in range(m):
-            curvature[i] = probabilities[i] * (1 - probabilities[i])
-        _weighted_gram(dense, codes, curvature, hessian)
-    else:
-        _add_pairs(dense, codes, probabilities, hessian)
-    for j in range(size):
-        # A free intercept gets a floor, since softmax determines it only up to a common shift.
-        hessian[j, j] += (penalties[j] or 1e-7) + 1e-15 * max(m, 100) * hessian[j, j]
-    failed = np.empty(1, np.int32)
-    dpotrf(LOWER, size, hessian, size, failed)
-    return bool(failed[0] == 0)
+    """Factor the Hessian, whose block (a, b) is Xᵀ diag(pₐ ([a = b] - p_b)) X, or its diagonal
+    blocks. False if rounding prevents it."""
+    outputs, width, length = len(probabilities), design.width, len(design.centres)
+    size = length if kind == BLOCKS else outputs * length
+    matrices, gram = shaped(work.factors, outputs * length, size), shaped(work.gram, length, length)
+    if kind == COUPLED:
+        clear(matrices)
+    for a in range(outputs):
+        for b in range(a, a + 1 if kind == BLOCKS else outputs):
+            for i in range(0, len(work.curvatures), lanes(gram)):
+                other = (1.0 if a == b else 0.0) - load(probabilities, (b, i))
+                store(work.curvatures, i, load(probabilities, (a, i)) * other)
+            block = shaped(matrices[a * length], length, length) if kind == BLOCKS else gram
+            _weighted_gram(design, work, block)
+            for i in range(width if kind == COUPLED else 0):
+                for j in range(width):
+                    matrices[a * length + i, b * length + j] = gram[min(i, j), max(i, j)]
+        for j in range(width if kind == BLOCKS else length):
+            cell = a * length + j, j if kind == BLOCKS else a * length + j
+            matrices[cell] += max(penalties[j], LEAST_PENALTY) + work.jitter * matrices[cell]
+    for a in range(outputs if kind == BLOCKS else 1):
+        potrf(LOWER, width if kind == BLOCKS else size, matrices[a * length], size, work.failed)
+        if work.failed[0]:
+            return False
+    return True
 
 
 @inner_loop
-def solve(factor: Floats, vector: Floats) -> None:
-    """Multiply `vector` by the inverse Hessian, in place."""
-    size = len(vector)
-    dtrsv(LOWER, PLAIN, PLAIN, size, factor, size, vector, 1)
-    dtrsv(LOWER, TRANSPOSED, PLAIN, size, factor, size, vector, 1)
+def precondition(work: Preconditioner, kind: int, width: int, vector: Floats) -> None:
+    """Multiply `vector` (outputs, width) by the stand-in for the inverse Hessian, in place."""
+    outputs, length = vector.shape
+    size, stride = (width, length) if kind == BLOCKS else (vector.size, vector.size)
+    for k in range(1 if kind == COUPLED else outputs):
+        if kind == DIAGONAL:
+            for j in range(0, length, lanes(vector)):
+                store(vector, (k, j), load(vector, (k, j)) * load(work.diagonal, j))
+        else:
+            matrix = work.factors[k * length * length :]
+            trsv(LOWER, PLAIN, PLAIN, size, matrix, stride, vector[k], 1)
+            trsv(LOWER, TRANSPOSED, PLAIN, size, matrix, stride, vector[k], 1)
+    # Adding the same to every class changes no probability, so no step need do it.
+    for j in range(0, length if outputs > 1 else 0, lanes(vector)):
+        sums = zeros_for(vector)
+        for k in range(outputs):
+            sums += load(vector, (k, j))
+        for k in range(outputs):
+            store(vector, (k, j), load(vector, (k, j)) - sums * (1 / outputs))

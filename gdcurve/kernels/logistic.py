@@ -1,68 +1,98 @@
-"""Logistic regression on a batch of training sets."""
+"""Logistic regression on a batch of training sets, along a path of penalties."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import inner_loop, kernel
-from gdcurve.kernels.cone import sample_cone
-from gdcurve.kernels.newton import SEPARATED, minimise
-from gdcurve.kernels.normals import fill_normal
+from gdcurve.kernels.cone import Sampler, sample_cone
+from gdcurve.kernels.design import ABSENT, Design, Sets, build, export, multiply, release
+from gdcurve.kernels.hessian import DIAGONAL, Preconditioner, set_diagonal
 from gdcurve.kernels.plain_newton import maximise_likelihood
+from gdcurve.kernels.products import clear, dot
+from gdcurve.kernels.softmax import move, set_targets
+from gdcurve.kernels.solver import SEPARATED, WEIGHTS, State, fitted_to, minimise
+
+
+class Path(NamedTuple):
+    """Each fit starts where the one before it ended."""
+
+    penalties: Floats
+    gaps: Floats  # for each: the gain of a step that counts as none
+    intercept_penalty: float
+
+
+class Memory(NamedTuple):
+    room: Design
+    state: State
+    preconditioner: Preconditioner
+
+
+class Fits(NamedTuple):
+    weights: Floats  # (penalties, splits, outputs, width)
+    probabilities: Floats  # (penalties, splits, outputs, m or 0) of the training rows
+    outcomes: Ints  # (penalties, splits)
+    rejected: Ints  # (splits,) turns of the sampler
 
 
 @inner_loop
-def _renumber_present(codes: Ints, first: int, places: Ints, present: Ints) -> int:
-    """Give columns from `first` on to the levels that occur; the others get the place -1."""
-    for j in range(len(places)):
-        places[j] = j if j < first else -1
-    width = first
-    for i in range(len(codes)):
-        for column in range(codes.shape[1]):
-            j = first + codes[i, column]
-            if places[j] < 0:
-                places[j] = width
-                width += 1
-            present[i, column] = places[j]
-    return width
+def _start(design: Design, state: State, labels: Ints, at_prior: bool) -> None:
+    """From weights of zero, but for an intercept that fits the classes' shares if `at_prior`."""
+    weights, outputs = state.vectors[WEIGHTS], len(state.scores)
+    set_targets(labels, state.targets)
+    clear(weights)
+    mean = 0.0
+    for k in range(outputs if at_prior else 0):
+        count = dot(state.targets[k], state.targets[k])
+        weights[k * len(design.centres)] = np.log(count)
+        mean += np.log(count) / outputs if outputs > 1 else np.log(design.m - count)
+    for k in range(outputs):
+        weights[k * len(design.centres)] -= mean
+    multiply(design, weights, state.change)
+    clear(state.scores)
+    move(state.scores, 1.0, state.change, state.probabilities)
 
 
 @kernel
-def fit_batch(
-    dense: Floats,
-    codes: Ints,
-    labels: Ints,
-    penalty: float,
-    intercept_penalty: float,
-    plain: bool | None,
-    turns: int,
-    seeds: Ints,
-    weights: Floats,
-    outcomes: Ints,
-    rejected: Ints,
+def fit_batch(sets: Sets, path: Path, sampler: Sampler | None, memory: Memory, fits: Fits) -> None:
+    """Separable sets are sampled if the sampler has turns. A penalty of 0 takes plain Newton steps.
+
+    Both need double precision. In single precision, `sampler` is None and they are not compiled.
+    """
+    for split in range(len(sets.numbers)):
+        _fit(sets, split, path, sampler, memory, fits)
+
+
+@inner_loop
+def _fit(
+    sets: Sets, split: int, path: Path, sampler: Sampler | None, memory: Memory, fits: Fits
 ) -> None:
-    """Fill `weights` (splits, outputs, width). With `turns` > 0, separable sets are sampled."""
-    splits, outputs, full_width = weights.shape
-    p = dense.shape[2]
-    places, state = np.empty(full_width, np.int64), np.empty(1, np.uint64)
-    present = np.empty(codes.shape[1:], codes.dtype)
-    for split in range(splits):
-        width = _renumber_present(codes[split], p, places, present)
-        rows, truth, scores = dense[split], labels[split], np.zeros(outputs * labels.shape[1])
-        fitted = np.zeros(outputs * width)
-        if plain is not None:  # None is known while compiling, and leaves this solver unbuilt
-            outcome = maximise_likelihood(rows, present, truth, turns > 0, scores, fitted)
-        else:
-            penalties = np.empty(outputs * width)
-            for j in range(len(penalties)):
-                penalties[j] = intercept_penalty if j % width == p - 1 else penalty
-            outcome = minimise(rows, present, truth, penalties, penalty, turns > 0, scores, fitted)
-        outcomes[split] = outcome
-        if outcome == SEPARATED:
-            state[0] = seeds[split]
-            rejected[split] = sample_cone(rows, present, truth, outputs, turns, state, fitted)
+    design, work = build(sets, split, memory.room), memory.preconditioner
+    state, labels, kind = fitted_to(design, memory.state), sets.labels[split], np.int64(DIAGONAL)
+    outputs, separating, plain = len(state.scores), np.bool_(False), path.penalties[0] == 0
+    outcome = 0
+    _start(design, state, labels, not plain)
+    if sampler is not None:
+        separating = sampler.turns > 0
+        if plain:
+            outcome = maximise_likelihood(design, state, work, separating)
+    for number in range(len(path.penalties)):
+        if not plain:
+            for j in range(design.width):
+                state.penalties[j] = path.penalties[number] if j else path.intercept_penalty
+            if number == 0:
+                set_diagonal(design, path.penalties[0], outputs, work.diagonal)
+            outcome, kind = minimise(design, state, work, kind, path.gaps[number], separating)
+        fits.outcomes[number, split], out = outcome, fits.weights[number, split]
+        if sampler is not None and outcome == SEPARATED:
+            fits.rejected[split] = sample_cone(design, state, labels, sampler)
+            stretch = sets.stretch[split % len(sets.stretch)]
+            for j in range(sets.table.intercept + 1, out.shape[1]):
+                for k in range(outputs if sets.layout.places[j] == ABSENT else 0):
+                    out[k, j] = sampler.generator.standard_normal() * stretch[j]  # no row bounds it
+        export(sets, split, design, state.vectors[WEIGHTS], out)
         for k in range(outputs):
-            if outcome == SEPARATED and width < full_width:  # no row constrains an absent level
-                fill_normal(state, weights[split, k])
-            for j in range(full_width):
-                if places[j] >= 0:
-                    weights[split, k, j] = fitted[k * width + places[j]]
+            for i in range(fits.probabilities.shape[3]):
+                fits.probabilities[number, split, k, i] = state.probabilities[k, i]
+    release(sets.layout, design)

@@ -1,61 +1,69 @@
 """Textbook Newton's method with no penalty, which the paper's discrete curves agree with.
 
 Where the likelihood's maximum is at infinity, the answer depends on the optimiser's path. This one
-takes full steps and stops when they gain little, so it cannot share the faster solver in `newton`.
+takes full steps and stops when they gain little, so it cannot share the faster `solver`.
 """
 
 import numpy as np
 
-from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.compiler import subroutine
-from gdcurve.kernels.design import add_rows, add_scaled, margins_of, multiply
-from gdcurve.kernels.hessian import factor_hessian, solve
-from gdcurve.kernels.newton import CLEAR_MARGIN, CONVERGED, FAILED, SEPARATED
-from gdcurve.kernels.softmax import probabilities_at, targets_of
+from gdcurve.kernels.compiler import inner_loop
+from gdcurve.kernels.design import Design, multiply
+from gdcurve.kernels.hessian import BLOCKS, COUPLED, Preconditioner, factor, precondition
+from gdcurve.kernels.products import mix
+from gdcurve.kernels.softmax import move, separates
+from gdcurve.kernels.solver import (
+    CONVERGED,
+    DIRECTION,
+    MOST_TRIES,
+    SEPARATED,
+    UNFINISHED,
+    WEIGHTS,
+    State,
+    find_gradient,
+)
+from gdcurve.kernels.vectors import shaped
 
-DAMPING = 1e-10  # on the Hessian only, which dependent columns make singular
 LEAST_GAIN = 1e-3
+MOST_STEPS = 100
+TINY = 1e-200  # a product of probabilities is folded into the sum of logarithms at this size
 
 
-@subroutine
+@inner_loop
+def _log_loss(state: State, m: int) -> float:
+    loss, product = 0.0, 1.0
+    for i in range(m):
+        own = (1 - state.targets[0, i]) * (1 - state.probabilities[0, i]) * (len(state.scores) == 1)
+        for k in range(len(state.scores)):
+            own += state.targets[k, i] * state.probabilities[k, i]
+        product *= own
+        if product < TINY:
+            loss, product = loss - np.log(product), 1.0
+    return loss - np.log(product)
+
+
+@inner_loop
 def maximise_likelihood(
-    dense: Floats,
-    codes: Ints,
-    labels: Ints,
-    stop_if_separated: bool,
-    scores: Floats,
-    weights: Floats,
+    design: Design, state: State, work: Preconditioner, separating: bool
 ) -> int:
-    """Fit `weights`, which come in as zeros, as `newton.minimise` does."""
-    size, targets = len(weights), targets_of(labels, len(scores))
-    change, probabilities = np.zeros(len(scores)), np.empty(len(scores))
-    residuals, scratch = np.empty(len(scores)), np.empty(len(labels))
-    hessian, damping, direction = np.empty((size, size)), np.empty(size), np.zeros(size)
-    damping.fill(DAMPING)
-    loss = np.inf
-    for _ in range(100):
-        step, before = 2.0, loss
-        for _ in range(60):
-            step /= 2
-            probabilities_at(scores, step, change, probabilities, scratch)
-            loss = 0.0
-            for j in range(len(scores)):
-                if targets[j] or len(scores) == len(labels):
-                    loss -= np.log(probabilities[j] if targets[j] else 1 - probabilities[j])
+    """As `solver.minimise` does, from weights of zero."""
+    vectors, outputs = state.vectors, len(state.scores)
+    weights, ascent, kind = vectors[WEIGHTS], vectors[DIRECTION], COUPLED if outputs > 1 else BLOCKS
+    loss = _log_loss(state, design.m)
+    for _ in range(MOST_STEPS):
+        find_gradient(design, state, weights, ascent)
+        if not factor(design, state.probabilities, state.penalties, kind, work):
+            break
+        precondition(work, kind, design.width, shaped(ascent, outputs, len(design.centres)))
+        multiply(design, ascent, state.change)
+        step, before = 0.0, loss
+        for halvings in range(MOST_TRIES):
+            move(state.scores, step - 0.5**halvings, state.change, state.probabilities)
+            step, loss = 0.5**halvings, _log_loss(state, design.m)
             if loss <= before:
                 break
-        add_scaled(weights, step, direction)
-        add_scaled(scores, step, change)
-        if stop_if_separated and margins_of(scores, labels, residuals) > CLEAR_MARGIN:
+        mix(weights, 1.0, weights, -step, ascent)
+        if separating and separates(state.scores, state.targets, design.m, state.change):
             return SEPARATED
         if before - loss < LEAST_GAIN:
-            break
-        for j in range(len(scores)):
-            residuals[j] = targets[j] - probabilities[j]
-        direction.fill(0.0)
-        add_rows(dense, codes, residuals, direction)
-        if not factor_hessian(dense, codes, probabilities, damping, hessian):
-            return FAILED
-        solve(hessian, direction)
-        multiply(dense, codes, direction, change)
-    return CONVERGED
+            return CONVERGED
+    return UNFINISHED

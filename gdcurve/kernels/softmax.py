@@ -1,66 +1,84 @@
-"""Class probabilities from scores: the sigmoid for one output, the softmax for several."""
+"""Class probabilities from scores: the sigmoid for one output, the softmax for several.
+
+All arrays are (outputs, m). `targets` holds the labels as probabilities.
+"""
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.compiler import inner_loop, subroutine
-from gdcurve.kernels.design import add_scaled, assign
+from gdcurve.kernels.compiler import inner_loop
+from gdcurve.kernels.products import clear
+from gdcurve.kernels.vectors import exp, fma, lanes, load, maximum, store, total, zeros_for
 
-SATURATED = 40.0  # beyond this score a probability is 0 or 1 to rounding
+CLEAR_MARGIN = 1e-6  # a lead in score that rounding cannot have made
 
 
 @inner_loop
-def _exp(x: float) -> float:
-    """exp(x) as exp(x / 256)²⁵⁶, to 1e-13: plain arithmetic vectorises, a call to libm does not."""
-    x = -SATURATED if x < -SATURATED else x
-    x = (SATURATED if x > SATURATED else x) * (1 / 256)
-    y = 1 / 5040 + x * (1 / 40320 + x * (1 / 362880 + x * (1 / 3628800)))
-    y = 1 + x * (
-        1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * (1 / 120 + x * (1 / 720 + x * y)))))
-    )
-    for _ in range(8):
-        y *= y
-    return y
-
-
-@subroutine
-def targets_of(labels: Ints, length: int) -> Floats:
-    """The labels as probabilities, flat (outputs, m)."""
-    m, targets = len(labels), np.zeros(length)
-    for i in range(m):
-        if length == m:
-            targets[i] = labels[i]
+def set_targets(labels: Ints, targets: Floats) -> None:
+    clear(targets)
+    for i in range(len(labels)):
+        if len(targets) == 1:
+            targets[0, i] = labels[i]
         else:
-            targets[labels[i] * m + i] = 1
-    return targets
+            targets[labels[i], i] = 1
 
 
 @inner_loop
-def probabilities_at(
-    scores: Floats, step: float, change: Floats, probabilities: Floats, scratch: Floats
-) -> None:
-    """The softmax of scores + step · change, all flat (outputs, m). `scratch` has m entries."""
-    m = len(scratch)
-    outputs = len(scores) // m
-    if outputs == 1:
-        for i in range(m):
-            probabilities[i] = 1 / (1 + _exp(-(scores[i] + step * change[i])))
-        return
-    for i in range(m):
-        scratch[i] = -np.inf
-    for k in range(outputs):
-        own, base, slope = probabilities[k * m :], scores[k * m :], change[k * m :]
-        for i in range(m):
-            own[i] = base[i] + step * slope[i]
-            scratch[i] = own[i] if own[i] > scratch[i] else scratch[i]
-    for k in range(outputs):
-        add_scaled(probabilities[k * m : (k + 1) * m], -1.0, scratch)
-    for j in range(len(scores)):
-        probabilities[j] = _exp(probabilities[j])
-    assign(scratch, 1.0, probabilities)
-    for k in range(1, outputs):
-        add_scaled(scratch, 1.0, probabilities[k * m :])
-    for k in range(outputs):
-        own = probabilities[k * m :]
-        for i in range(m):
-            own[i] /= scratch[i]
+def move(scores: Floats, step: float, change: Floats, probabilities: Floats) -> None:
+    """Add step · change to the scores, and find their probabilities."""
+    outputs, n = scores.shape
+    for i in range(0, n if outputs == 1 else 0, lanes(scores)):
+        score = fma(step, load(change, i), load(scores, i))
+        store(scores, i, score)
+        store(probabilities, i, 1.0 / (1.0 + exp(0.0 - score)))
+    for i in range(0, n if outputs > 1 else 0, lanes(scores)):
+        best = sums = zeros_for(scores)
+        for k in range(outputs):
+            score = fma(step, load(change, (k, i)), load(scores, (k, i)))
+            store(scores, (k, i), score)
+            best = maximum(score, best) if k else score
+        for k in range(outputs):
+            weight = exp(load(scores, (k, i)) - best)
+            store(probabilities, (k, i), weight)
+            sums += weight
+        inverse = 1.0 / sums
+        for k in range(outputs):
+            store(probabilities, (k, i), load(probabilities, (k, i)) * inverse)
+
+
+@inner_loop
+def derivatives(probabilities: Floats, targets: Floats, change: Floats) -> tuple[float, float]:
+    """The first and second derivative of the summed log-loss, as the scores move by `change`."""
+    slope = curvature = zeros_for(change)
+    for i in range(0, change.shape[1], lanes(change)):
+        mean = square = own = zeros_for(change)
+        for k in range(len(change)):
+            c = load(change, (k, i))
+            weighted = load(probabilities, (k, i)) * c
+            mean, square = mean + weighted, fma(weighted, c, square)
+            own = fma(load(targets, (k, i)), c, own)
+        slope += mean - own
+        curvature += maximum(square - mean * mean, 0.0)
+    return np.float64(total(slope)), np.float64(total(curvature))
+
+
+@inner_loop
+def leads(scores: Floats, targets: Floats, out: Floats) -> int:
+    """How far each row's own class leads each class. Returns how many leads are clear."""
+    count = zeros_for(scores)
+    for i in range(0, scores.shape[1], lanes(scores)):
+        own = zeros_for(scores)
+        for k in range(len(scores)):
+            own = fma(load(targets, (k, i)), load(scores, (k, i)), own)
+        if len(scores) == 1:
+            own += own  # the lead is the score for class 1, and its negative for class 0
+        for k in range(len(scores)):
+            lead = own - load(scores, (k, i))
+            store(out, (k, i), lead)
+            count += lead > CLEAR_MARGIN
+    return int(total(count))
+
+
+@inner_loop
+def separates(scores: Floats, targets: Floats, m: int, out: Floats) -> bool:
+    return leads(scores, targets, out) == m * max(1, len(scores) - 1)

@@ -1,15 +1,14 @@
 """The interface of a model: it fits a batch of training sets, and the fit yields class scores."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, Literal, Self
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict
-from scipy.special import softmax
 
 from gdcurve.arrays import Bools, Floats, Ints
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Rows
 
 Kind = Literal["generative", "discriminative", "hybrid"]
 
@@ -28,31 +27,6 @@ class Linear:
     def from_class_weights(cls, weights: Floats) -> Self:
         """From one weight vector for each class, (splits, classes, width)."""
         return cls(weights[:, 1:] - weights[:, :1] if weights.shape[1] == 2 else weights)
-
-    def scores(self, batch: Rows) -> Floats:
-        """Each split's scores of its own rows, (splits, outputs, rows)."""
-        scores = self.weights[..., : batch.intercept + 1] @ batch.dense.transpose(0, 2, 1)
-        for column in np.moveaxis(batch.codes, 2, 0):
-            scores += np.take_along_axis(self.weights, batch.intercept + 1 + column[:, None], 2)
-        return scores
-
-    def for_task(self, batch: Batch) -> Self:
-        """Where the task asks for equal priors, divide the probabilities by the fit's own prior.
-
-        That is the mean probability of each class over the training rows. A sampled hyperplane has
-        no probabilities, and stays.
-        """
-        if not batch.task.equal_priors:
-            return self
-        scores = self.scores(batch)
-        if batch.task.outputs == 1:
-            scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
-        priors = np.log(softmax(scores, axis=1).mean(axis=2))
-        shifts = np.diff(priors) if batch.task.outputs == 1 else priors
-        weights = self.weights.copy()
-        fitted = slice(None) if self.separable is None else ~self.separable
-        weights[fitted, :, batch.intercept] -= shifts[fitted]
-        return replace(self, weights=weights)
 
 
 # Predictors are used in order and then dropped, so a generator holds one fit at a time.
@@ -81,6 +55,10 @@ class Model(BaseModel):
     def objection(self, task: Task, largest_m: int) -> str | None:
         """Why this model cannot run, and the remedy, as words that follow its name."""
         return None
+
+    def memory(self, task: Task, m: int) -> int:
+        """About how many numbers one fit holds at once. As it stands: weights, and a few copies."""
+        return 8 * task.classes * task.features
 
     def cost_class(self, task: Task) -> str:
         return self.cost

@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.models.algebra.parts import slices
 from gdcurve.models.algebra.statistics import log_prior
 from gdcurve.models.base import Model, Predictor
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Rows, slices
 
 MAX_COLUMNS = 300  # the search is quadratic in them
 DECIMALS = 8  # of a score, so that rounding does not choose between equally good parents
@@ -49,6 +49,8 @@ class BayesNet(Model):
             yield partial(_scores, sample, networks, prior)
 
     def objection(self, task: Task, largest_m: int) -> str | None:
+        if task.sparse:
+            return "takes no text or sparse columns. Use naive-bayes."
         if task.numeric:
             return "takes no numeric columns. Add --features discretize."
         if task.columns > MAX_COLUMNS:
@@ -123,7 +125,7 @@ def _earlier_copies(ordered: Ints) -> Ints:
 
 def _scores(sample: _Sample, networks: list[list[Family]], prior: Floats, rows: Rows) -> Floats:
     """The log of the networks' mean joint probability."""
-    columns, total = _columns(rows), np.full((len(rows.codes), len(prior)), -np.inf)
+    columns, total = _columns(rows), np.full((rows.m, len(prior)), -np.inf)
     for network in networks:
         joint = prior + sum(sample.log_conditionals(family, columns) for family in network)
         total = np.logaddexp(total, joint)

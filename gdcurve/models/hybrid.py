@@ -1,86 +1,125 @@
 """Naive Bayes at first, and logistic regression as the rows grow in number.
 
 The logistic part is an average of ridge fits, each weighted by its posterior probability. Nothing
-is held out, so it works from one row for each class.
+is held out, so it works from one row for each class. On words it is one fit, in which naive Bayes
+says how freely each word's weight may move.
 """
 
 from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.models.algebra.scatter import scatter_spectrum
-from gdcurve.models.algebra.statistics import centroids, grand_mean
+from gdcurve.kernels.logistic import Fits
+from gdcurve.models.algebra.statistics import grand_mean, over_classes, scaled_moments
 from gdcurve.models.base import Linear, Model
-from gdcurve.models.logistic import fit_logistic
-from gdcurve.models.naive_bayes import NaiveBayes
-from gdcurve.sampling.batch import Batch
+from gdcurve.models.logistic import fit_path, prior_shifts, solver_memory
+from gdcurve.models.naive_bayes import NaiveBayes, word_frequencies
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import slices
 
-PENALTIES = 0.3 * 3.0 ** np.arange(-2, 3)
-LOG_PRIOR = -((np.log(PENALTIES / 0.3) / 1.2) ** 2) / 2  # log-normal
+# These were chosen on other tables than docs/models.md reports on.
+USUAL_PENALTY, LOG_SPREAD = 0.3, 1.2  # of the penalty's log-normal prior
+PENALTIES = USUAL_PENALTY * 3.0 ** np.arange(2, -3, -1)
+LOG_PRIOR = -((np.log(PENALTIES / USUAL_PENALTY) / LOG_SPREAD) ** 2) / 2
 INTERCEPT_PENALTY = 1.0
 EPSILON = 3e-3
+WORD_PENALTY, WORD_SHARE = 1.0, 0.5
+LARGEST_BLOCK = 512  # of the scatter matrix, whose eigenvalues cost its side cubed
 
 
 class Hybrid(Model):
     """Naive Bayes, handing over to a ridge logistic regression that sets its own strength."""
 
     kind = "hybrid"
-    cost = "several fits"
 
     handover: float = Field(15.0, ge=0, le=1e9, description="the m at which the parts weigh alike")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
         generative = NaiveBayes(epsilon=EPSILON).linear(batch).weights
         # Naive Bayes counts correlated columns many times over, so its confidence is tempered.
-        generative = generative / np.sqrt(batch.task.columns)
+        generative /= np.sqrt(batch.task.columns)
         share = self.handover / (self.handover + batch.m)
-        discriminative = Linear(_averaged_logistic(batch, seeds)).for_task(batch).weights
-        return Linear(share * generative + (1 - share) * discriminative)
+        if batch.task.words:
+            share = max(share, WORD_SHARE)
+        return Linear(share * generative + (1 - share) * _logistic_part(batch))
+
+    def memory(self, task: Task, m: int) -> int:
+        return super().memory(task, m) + solver_memory(task, m) + 4 * LARGEST_BLOCK * m
+
+    def cost_class(self, task: Task) -> str:
+        return "convex" if task.sparse else "several fits"
 
 
-def _averaged_logistic(batch: Batch, seeds: Ints) -> Floats:
+def _logistic_part(batch: Batch) -> Floats:
+    means, variances = batch.shared(scaled_moments)
+    centre = over_classes(batch, means)
     # Two standard deviations make a numeric column as wide as a balanced 0/1 column.
-    shift = batch.numeric.mean(axis=1, keepdims=True)
-    scale = 0.5 / np.sqrt(batch.numeric.var(axis=1, keepdims=True) + EPSILON)
-    dense = np.concatenate([(batch.numeric - shift) * scale, batch.dense[..., -1:]], axis=2)
-    scaled = replace(batch, dense=dense, maps=None)
-
-    centres = np.broadcast_to(scaled.shared(grand_mean), scaled.shared(centroids).shape)
-    spectrum = scatter_spectrum(scaled, centres)
-    fits = [fit_logistic(scaled, seeds, penalty, INTERCEPT_PENALTY) for penalty in PENALTIES]
-    evidence = [
-        _log_evidence(scaled, fit, penalty, spectrum)
-        for fit, penalty in zip(fits, PENALTIES, strict=True)
-    ]
-    posterior = softmax(np.transpose(evidence) + LOG_PRIOR, axis=1)
-    weights = np.einsum("bl,lbkj->bkj", posterior, [fit.weights for fit in fits])
-
-    slopes = weights[..., : batch.intercept]
+    scale = 0.5 / np.sqrt(over_classes(batch, variances + (means - centre) ** 2) + EPSILON)
+    fill, old_shift, old_scale = np.split(batch.maps, 3, axis=1)
+    shift = old_shift + np.divide(centre, old_scale, out=np.zeros_like(centre), where=old_scale > 0)
+    scaled = replace(batch, maps=np.concatenate([fill, shift, old_scale * scale], axis=1))
+    weights = _sparse_fit(scaled) if batch.task.sparse else _averaged_fits(scaled)
+    batch.events.update(scaled.events)
+    slopes = weights[..., : scale.shape[2]]
     slopes *= scale
-    weights[..., batch.intercept] -= (slopes * shift).sum(axis=2)
+    weights[..., batch.intercept] -= (slopes * centre).sum(axis=2)
     return weights
 
 
-def _log_evidence(batch: Batch, fit: Linear, penalty: float, spectrum: Floats) -> Floats:
+def _sparse_fit(batch: Batch) -> Floats:
+    stretch = np.ones((len(batch), batch.width))
+    if batch.task.words:
+        spread = np.ptp(word_frequencies(batch, 1.0), axis=1)
+        stretch[:, batch.intercept - batch.task.sparse : batch.intercept] = spread
+    fits = fit_path(batch, [WORD_PENALTY], INTERCEPT_PENALTY, stretch=stretch)
+    fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
+    return fits.weights[0]
+
+
+def _averaged_fits(batch: Batch) -> Floats:
+    fits = fit_path(batch, PENALTIES.tolist(), INTERCEPT_PENALTY, keep_probabilities=True)
+    posterior = softmax(_log_evidence(batch, fits) + LOG_PRIOR[:, None], axis=0)
+    fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
+    return np.einsum("lb,lbkj->bkj", posterior, fits.weights)
+
+
+def _log_evidence(batch: Batch, fits: Fits) -> Floats:
     """log p(labels | penalty) by Laplace's method, but for a term that all penalties share.
 
     With every row given the mean curvature, the Hessian is a Kronecker product of that and the
-    rows' scatter, so one `spectrum` serves all penalties and classes.
+    rows' scatter, so one spectrum serves all penalties and classes. Returns (penalties, splits).
     """
-    scores, outputs = fit.scores(batch), batch.task.outputs
-    if outputs == 1:
-        scores = np.concatenate([np.zeros_like(scores), scores], axis=1)
-    log_probabilities = log_softmax(scores, axis=1)
-    likelihood = np.take_along_axis(log_probabilities, batch.labels[:, None], 1).sum(axis=(1, 2))
+    p, labels, outputs = fits.probabilities, batch.labels[None, :, None], batch.task.outputs
+    own = np.abs(p - (labels == 0)) if outputs == 1 else np.take_along_axis(p, labels, 2)
+    likelihood = np.log(np.maximum(own, np.finfo(p.dtype).eps)).sum(axis=(2, 3), dtype=float)
 
-    squares = (fit.weights**2).sum(axis=1)
-    intercept = squares[:, batch.intercept]
-    cost = penalty * (squares.sum(axis=1) - intercept) + INTERCEPT_PENALTY * intercept
+    squares = (fits.weights**2).sum(axis=2)
+    intercept = squares[..., batch.intercept]
+    cost = PENALTIES[:, None] * (squares.sum(axis=2) - intercept) + INTERCEPT_PENALTY * intercept
 
-    p = np.exp(log_probabilities[:, -outputs:])
-    curvature = np.eye(outputs) * p.mean(axis=2, keepdims=True) - p @ p.mT / batch.m
-    eigenvalues = np.linalg.eigvalsh(curvature)[..., None] * spectrum[:, None]
-    return likelihood - (cost + np.log1p(eigenvalues / penalty).sum(axis=(1, 2))) / 2
+    curvature = np.eye(outputs) * p.mean(axis=3, keepdims=True) - p @ p.mT / batch.m
+    relative = np.maximum(np.linalg.eigvalsh(curvature), 0) / PENALTIES[:, None, None]
+    spectrum = np.concatenate([_spectrum(part) for _, part in batch.parts(batch.m * batch.width)])
+    complexity = np.log1p(relative[..., None] * spectrum[:, None]).sum(axis=(2, 3))
+    return likelihood - (cost + complexity) / 2
+
+
+def _spectrum(batch: Batch) -> Floats:
+    """The eigenvalues of the centred rows' scatter matrix, or of their Gram matrix if smaller.
+
+    A matrix of more than LARGEST_BLOCK rows is taken to be block diagonal.
+    """
+    centre, m, n = batch.shared(grand_mean), batch.m, batch.task.features
+    count = -(-min(m, n) // LARGEST_BLOCK)
+    if m < n:
+        runs = (batch.some(slice(i, None, count)).features() - centre for i in range(count))
+        blocks = [run @ run.mT for run in runs]
+    else:
+        blocks = [np.zeros(())] * count
+        for rows in slices(m, len(batch) * n):
+            runs = np.array_split(batch.some(rows).features() - centre, count, axis=2)
+            blocks = [block + run.mT @ run for block, run in zip(blocks, runs, strict=True)]
+    return np.maximum(np.concatenate([np.linalg.eigvalsh(block) for block in blocks], axis=1), 0)

@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Ints
-from gdcurve.models.algebra.scatter import solve_scatter
+from gdcurve.models.algebra.scatter import scatter_memory, solve_scatter
 from gdcurve.models.algebra.statistics import centroids, grand_mean, log_prior
 from gdcurve.models.base import Linear, Model
-from gdcurve.sampling.batch import Batch
+from gdcurve.sampling.batch import Batch, Task
 
 
 class Lda(Model):
@@ -26,3 +26,6 @@ class Lda(Model):
         slopes = batch.m * solve_scatter(batch, means, batch.m * self.epsilon, means - origin)
         intercepts = log_prior(batch, self.smoothing) - (slopes * (means + origin)).sum(axis=2) / 2
         return Linear.from_class_weights(np.insert(slopes, batch.intercept, intercepts, axis=2))
+
+    def memory(self, task: Task, m: int) -> int:
+        return super().memory(task, m) + scatter_memory(task, m)

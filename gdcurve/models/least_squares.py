@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Ints
-from gdcurve.models.algebra.scatter import solve_scatter
+from gdcurve.models.algebra.scatter import scatter_memory, solve_scatter
 from gdcurve.models.algebra.statistics import centroids, class_counts, grand_mean
 from gdcurve.models.base import Linear, Model
-from gdcurve.sampling.batch import Batch
+from gdcurve.sampling.batch import Batch, Task
 
 
 class LeastSquares(Model):
@@ -28,3 +28,6 @@ class LeastSquares(Model):
 
     def gives_probabilities(self) -> bool:
         return False
+
+    def memory(self, task: Task, m: int) -> int:
+        return super().memory(task, m) + scatter_memory(task, m)

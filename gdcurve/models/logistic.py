@@ -1,21 +1,25 @@
 """Logistic regression; softmax regression when there are several classes."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import Field
 
-from gdcurve.arrays import Ints
-from gdcurve.errors import GdcurveError
-from gdcurve.kernels.logistic import fit_batch
-from gdcurve.kernels.newton import FAILED, SEPARATED
-from gdcurve.models.algebra.parts import part_of, slices
-from gdcurve.models.algebra.span import Span, is_wide
+from gdcurve.arrays import Floats, Ints
+from gdcurve.kernels.cone import KEPT_PRODUCTS, sampler_for
+from gdcurve.kernels.design import Sets, room_for
+from gdcurve.kernels.hessian import MOST_CELLS, preconditioner_for
+from gdcurve.kernels.logistic import Fits, Memory, Path, fit_batch
+from gdcurve.kernels.solver import SEPARATED, UNFINISHED, state_for
+from gdcurve.models.algebra.statistics import over_classes, scaled_moments, sums_by_class
 from gdcurve.models.base import Linear, Model
-from gdcurve.sampling.batch import Batch
+from gdcurve.sampling.batch import Batch, Task
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
+GAP_A_ROW = 1e-6  # a step that gains less is taken to gain nothing, at a penalty of 1 or more
+GAP_POWER = 2 / 3  # a weaker penalty leaves flatter directions, and the gap shrinks as this power
+SINGLE_CONDITION = 2e6  # single precision serves while the Hessian's condition stays below this
+SINGLE_PENALTY = 0.01  # and while the gap is far above its rounding
 
 
 class Logistic(Model):
@@ -25,21 +29,32 @@ class Logistic(Model):
     cost = "sampled"
     partner = "naive-bayes"
 
-    turns: int = Field(10, ge=1, le=10_000, description="quarter turns of the sampler")
+    turns: int = Field(4, ge=1, le=10_000, description="steps of the chain that draws it")
     ridge: bool = Field(True, description="false for plain Newton steps, with no ridge of 1e-6")
     drop_first: bool = Field(False, description="no column for the first level of each column")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
         # A sampled hyperplane's scale is arbitrary, so it gives no probabilities.
         turns = 0 if batch.task.needs_probabilities else self.turns
+        stretch, words = np.ones((len(batch), batch.width)), batch.task.sparse
+        if words:  # one that no training row has gets no random weight
+            seen = sums_by_class(batch, 2)[0].any(axis=1)
+            stretch[:, batch.intercept - words : batch.intercept] = seen
+        if self.drop_first:
+            stretch[:, batch.intercept + 1 + np.cumsum([0, *batch.levels])[:-1]] = 0
         penalty = RIDGE if self.ridge else 0.0
-        fit = partial(fit_logistic, penalty=penalty, intercept_penalty=penalty, turns=turns)
-        if self.drop_first and batch.levels:
-            fit = partial(_without_first_levels, fit)
-        fitted = fit(batch, seeds)
-        if fitted.separable is not None:
-            batch.events.update(checked=len(batch), separable=int(fitted.separable.sum()))
-        return fitted.for_task(batch)
+        fits = fit_path(batch, [penalty], penalty, stretch=stretch, turns=turns, seed=int(seeds[0]))
+        sampled = fits.outcomes[0] == SEPARATED
+        weights = fits.weights[0]
+        weights[~sampled, :, batch.intercept] -= prior_shifts(batch, fits)[0, ~sampled]
+        if turns:
+            rejected = int(fits.rejected.sum())
+            batch.events.update(checked=len(batch), separable=int(sampled.sum()), rejected=rejected)
+        return Linear(weights, sampled if turns else None)
+
+    def memory(self, task: Task, m: int) -> int:
+        hessian = 0 if self.ridge else (1 + task.outputs**2) * task.features**2
+        return 2 * solver_memory(task, m) + min(m * m, KEPT_PRODUCTS) + hessian
 
 
 class LogisticL2(Model):
@@ -52,56 +67,74 @@ class LogisticL2(Model):
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
-        return Linear(fit_logistic(batch, seeds, 1 / self.C, 0.0).weights).for_task(batch)
+        fits = fit_path(batch, [1 / self.C], 0.0)
+        fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
+        return Linear(fits.weights[0])
+
+    def memory(self, task: Task, m: int) -> int:
+        return solver_memory(task, m)
 
 
-def _without_first_levels(
-    fit: Callable[[Batch, Ints], Linear], batch: Batch, seeds: Ints
-) -> Linear:
-    """Fit with the other levels written out as 0/1 columns, a few splits at a time."""
-    firsts = batch.intercept + 1 + np.cumsum([0, *batch.levels[:-1]])
-    kept = [*np.delete(np.arange(batch.width), [batch.intercept, *firsts]), batch.intercept]
-    fits = []
-    for part in slices(len(batch), batch.m * batch.width):
-        dense = part_of(batch, part).design().take(kept, axis=2)
-        no_codes = np.empty((*dense.shape[:2], 0), np.uint32)
-        fits.append(fit(Batch(dense, no_codes, (), batch.labels[part], batch.task), seeds[part]))
-    weights = np.zeros((len(batch), batch.task.outputs, batch.width))
-    weights[..., kept] = np.concatenate([part.weights for part in fits])
-    tested = [part.separable for part in fits if part.separable is not None]
-    separable = np.concatenate(tested) if tested else None
-    return Linear(weights, separable)
+def solver_memory(task: Task, m: int) -> int:
+    """The training rows and the solver's vectors in single precision, and the weights."""
+    used = min(task.features, m * task.entries)
+    return m * (task.entries // 2 + 3 * task.outputs) + task.outputs * (
+        8 * used + 3 * task.features
+    )
 
 
-def fit_logistic(
+def fit_path(
     batch: Batch,
-    seeds: Ints,
-    penalty: float,
+    penalties: Sequence[float],
     intercept_penalty: float,
     *,
+    stretch: Floats | None = None,
     turns: int = 0,
-) -> Linear:
-    """Minimise summed log-loss + ½ penalty ‖w‖², or sample separable sets if `turns` > 0.
+    seed: int = 0,
+    keep_probabilities: bool = False,
+) -> Fits:
+    """Minimise summed log-loss + ½ penalty ‖w‖² for each penalty; at 0, take plain steps.
 
-    A penalty of 0 takes plain Newton steps.
+    The fit sees each design column times its `stretch`. With `turns`, separable sets are sampled.
     """
-    splits, outputs = len(batch), batch.task.outputs
-    span = batch.shared(Span) if is_wide(batch) else None
-    dense, codes, width = batch.dense, batch.codes, batch.width
-    if span:
-        dense, codes, width = span.dense, np.empty((splits, batch.m, 0), np.uint32), batch.m + 1
-    weights = np.zeros((splits, outputs, width))
-    outcomes, rejected = np.zeros((2, splits), np.int64)
-    problem = dense, codes, batch.labels, float(penalty), float(intercept_penalty)
-    fit_batch(*problem, penalty == 0 or None, turns, seeds, weights, outcomes, rejected)
-    if (outcomes == FAILED).any():
-        raise GdcurveError("Newton's method did not converge.")
-    batch.events["rejected"] += int(rejected.sum())
-    sampled = outcomes == SEPARATED
-    if span:
-        in_span, weights = weights, np.zeros((splits, outputs, batch.width))
-        for split, outside in enumerate(weights):
-            if sampled[split]:
-                np.random.default_rng(seeds[split]).standard_normal(out=outside)
-            weights[split] = span.lift(split, in_span[split], outside)
-    return Linear(weights, sampled if turns else None)
+    splits, outputs, count = len(batch), batch.task.outputs, len(penalties)
+    layout = batch.columns.layout
+    layout = layout._replace(places=layout.places.copy(), origins=layout.origins.copy())
+    stretch = np.ones((1, batch.width)) if stretch is None else stretch
+    sets = Sets(batch.columns.stored, batch.numbers, batch.labels, batch.maps, stretch, layout)
+    single = _suits_single_precision(batch, min(penalties))
+    room = room_for(sets, np.float32 if single else np.float64)
+    sampler = None if single else sampler_for(room, outputs, turns, seed)
+    gaps = batch.m * GAP_A_ROW * np.minimum(penalties, 1.0) ** GAP_POWER
+    path = Path(np.array(penalties, float), gaps, intercept_penalty)
+    cells = MOST_CELLS if min(penalties) else (outputs * len(room.centres)) ** 2
+    kept_rows = batch.m if keep_probabilities or batch.task.equal_priors else 0
+    fits = Fits(
+        np.zeros((count, splits, outputs, batch.width)),
+        np.empty((count, splits, outputs, kept_rows), room.dense.dtype),
+        np.empty((count, splits), np.int64),
+        np.zeros(splits, np.int64),
+    )
+    memory = Memory(room, state_for(room, outputs), preconditioner_for(room, outputs, cells))
+    fit_batch(sets, path, sampler, memory, fits)
+    batch.events["unconverged"] += int((fits.outcomes == UNFINISHED).any(axis=0).sum())
+    return fits
+
+
+def prior_shifts(batch: Batch, fits: Fits) -> Floats:
+    """What to take from the intercepts where the task asks for equal priors.
+
+    That is the logarithm of the fit's own prior: a class's mean probability over the training rows.
+    """
+    if not batch.task.equal_priors:
+        return np.zeros(fits.weights.shape[:3])
+    priors = fits.probabilities.mean(axis=3, dtype=float)
+    return np.log(priors / (1 - priors) if batch.task.outputs == 1 else priors)
+
+
+def _suits_single_precision(batch: Batch, penalty: float) -> bool:
+    if penalty < SINGLE_PENALTY:
+        return False
+    means, variances = batch.shared(scaled_moments)
+    squares = over_classes(batch, variances + means**2).max(initial=1)
+    return batch.m * max(squares, batch.columns.largest_square) / penalty <= SINGLE_CONDITION

@@ -1,4 +1,8 @@
-"""Naive Bayes: columns are independent given the class."""
+"""Naive Bayes: columns are independent given the class.
+
+The functions are the estimates of the paper's Section 2, for any number of classes. Arrays are
+(splits, classes, columns).
+"""
 
 from functools import partial
 from typing import Literal, Self
@@ -8,24 +12,74 @@ from pydantic import Field, model_validator
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.errors import UsageError
-from gdcurve.models.algebra.scatter import FLAT
 from gdcurve.models.algebra.statistics import (
+    FLAT,
     class_counts,
-    class_means,
-    class_squares,
-    level_counts,
     log_prior,
+    numeric_moments,
+    over_classes,
+    scaled_moments,
+    sums_by_class,
 )
 from gdcurve.models.base import Fit, Linear, Model
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Rows
 
 # In place of log 0. As in the limit l → 0, the classes with the fewest zero counts win, and the
 # other factors decide among them.
 LOG_ZERO = -1e4
 
+Terms = tuple[Floats, Floats]  # a log-density as slope · x + constant
+
+
+def level_frequencies(batch: Batch, smoothing: float) -> Floats:
+    """log p(xᵢ = v | y) = log (#{xᵢ = v, y} + l) - log (#{y} + l · levels of xᵢ)"""
+    levels = np.repeat(batch.levels, np.array(batch.levels, int))
+    totals = batch.shared(class_counts)[..., None] + smoothing * levels
+    return _log(batch.shared(sums_by_class)[1] + smoothing) - np.log(totals)
+
+
+def shared_gaussians(batch: Batch, means: Floats, variances: Floats, epsilon: float) -> Terms:
+    """xᵢ | y is normal with mean μᵢ|y, and σᵢ² = the mean of (xᵢ - μᵢ|y)² over all rows, + ε.
+
+    -(x - μ)² / 2σ² is x μ / σ² - μ² / 2σ², but for a term that all classes share.
+    """
+    slopes = means * _precisions(over_classes(batch, variances) + epsilon)
+    return slopes, -slopes * means / 2
+
+
+def word_frequencies(batch: Batch, smoothing: float) -> Floats:
+    """Multinomial: log p(w | y) = log (#{w, y} + l) - log (#{words, y} + l · vocabulary).
+
+    The vocabulary is the training rows' own, and any other word says nothing.
+    """
+    counts = batch.shared(sums_by_class)[0]
+    seen = counts.any(axis=1, keepdims=True)
+    totals = counts.sum(axis=2, keepdims=True) + smoothing * seen.sum(axis=2, keepdims=True)
+    return (_log(counts + smoothing) - np.log(np.where(totals > 0, totals, 1))) * seen
+
+
+def poisson_rates(batch: Batch, smoothing: float) -> Terms:
+    """Not in the paper: x log λ - λ, with λ = (Σx + l) / #{y} for the unscaled counts x."""
+    shift, scale = batch.maps[:, 1:2], batch.maps[:, 2:3]
+    kept = scale > 0  # a constant column has been scaled to 0, so its counts are lost
+    unit = np.divide(1, scale, out=np.zeros_like(scale), where=kept)
+    rows = batch.shared(class_counts)[..., None]
+    means = batch.shared(scaled_moments)[0] * unit + shift
+    sums = np.where(means > FLAT * (unit + shift), means * rows, 0)
+    log_rates = _log(sums + smoothing) - np.log(rows)
+    return log_rates * unit, kept * (log_rates * shift - np.exp(log_rates))
+
+
+def class_gaussians(means: Floats, variances: Floats, epsilon: float) -> tuple[Terms, Floats]:
+    """Not in the paper: each class has its own σ². Also returns 1 / σ², the factor of -x² / 2."""
+    precisions = _precisions(variances + epsilon)
+    logs = np.log(precisions, out=np.zeros_like(precisions), where=precisions > 0)
+    return (means * precisions, (logs - means**2 * precisions) / 2), precisions
+
 
 class NaiveBayes(Model):
-    """Gaussian numeric columns with one variance for all classes; smoothed level frequencies."""
+    """Gaussian numbers with one variance for all classes; smoothed levels and words."""
 
     kind = "generative"
     partner = "logistic"
@@ -48,20 +102,21 @@ class NaiveBayes(Model):
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
         if self._is_linear(batch.task):
             return self.linear(batch)
-        means, squares = batch.shared(class_means), batch.shared(class_squares)
-        precisions = self._precisions(squares - means**2, squares)
-        log_precisions = np.log(precisions, out=np.zeros_like(precisions), where=precisions > 0)
-        slopes = means * precisions
-        weights = self._class_weights(batch, slopes, (log_precisions - slopes * means) / 2)
+        terms, precisions = class_gaussians(*_gaussian_moments(batch), self.epsilon)
+        weights = self._class_weights(batch, *terms)
         return (partial(_quadratic_scores, *fit) for fit in zip(weights, precisions, strict=True))
 
     def linear(self, batch: Batch) -> Linear:
         """The fit with shared variances or Poisson counts, whose posterior is logistic."""
-        terms = self._poisson_terms if self.numeric == "poisson" else self._gaussian_terms
-        return Linear.from_class_weights(self._class_weights(batch, *terms(batch)))
+        if self.numeric == "poisson":
+            terms = poisson_rates(batch, self.smoothing)
+        else:
+            terms = shared_gaussians(batch, *_gaussian_moments(batch), self.epsilon)
+        return Linear.from_class_weights(self._class_weights(batch, *terms))
 
     def objection(self, task: Task, largest_m: int) -> str | None:
-        if self.numeric == "poisson" and task.numeric and not task.counts:
+        all_counts = task.counts and (task.words or not task.sparse)
+        if self.numeric == "poisson" and task.numeric and not all_counts:
             return (
                 "needs counts, whole numbers from 0 up, in every numeric column. "
                 "Leave the others out, or drop numeric=poisson."
@@ -72,48 +127,32 @@ class NaiveBayes(Model):
         return "counting" if self._is_linear(task) else "one at a time"
 
     def _is_linear(self, task: Task) -> bool:
-        return self.variance == "shared" or not task.numeric
+        return self.variance == "shared" or task.numeric == task.sparse * task.words
 
     def _class_weights(self, batch: Batch, slopes: Floats, constants: Floats) -> Floats:
-        """(splits, classes, width), given the two terms of each numeric column's log-density."""
+        """(splits, classes, width): log p(x, y) as a linear function of the design matrix."""
+        words = [word_frequencies(batch, self.smoothing)] if batch.task.words else []
         intercepts = log_prior(batch, self.smoothing) + constants.sum(axis=2)
-        levels = np.repeat(batch.levels, np.array(batch.levels, int))
-        totals = batch.shared(class_counts)[..., None] + self.smoothing * levels
-        log_frequencies = self._log_smoothed(batch.shared(level_counts)) - np.log(totals)
-        return np.concatenate([slopes, intercepts[..., None], log_frequencies], axis=2)
+        levels = level_frequencies(batch, self.smoothing)
+        return np.concatenate([slopes, *words, intercepts[..., None], levels], axis=2)
 
-    def _gaussian_terms(self, batch: Batch) -> tuple[Floats, Floats]:
-        """-(x - μ)² / 2σ² is linear in x but for a term that all classes share."""
-        means = batch.shared(class_means)
-        squares = np.einsum("bij,bij->bj", batch.numeric, batch.numeric)[:, None] / batch.m
-        explained = batch.shared(class_counts)[:, None] @ means**2 / batch.m
-        slopes = means * self._precisions(squares - explained, squares)
-        return slopes, -slopes * means / 2
 
-    def _poisson_terms(self, batch: Batch) -> tuple[Floats, Floats]:
-        """x log λ - λ, where the count x is the scaled column times `unit`, plus `shift`."""
-        shift, scale = np.zeros((1, 1, 1)), np.ones((1, 1, 1))
-        if batch.maps is not None:
-            shift, scale = batch.maps[:, 1:2], batch.maps[:, 2:3]
-        kept = scale > 0  # a constant column has been scaled to 0, so its counts are lost
-        unit = np.divide(1, scale, out=np.zeros_like(scale), where=kept)
-        rows = batch.shared(class_counts)[..., None]
-        means = batch.shared(class_means) * unit + shift
-        sums = np.where(means > FLAT * (unit + shift), means * rows, 0)
-        log_rates = self._log_smoothed(sums) - np.log(rows)
-        return log_rates * unit, kept * (log_rates * shift - np.exp(log_rates))
+def _gaussian_moments(batch: Batch) -> tuple[Floats, Floats]:
+    """A sparse block with negative numbers counts nothing, so it is Gaussian too."""
+    return batch.shared(scaled_moments if batch.task.words else numeric_moments)
 
-    def _precisions(self, variances: Floats, squares: Floats) -> Floats:
-        """1 / (σ² + ε); but 0, which leaves the column out, where any class has no spread."""
-        variances = np.maximum(variances, 0) + self.epsilon
-        spread = (variances > FLAT * squares).all(axis=1, keepdims=True)
-        return np.divide(1, variances, out=np.zeros_like(variances), where=spread)
 
-    def _log_smoothed(self, counts: Floats) -> Floats:
-        counts = counts + self.smoothing
-        return np.log(counts, out=np.full_like(counts, LOG_ZERO), where=counts > 0)
+def _precisions(variances: Floats) -> Floats:
+    """1 / σ²; but 0, which leaves the column out, where any class has no spread."""
+    spread = (variances > 0).all(axis=1, keepdims=True)
+    return np.divide(1, variances, out=np.zeros_like(variances), where=spread)
+
+
+def _log(counts: Floats) -> Floats:
+    return np.log(counts, out=np.full_like(counts, LOG_ZERO), where=counts > 0)
 
 
 def _quadratic_scores(weights: Floats, precisions: Floats, rows: Rows) -> Floats:
-    linear = Linear(weights[None]).scores(Rows(rows.dense[None], rows.codes[None], rows.levels))
-    return linear[0].T - rows.numeric**2 @ precisions.T / 2
+    on_scaled, on_block = np.split(precisions.T, [rows.maps.shape[-1]])
+    in_block = rows.sparse().power(2) @ on_block if len(on_block) else 0
+    return rows.times(weights) - (rows.scaled() ** 2 @ on_scaled + in_block) / 2

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.models.algebra.parts import slices
 from gdcurve.models.algebra.statistics import class_counts, log_prior
 from gdcurve.models.base import Model, Predictor
-from gdcurve.sampling.batch import Batch, Rows
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Rows, slices
 
 EPSILON = 1e-3  # keeps a kernel's width above 0 in a column that does not vary
 
@@ -31,19 +31,22 @@ class Parzen(Model):
         for split, prior in enumerate(log_prior(batch, 1.0)):
             yield partial(_scores, batch.split(split), counts[split], prior, width)
 
+    def memory(self, task: Task, m: int) -> int:
+        return 3 * m * task.numeric
+
 
 def _scores(training: Rows, counts: Ints, prior: Floats, width: float, rows: Rows) -> Floats:
     """Distance is in standard deviations. Two levels are as far apart as their 0/1 columns, √2."""
-    origin = training.numeric.mean(axis=0)
-    scale = 1 / np.sqrt(training.numeric.var(axis=0) + EPSILON)
-    centres = (training.numeric - origin) * scale
+    numeric, codes = training.numeric(), training.codes
+    origin, scale = numeric.mean(axis=0), 1 / np.sqrt(numeric.var(axis=0) + EPSILON)
+    centres = (numeric - origin) * scale
     half_lengths = (centres**2).sum(axis=1) / 2
     starts = np.cumsum(counts) - counts
-    scores = np.empty((len(rows.dense), len(counts)))
-    for tile in slices(len(scores), len(centres)):
+    scores = np.empty((rows.m, len(counts)))
+    for tile in slices(rows.m, sum(centres.shape)):
         # -‖x - c‖² / 2, but for a term that all centres share.
-        exponents = (rows.numeric[tile] - origin) * scale @ centres.T - half_lengths
-        for column, trained in zip(rows.codes[tile].T, training.codes.T, strict=True):
+        exponents = (rows.some(tile).numeric() - origin) * scale @ centres.T - half_lengths
+        for column, trained in zip(rows.some(tile).codes.T, codes.T, strict=True):
             exponents += column[:, None] == trained
         exponents /= width**2
         peaks = np.maximum.reduceat(exponents, starts, axis=1)

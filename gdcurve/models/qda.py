@@ -8,11 +8,11 @@ from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.errors import GdcurveError
-from gdcurve.models.algebra.parts import slices
 from gdcurve.models.algebra.scatter import noise_floor
 from gdcurve.models.algebra.statistics import centroids, class_counts, log_prior
 from gdcurve.models.base import Model, Predictor
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Rows
 
 
 class Qda(Model):
@@ -30,13 +30,15 @@ class Qda(Model):
         priors, means = log_prior(batch, self.smoothing), batch.shared(centroids)
         ends = batch.shared(class_counts).cumsum(axis=1).astype(int)
         for split in range(len(batch)):
-            dense = np.split(batch.dense[split], ends[split, :-1])
-            codes = np.split(batch.codes[split], ends[split, :-1])
+            classes = np.split(np.arange(batch.m), ends[split, :-1])
             gaussians = [
-                _Gaussian(Rows(*rows, batch.levels), mean, self.epsilon)
-                for rows, mean in zip(zip(dense, codes, strict=True), means[split], strict=True)
+                _Gaussian(batch.split(split).some(rows), mean, self.epsilon)
+                for rows, mean in zip(classes, means[split], strict=True)
             ]
             yield partial(_scores, gaussians, priors[split])
+
+    def memory(self, task: Task, m: int) -> int:
+        return 4 * task.features * min(m, task.classes * task.features)
 
     def objection(self, task: Task, largest_m: int) -> str | None:
         if not self.epsilon and (task.levels or largest_m < task.classes * (task.features + 1)):
@@ -51,17 +53,19 @@ class _Gaussian:
     """Held as principal axes, so a class of few rows needs no features × features matrix."""
 
     def __init__(self, rows: Rows, mean: Floats, epsilon: float) -> None:
-        count, n = len(rows.dense), len(mean)
+        count, n = rows.m, len(mean)
         if count < n:
-            _, lengths, axes = np.linalg.svd(rows.features() - mean, full_matrices=False)
-            squares, self._axes = lengths**2, axes.T
+            features = rows.features()
+            _, lengths, axes = np.linalg.svd(features - mean, full_matrices=False)
+            squares, self._axes, floor = lengths**2, axes.T, noise_floor(features)
         else:
-            scatter = np.zeros((n, n))
-            for tile in slices(count, n):
-                residuals = Rows(rows.dense[tile], rows.codes[tile], rows.levels).features() - mean
+            scatter, floor = np.zeros((n, n)), np.zeros(())
+            for features in map(Rows.features, rows.tiles()):
+                residuals = features - mean
                 scatter += residuals.T @ residuals
+                floor += noise_floor(features)
             squares, self._axes = np.linalg.eigh(scatter)
-        self._variances = np.where(squares > noise_floor(rows), squares / count, 0) + epsilon
+        self._variances = np.where(squares > floor, squares / count, 0) + epsilon
         if not self._variances.all():
             raise GdcurveError(
                 "A class's covariance is singular. Use larger sizes, or epsilon above 0."
@@ -80,5 +84,5 @@ class _Gaussian:
 
 
 def _scores(gaussians: list[_Gaussian], priors: Floats, rows: Rows) -> Floats:
-    features = rows.features()
-    return priors + np.column_stack([gaussian.log_density(features) for gaussian in gaussians])
+    tiles = map(Rows.features, rows.tiles())
+    return priors + np.hstack([[each.log_density(tile) for each in gaussians] for tile in tiles]).T

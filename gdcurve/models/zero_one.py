@@ -37,6 +37,9 @@ class ZeroOne(Model):
     def gives_probabilities(self) -> bool:
         return False
 
+    def memory(self, task: Task, m: int) -> int:
+        return 4 * m * task.features
+
     def objection(self, task: Task, largest_m: int) -> str | None:
         if largest_m > self.limit:
             return (

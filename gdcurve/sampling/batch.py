@@ -1,15 +1,19 @@
-"""What a model is given: a description of the task, and batches of prepared training sets."""
+"""What a model is given: a description of the task, and batches of training sets."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.kernels.columns import class_moments
+from gdcurve.kernels.vectors import aligned
+from gdcurve.sampling.columns import Columns, Rows, slices, unscaled
 
 Derived = TypeVar("Derived")
+TILE_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,18 @@ class Task:
     """All that is known about the data before a split is drawn."""
 
     classes: int
-    numeric: int  # numeric columns, as models see them
+    numeric: int  # numeric columns as models see them, the sparse block's among them
     levels: tuple[int, ...]  # of each categorical column
     scored_rows: int  # how many rows a split is scored on; 0 if the error is a closed form
     needs_probabilities: bool = False  # class scores must be log-probabilities, up to a constant
     equal_priors: bool = False  # decide as if the classes were equally common
     own_table: bool = False  # a user's, not one of the paper's panels or a population
     counts: bool = False  # the numeric columns, before scaling, hold whole numbers from 0 up
+    sparse: int = 0  # the sparse block's columns
+    stored: int = 0  # how many of them an average row uses
+    words: bool = False  # there is such a block, and it holds no negative number
+    raw: bool = False  # a user's own classifier gets the columns as they were given
+    binned: int = 0  # categorical columns that each split cuts from numbers
 
     @property
     def features(self) -> int:
@@ -31,12 +40,13 @@ class Task:
 
     @property
     def columns(self) -> int:
-        return self.numeric + len(self.levels)
+        """The sparse block counts as one."""
+        return self.numeric - self.sparse + bool(self.sparse) + len(self.levels)
 
     @property
     def entries(self) -> int:
         """How many numbers a row holds."""
-        return self.columns
+        return self.numeric - self.sparse + self.stored + len(self.levels)
 
     @property
     def outputs(self) -> int:
@@ -44,45 +54,23 @@ class Task:
         return 1 if self.classes == 2 else self.classes
 
 
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """Prepared features. In a batch, each array has a leading axis of splits.
+class Moments(NamedTuple):
+    """Of the numeric columns before scaling, with their gaps left out."""
 
-    The design matrix is the numeric columns, a column of ones, then a 0/1 column for each level.
-    """
+    known: Floats  # (splits, classes, p), as are the sums of x - origin and of its square
+    sums: Floats
+    squares: Floats
+    origin: Floats  # (splits, 1, p), as are the next two
+    least: Floats
+    greatest: Floats
 
-    dense: Floats  # (rows, numeric + 1): the first two parts; scaled, with no gaps
-    codes: Ints  # (rows, categorical) uint32: levels, numbered on from one column to the next
-    levels: tuple[int, ...]
-
-    @property
-    def numeric(self) -> Floats:
-        return self.dense[..., :-1]
-
-    @property
-    def intercept(self) -> int:
-        """The place of the column of ones."""
-        return self.dense.shape[-1] - 1
-
-    @property
-    def width(self) -> int:
-        return self.dense.shape[-1] + sum(self.levels)
-
-    def split(self, index: int) -> "Rows":
-        """One split's rows, where there is an axis of splits."""
-        return Rows(self.dense[index], self.codes[index], self.levels)
-
-    def design(self) -> Floats:
-        """The design matrix, (rows, width)."""
-        if not self.levels:
-            return self.dense
-        one_hot = np.zeros((*self.codes.shape[:-1], sum(self.levels)))
-        np.put_along_axis(one_hot, self.codes, 1.0, axis=-1)
-        return np.concatenate([self.dense, one_hot], axis=-1)
-
-    def features(self) -> Floats:
-        """The design matrix without its column of ones."""
-        return np.delete(self.design(), self.intercept, axis=-1) if self.levels else self.numeric
+    @classmethod
+    def of(cls, values: Floats, numbers: Ints, labels: Ints, classes: int) -> Self:
+        splits, p = len(numbers), values.shape[1]
+        moments, ranges = aligned((splits, classes, 3, p)), aligned((splits, 3, p))
+        if p:
+            class_moments(values, numbers, labels, aligned((TILE_ROWS, p)), moments, ranges)
+        return cls(*np.moveaxis(moments[..., :p], 2, 0), *np.moveaxis(ranges[:, None, :, :p], 2, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,16 +79,27 @@ class Batch(Rows):
 
     labels: Ints  # (splits, m) int32
     task: Task
-    maps: Floats | None = None  # (splits, 3, numeric): fill, shift and scale; None if unscaled
+    moments: Moments
     events: Counter[str] = field(default_factory=Counter, init=False)  # a model reports here
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @classmethod
+    def from_columns(cls, columns: Columns, labels: Ints, task: Task) -> Self:
+        """From the training sets' own rows, one set below the other, unscaled."""
+        numbers = np.arange(labels.size).reshape(labels.shape)
+        moments = Moments.of(columns.values, numbers, labels, task.classes)
+        maps = unscaled(len(labels), columns.values.shape[1])
+        return cls(columns, numbers, maps, labels, task, moments)
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    @property
-    def m(self) -> int:
-        return self.labels.shape[1]
+    def parts(self, cells_a_split: int) -> Iterator[tuple[slice, "Batch"]]:
+        """For fits that need much memory: as many splits at a time as fit in a working array."""
+        for part in slices(len(self), cells_a_split):
+            own = self.numbers[part], self.maps[part], self.labels[part]
+            moments = Moments(*(each[part] for each in self.moments))
+            yield part, Batch(self.columns, *own, self.task, moments)
 
     def shared(self, derive: Callable[["Batch"], Derived]) -> Derived:
         """`derive(self)`, computed once for all the models that ask. Do not modify it."""

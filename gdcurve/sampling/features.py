@@ -1,15 +1,16 @@
 """Rescale, standardize or discretize numeric columns, and number the levels of the others."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.table import Table
-from gdcurve.kernels.columns import assign_bins, describe_columns, gather_scaled
-from gdcurve.sampling.batch import Rows
+from gdcurve.datasets.table import Table, row_hashes
+from gdcurve.kernels.columns import assign_bins
+from gdcurve.sampling.batch import Batch, Moments, Task
+from gdcurve.sampling.columns import Columns, Rows, slices, unscaled
 from gdcurve.settings.run import FeatureMode
 
 
@@ -17,117 +18,117 @@ from gdcurve.settings.run import FeatureMode
 class Transform:
     """What was learnt about the numeric columns, for each split."""
 
-    maps: Floats  # (splits, 3, p): x becomes (x - shift) · scale, after a gap has become `fill`
-    edges: Floats | None = None  # (splits, p, bins - 1), on that scale
+    maps: Floats  # (splits, 3, p), as in `Rows`
+    cuts: Floats | None = None  # (splits, p, bins): what fills a gap, then the bins' edges
 
     def __getitem__(self, splits: slice) -> "Transform":
-        return Transform(self.maps[splits], None if self.edges is None else self.edges[splits])
+        return Transform(self.maps[splits], None if self.cuts is None else self.cuts[splits])
 
 
 class Features:
     """A table's columns, with the rule that prepares them. Levels come from the whole table."""
 
     def __init__(self, table: Table, mode: FeatureMode, bins: int, *, per_split: bool) -> None:
-        self.values, self._mode, self._bins = table.numeric, mode, bins
-        self._set_codes(table.codes)
-        self._whole_table: Transform | None = None
+        self._mode, self._bins = mode, bins
+        self.columns = Columns(table.numeric, *_numbered(table.codes), table.sparse, table.raw)
+        self._whole_table: Floats | None = None
         if not per_split:
             everything = np.arange(len(table.labels))[None]
-            self._whole_table = self.fit(everything)
-            if self.bins_each_split:
+            moments = Moments.of(table.numeric, everything, np.zeros_like(everything, np.int32), 1)
+            transform = self._learn(everything, moments)
+            if self.binned:
                 # Fixed bins are just categorical columns, which score much faster.
-                binned = self.apply(self._whole_table, everything).codes[0]
-                self._set_codes(np.column_stack([pd.factorize(column)[0] for column in binned.T]))
-                self.values = np.empty((len(binned), 0))
-                self._whole_table = Transform(np.empty((1, 3, 0)))
-
-    def _set_codes(self, codes: Ints) -> None:
-        sizes = codes.max(axis=0) + 1
-        self._table_levels = tuple(sizes.tolist())
-        self.codes = np.ascontiguousarray(codes + (np.cumsum(sizes) - sizes), np.uint32)
+                codes = self._in_bins(transform, everything).codes
+                codes = np.column_stack([pd.factorize(column)[0] for column in codes.T])
+                self.columns = Columns(np.empty((len(codes), 0)), *_numbered(codes))
+            self._whole_table = transform.maps[..., : self.columns.values.shape[1]]
 
     @property
-    def bins_each_split(self) -> bool:
-        return self._mode == "discretize" and self.values.shape[1] > 0
-
-    @property
-    def numeric(self) -> int:
-        return 0 if self.bins_each_split else self.values.shape[1]
+    def binned(self) -> int:
+        """How many columns each split cuts into bins."""
+        return self.columns.values.shape[1] if self._mode == "discretize" else 0
 
     @property
     def levels(self) -> tuple[int, ...]:
-        return self._table_levels + (self._bins,) * (self.values.shape[1] - self.numeric)
+        return self.columns.levels + (self._bins,) * self.binned
 
-    def columns(self) -> Iterator[np.ndarray]:
+    def task(self, classes: int) -> Task:
+        values, block = self.columns.values, self.columns.sparse
+        task = Task(classes, self.columns.intercept - self.binned, self.levels, 0)
+        counts = not any(((column < 0) | (column % 1 > 0)).any() for column in values.T)
+        task = replace(task, counts=counts, raw=self._mode == "none", binned=self.binned)
+        if block is None:
+            return task
+        stored, words = round(block.nnz / len(values)), not (block.data < 0).any()
+        return replace(task, sparse=block.shape[1], stored=stored, words=words)
+
+    def identities(self) -> Iterator[np.ndarray]:
         """Rows that agree in all of these get the same scores."""
-        yield from self.values.T
-        yield from self.codes.T
+        if self.columns.sparse is not None:
+            yield np.arange(len(self.columns.values))
+        yield from self.columns.values.T
+        yield from self.columns.codes.T
+        if self.columns.raw is not None:
+            yield row_hashes(self.columns.raw)
 
-    def are_counts(self) -> bool:
-        return not any(((column < 0) | (column % 1 > 0)).any() for column in self.values.T)
+    def batch(self, numbers: Ints, labels: Ints, task: Task) -> tuple[Batch, Transform]:
+        """Learn from the rows `numbers` (splits, m) alone, unless the whole table's rule stands."""
+        moments = Moments.of(self.columns.values, numbers, labels, task.classes)
+        if self._whole_table is None:
+            transform = self._learn(numbers, moments)
+        else:
+            transform = Transform(np.repeat(self._whole_table, len(numbers), axis=0))
+        if self.binned:
+            return Batch.from_columns(self._in_bins(transform, numbers), labels, task), transform
+        return Batch(self.columns, numbers, transform.maps, labels, task, moments), transform
 
-    def fit(self, rows: Ints) -> Transform:
-        """Learn from `rows` (splits, m) alone, unless the whole table's transform is in use."""
-        if self._whole_table is not None:
-            return Transform(np.repeat(self._whole_table.maps, len(rows), axis=0))
-        statistics = np.empty((len(rows), 4, self.values.shape[1]))
-        describe_columns(self.values, rows, statistics)
-        mean, variance, least, greatest = statistics.transpose(1, 0, 2)
+    def rows(self, transform: Transform, numbers: Ints) -> Rows:
+        """Any rows, as the one split of `transform` prepares them."""
+        if self.binned:
+            return Rows.of_all(self._in_bins(transform, numbers[None]))
+        return Rows(self.columns, numbers, transform.maps[0])
+
+    def _learn(self, numbers: Ints, moments: Moments) -> Transform:
+        known, sums, squares = (each.sum(axis=1) for each in moments[:3])
+        origin, least, greatest = (each[:, 0] for each in moments[3:])
+        offset = sums / np.maximum(known, 1)
+        # That of the column with its gaps filled by the mean.
+        mean, variance = origin + offset, (squares - sums * offset) / numbers.shape[1]
         varies = (greatest > least) & (variance > 0)
         if self._mode == "rescale":
             shift, spread = np.where(varies, least, mean), greatest - least
         elif self._mode == "standardize":
-            shift, spread = mean, np.sqrt(variance)
+            shift, spread = mean, np.sqrt(np.abs(variance))
         else:
             shift, spread = np.zeros_like(mean), np.ones_like(mean)
         # A column that does not vary becomes 0 in every row, so that its unit cannot matter.
         scale = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
         maps = np.stack([mean, shift, scale], axis=1)
-        if not self.bins_each_split:
-            return Transform(maps)
+        return Transform(maps, self._cuts(numbers, mean, varies) if self.binned else None)
+
+    def _cuts(self, numbers: Ints, mean: Floats, varies: np.ndarray) -> Floats:
         # Each edge is a training value, so rounding cannot move a value across it.
-        ranks = (np.arange(1, self._bins) * rows.shape[1] - 1) // self._bins
-        columns = self._scaled(maps, rows)[..., :-1].transpose(0, 2, 1)
-        return Transform(maps, np.ascontiguousarray(np.sort(columns, axis=2)[..., ranks]))
+        ranks = (np.arange(1, self._bins) * numbers.shape[1] - 1) // self._bins
+        cuts = np.repeat(mean[..., None], self._bins, axis=2)
+        for part in slices(self.binned, numbers.size):
+            values = self.columns.values[:, part][numbers].transpose(0, 2, 1)
+            filled = np.where(np.isnan(values), cuts[:, part, :1], values)
+            cuts[:, part, 1:] = np.sort(filled, axis=2)[..., ranks]
+        cuts[~varies, 1:] = np.inf
+        return cuts
 
-    def apply(self, transform: Transform, rows: Ints) -> Rows:
-        """Prepare `rows` (splits, any number), each split by its own transform."""
-        dense, codes = self._scaled(transform.maps, rows), self.codes.take(rows, axis=0)
-        if transform.edges is not None:
-            codes = np.concatenate([codes, np.empty(dense[..., 1:].shape, np.uint32)], axis=2)
-            assign_bins(dense, transform.edges, sum(self._table_levels), codes)
-            dense = np.ones((*rows.shape, 1))
-        return Rows(dense, codes, self.levels)
-
-    def _scaled(self, maps: Floats, rows: Ints) -> Floats:
-        dense = np.empty((*rows.shape, self.values.shape[1] + 1))
-        gather_scaled(self.values, rows, maps, dense)
-        return dense
+    def _in_bins(self, transform: Transform, numbers: Ints) -> Columns:
+        """The rows of each split in its own bins, one split below the other."""
+        assert transform.cuts is not None
+        table = Rows(self.columns, numbers, unscaled(len(numbers), 0))
+        codes = np.empty((*numbers.shape, len(self.levels)), np.uint32)
+        codes[..., : len(table.levels)] = table.codes
+        assign_bins(self.columns.values, numbers, transform.cuts, sum(table.levels), codes)
+        block = None if self.columns.sparse is None else table.sparse()
+        no_values = np.empty((numbers.size, 0))
+        return Columns(no_values, codes.reshape(numbers.size, -1), self.levels, block)
 
 
-class UnscaledRows:
-    """Rows that every split's linear model can score at once, with its transform folded in."""
-
-    def __init__(self, features: Features, rows: Ints) -> None:
-        p = features.values.shape[1]
-        # Measuring from a typical value keeps a large offset, as in a timestamp, from cancelling.
-        sample = np.sort(features.values[rows[:: max(1, len(rows) // 100)]], axis=0)
-        middle = np.isfinite(sample).sum(axis=0) // 2
-        self._origin = np.nan_to_num(sample[middle, np.arange(p)])
-        gaps = np.isnan(features.values)
-        self._gappy = np.flatnonzero(gaps.any(axis=0))
-        dense = np.empty((1, len(rows), p + 1))
-        maps = np.stack([self._origin, self._origin, np.ones(p)])
-        gather_scaled(features.values, rows[None], maps[None], dense)
-        self.dense = dense[0]
-        if len(self._gappy):
-            self.dense = np.concatenate([self.dense, gaps[:, self._gappy][rows]], axis=1)
-        self.codes = features.codes[rows]
-
-    def fold(self, weights: Floats, maps: Floats) -> Floats:
-        """Weights (splits, outputs, p + 1) on scaled columns, as weights on `dense`."""
-        fill, shift, scale = maps.transpose(1, 0, 2)[:, :, None]
-        slopes = weights[..., :-1] * scale
-        intercept = weights[..., -1:] + (slopes * (self._origin - shift)).sum(2, keepdims=True)
-        for_gaps = slopes[..., self._gappy] * (fill - self._origin)[..., self._gappy]
-        return np.concatenate([slopes, intercept, for_gaps], axis=2)
+def _numbered(codes: Ints) -> tuple[Ints, tuple[int, ...]]:
+    sizes = codes.max(axis=0) + 1
+    return np.ascontiguousarray(codes + (np.cumsum(sizes) - sizes), np.uint32), (*sizes.tolist(),)

@@ -1,6 +1,7 @@
 """A table as a source: a splitter's training sets, judged on its test rows."""
 
 import hashlib
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gdcurve.arrays import Floats
 from gdcurve.datasets.table import Table
 from gdcurve.models.base import Fit, Linear
-from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.batch import Batch
 from gdcurve.sampling.features import Features, Transform
 from gdcurve.sampling.sizes import Sample
 from gdcurve.sampling.splits import splitter_for
@@ -33,17 +34,14 @@ class TableSource:
         self.splitter = splitter = splitter_for(table, spared=metric.spared_rows)
         self._labels, classes = table.labels, len(table.classes)
         self._features = features = Features(table, mode, bins, per_split=per_split)
-        self._distinct = DistinctRows.of(table.labels, splitter.cells, features.columns())
+        self._distinct = DistinctRows.of(table.labels, splitter.cells, features.identities())
         self._units = TrackedUnits(splitter.partitions, splitter.testable, self._distinct)
-        self.task = Task(
-            classes=classes,
-            numeric=features.numeric,
-            levels=features.levels,
-            scored_rows=len(np.unique(self._distinct.number_of[splitter.testable])),
+        self.task = replace(
+            features.task(classes),
+            scored_rows=np.count_nonzero(np.bincount(self._distinct.number_of[splitter.testable])),
             needs_probabilities=metric.needs_probabilities,
             equal_priors=metric.equal_priors,
             own_table=per_split,
-            counts=features.are_counts(),
         )
         self._scorer = Scorer(features, self._distinct.first, self.task)
 
@@ -69,11 +67,8 @@ class TableSource:
 
     def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
         splits = self.splitter.draw(m, seed, repeats)
-        transform = self._features.fit(splits.training)
-        rows = self._features.apply(transform, splits.training)
-        maps = None if self._features.bins_each_split else transform.maps
         labels = self._labels[splits.training]
-        batch = Batch(rows.dense, rows.codes, rows.levels, labels, self.task, maps)
+        batch, transform = self._features.batch(splits.training, labels, self.task)
         roles = Roles(self._distinct, self._distinct.number_of[splits.training], splits.tested)
         has_value = self.metric.has_value(roles.test_counts, self._test_sizes)
         if not has_value.all():
@@ -88,7 +83,7 @@ class TableSource:
 
     def _evaluate(self, transform: Transform, roles: Roles, fit: Fit) -> Losses:
         step = 1
-        if isinstance(fit, Linear) and transform.edges is None:  # bins differ from split to split
+        if isinstance(fit, Linear) and not self.task.binned:  # bins differ from split to split
             step = self.metric.splits_at_once(len(roles.rows) * self.task.outputs)
         predictors = iter(() if isinstance(fit, Linear) else fit)
         weights = (

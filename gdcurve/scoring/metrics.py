@@ -32,7 +32,6 @@ class Metric:
     most: ClassVar[float] = 1.0
     guess: ClassVar[str] = "guessing without the features"  # what the baseline does
     published: ClassVar[bool] = False  # the paper's curves are of this metric
-    own_units: ClassVar[bool] = False  # one mistake does not cost about 1
     equal_priors: ClassVar[bool] = False  # models decide as if the classes were equally common
     spared_rows: ClassVar[int] = 0  # of each class, that no training set may take
     more_telling: ClassVar[str | None] = None  # a metric to try where guessing is hard to beat
@@ -49,10 +48,12 @@ class Metric:
     def losses(self, scores: Floats, labels: Ints) -> Floats:
         """Each row's loss in each split."""
         from gdcurve.kernels.tally import decision_losses
+        from gdcurve.kernels.vectors import padded
 
-        losses = np.empty((len(scores), scores.shape[2]))
-        decision_losses(scores, labels, self.costs, self.favourite, losses)
-        return losses
+        flat = padded(scores).reshape(len(scores), -1)
+        losses = np.empty((len(scores), flat.shape[1] // scores.shape[1]))
+        decision_losses(flat, labels, (self.costs, self.favourite), losses)
+        return losses[:, : scores.shape[2]]
 
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
         """For each split, from its test rows (classes, splits) and all that could be tested."""
@@ -69,9 +70,13 @@ class Metric:
         by_row: Floats,
     ) -> Floats:
         """Each split's test and training value, (2, splits). Adds the test losses to `by_row`."""
-        test, train = np.zeros((2, *roles.test_counts.shape))
-        for rows, scores in tiles:
-            roles.add(self.losses(scores, roles.distinct.labels[rows]), rows, (test, train, by_row))
+        if hasattr(tiles, "fits") and not self.needs_probabilities:
+            rule = self.costs, self.favourite
+            test, train = roles.add_up_decisions(tiles.fits(), rule, by_row)
+        else:
+            labels = roles.distinct.labels
+            losses = ((rows, self.losses(scores, labels[rows])) for rows, scores in tiles)
+            test, train = roles.add_up(losses, by_row)
         weights = 1 if class_weights is None else class_weights[:, None]
         with np.errstate(invalid="ignore"):
             tested = self.mean(
@@ -116,7 +121,6 @@ class Cost(Metric):
     name, noun = "cost", "mean cost"
     least, most = -inf, inf
     guess = "always the cheapest class"
-    own_units = True
     more_telling = "auc"
 
     @property

@@ -9,7 +9,8 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.synthetic import Bernoulli, Gaussian, Population
 from gdcurve.models.base import Fit, Linear, Predictor
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Columns, Rows
 from gdcurve.sampling.sizes import Sample
 from gdcurve.sampling.splits import split_seeds
 from gdcurve.scoring.metrics import ErrorRate, Metric
@@ -60,8 +61,8 @@ class PopulationSource:
                 zeros = rng.binomial(m, 0.5)
             labels[split] = np.arange(m) >= zeros
             values[split] = self.population.sample(rng, labels[split])
-        rows = self._prepared(values)
-        batch = Batch(rows.dense, rows.codes, rows.levels, labels, self.task)
+        columns = self._columns(values.reshape(labels.size, -1))
+        batch = Batch.from_columns(columns, labels, self.task)
         return batch, partial(self._evaluate, batch)
 
     def influence(self, slot_means: Floats) -> Floats:
@@ -70,16 +71,15 @@ class PopulationSource:
     def unit_totals(self, slot_sums: Floats) -> Floats:
         return slot_sums
 
-    def _prepared(self, values: np.ndarray) -> Rows:
-        numeric = self.task.numeric
-        dense = np.ones((*values.shape[:-1], numeric + 1))
-        dense[..., :numeric] = values[..., :numeric]
-        first_levels = 2 * np.arange(len(self.task.levels), dtype=np.uint32)
-        return Rows(dense, values[..., numeric:].astype(np.uint32) + first_levels, self.task.levels)
+    def _columns(self, values: Floats) -> Columns:
+        numeric, levels = self.task.numeric, self.task.levels
+        codes = values[:, numeric:].astype(np.uint32) + 2 * np.arange(len(levels), dtype=np.uint32)
+        return Columns(np.ascontiguousarray(values[:, :numeric]), codes, levels)
 
     def _evaluate(self, batch: Batch, fit: Fit) -> Losses:
         if isinstance(fit, Linear):
-            errors, leads = self._linear_errors(finite(fit.weights[:, 0])), fit.scores(batch)
+            weights = finite(fit.weights[:, 0])
+            errors, leads = self._linear_errors(weights), batch.times(fit.weights)
         else:
             pairs = [
                 (self._predictor_error(predictor), np.diff(predictor(batch.split(split))))
@@ -97,7 +97,7 @@ class PopulationSource:
         return self._errors(tile @ slopes + intercepts for tile in self._tiles())
 
     def _predictor_error(self, predictor: Predictor) -> Floats:
-        scores = (finite(predictor(self._prepared(tile))) for tile in self._tiles())
+        scores = (finite(predictor(Rows.of_all(self._columns(tile)))) for tile in self._tiles())
         return self._errors(np.diff(tile, axis=1) for tile in scores)
 
     def _tiles(self) -> Iterable[Floats]:

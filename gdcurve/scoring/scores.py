@@ -1,60 +1,97 @@
 """A fit's scores of a table's rows, as (rows, outputs, splits), a tile at a time."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.tally import add_level_weights
+from gdcurve.kernels.products import BLAS_COLUMNS
+from gdcurve.kernels.tally import LinearFits, linear_scores
+from gdcurve.kernels.vectors import aligned, whole
 from gdcurve.models.base import Predictor
-from gdcurve.sampling.batch import Rows, Task
-from gdcurve.sampling.features import Features, Transform, UnscaledRows
+from gdcurve.sampling.batch import Task
+from gdcurve.sampling.columns import Columns, slices
+from gdcurve.sampling.features import Features, Transform
 from gdcurve.scoring.source import finite
 
-TILE = 1 << 16  # scores held at once: few enough to stay in the processor's cache
-TILE_ROWS = 32, 1 << 14  # the fewest and the most
-PREPARED_CELLS = 1 << 22  # of the rows that a predictor gets in one call
+NEAR_SCORES = 1 << 11  # as many as stay in the processor's nearest cache
+WIDE_TILE = 128  # rows, which repay BLAS for copying the weights of a wide table
+TYPICAL_ROWS = 100
 
 Tiles = Iterator[tuple[Ints, Floats]]  # numbers of distinct rows, and their scores
 
 
+@dataclass(frozen=True)
+class LinearScores:
+    """Tiles that a metric may also leave to one kernel, which scores and judges at once."""
+
+    columns: Columns
+    weights: Floats  # (design columns, outputs, splits in whole vectors)
+    splits: int
+    rows: Ints
+
+    def fits(self, tile_rows: int = 0) -> LinearFits:
+        weights, p = self.weights.reshape(len(self.weights), -1), self.columns.values.shape[1]
+        narrow = max(1, NEAR_SCORES // (4 * weights.shape[1])) * 4
+        tile_rows = tile_rows or (narrow if p < BLAS_COLUMNS else WIDE_TILE)
+        scores = aligned((tile_rows, weights.shape[1]))
+        return LinearFits(self.columns.stored, weights, np.empty((tile_rows, p)), scores)
+
+    def __iter__(self) -> Tiles:
+        cells = 16 * (self.weights[0].size + self.columns.values.shape[1])  # NumPy makes copies
+        for part in slices(len(self.rows), cells):
+            fits = self.fits(len(self.rows[part]))
+            linear_scores(fits, self.rows[part])
+            scores = fits.scores.reshape(-1, *self.weights.shape[1:])
+            yield self.rows[part], scores[..., : self.splits]
+
+
 class Scorer:
-    """`first` holds the table's row for each distinct row."""
+    """`first` holds the table's row for each distinct row.
+
+    All splits' linear fits score the same unscaled rows, with each one's scaling folded into its
+    weights. A column with gaps gets a second one that marks them.
+    """
 
     def __init__(self, features: Features, first: Ints, task: Task) -> None:
         self._features, self._first, self._task = features, first, task
-        self._unscaled = UnscaledRows(features, first)
+        table = features.columns
+        values = table.values[first]
+        # Measuring from a typical value keeps a large offset, as in a timestamp, from cancelling.
+        sample = np.sort(values[:: max(1, len(first) // TYPICAL_ROWS)], axis=0)
+        middle = np.isfinite(sample).sum(axis=0) // 2
+        self._origin = np.nan_to_num(sample[middle, np.arange(values.shape[1])])
+        values -= self._origin
+        gaps = np.isnan(values)
+        self._gappy = np.flatnonzero(gaps.any(axis=0))
+        if len(self._gappy):
+            values = np.concatenate([np.nan_to_num(values), gaps[:, self._gappy]], axis=1)
+        # Rows with a sparse block are all distinct.
+        self._columns = replace(table, values=values, codes=table.codes[first], raw=None)
 
-    def linear(self, weights: Floats, transform: Transform, rows: Ints) -> Tiles:
-        splits, outputs, _ = finite(weights).shape
-        on_dense, on_levels = np.split(weights, [self._task.numeric + 1], axis=2)
-        if transform.edges is None:
-            on_dense = self._unscaled.fold(on_dense, transform.maps)
-        on_dense, on_levels = (
-            np.ascontiguousarray(part.T).reshape(-1, outputs * splits)
-            for part in (on_dense, on_levels)
-        )
-        for tile in _tiles(rows, int(np.clip(TILE // (outputs * splits), *TILE_ROWS))):
-            if transform.edges is None:
-                run = slice(tile[0], tile[-1] + 1) if tile[-1] - tile[0] < len(tile) else tile
-                dense, codes = self._unscaled.dense[run], self._unscaled.codes[run]
-            else:
-                prepared = self._prepared(transform, tile)
-                dense, codes = prepared.dense, np.asarray(prepared.codes, np.uint32)
-            scores = dense @ on_dense
-            if len(on_levels):
-                add_level_weights(codes, on_levels, scores)
-            yield tile, scores.reshape(-1, outputs, splits)
+    def linear(self, weights: Floats, transform: Transform, rows: Ints) -> LinearScores | Tiles:
+        if self._task.binned:
+            return self._in_own_bins(finite(weights), transform, rows)
+        splits, p, marks = len(weights), len(self._origin), len(self._gappy)
+        fill, shift, scale = transform.maps.transpose(1, 2, 0)[:, :, None]
+        folded = aligned((weights.shape[2] + marks, weights.shape[1], splits))
+        own, origin = folded[..., :splits], self._origin[:, None, None]
+        own[:p], own[p + marks :] = weights.T[:p] * scale, weights.T[p:]
+        own[p : p + marks] = own[self._gappy] * (fill - origin)[self._gappy]
+        own[self._columns.intercept] += (own[:p] * (origin - shift)).sum(axis=0)
+        return LinearScores(self._columns, finite(folded), splits, rows)
 
     def predicted(self, predictor: Predictor, transform: Transform, rows: Ints) -> Tiles:
         task = self._task
-        for tile in _tiles(rows, max(1, PREPARED_CELLS // (task.features + task.classes))):
-            scores = finite(predictor(self._prepared(transform, tile)))
-            yield tile, (np.diff(scores) if task.classes == 2 else scores)[..., None].copy()
+        for part in slices(len(rows), task.features - task.sparse + task.stored + task.classes):
+            scores = finite(predictor(self._features.rows(transform, self._first[rows[part]])))
+            yield rows[part], (np.diff(scores) if task.classes == 2 else scores)[..., None]
 
-    def _prepared(self, transform: Transform, rows: Ints) -> Rows:
-        return self._features.apply(transform, self._first[rows][None]).split(0)
-
-
-def _tiles(rows: Ints, step: int) -> Iterator[Ints]:
-    return (rows[first : first + step] for first in range(0, len(rows), step))
+    def _in_own_bins(self, weights: Floats, transform: Transform, rows: Ints) -> Tiles:
+        by_column = np.zeros((*weights.T.shape[:2], whole(1)))
+        by_column[..., :1] = weights.T
+        for part in slices(len(rows), self._task.entries):
+            binned = self._features.rows(transform, self._first[rows[part]])
+            for tile, scores in LinearScores(binned.columns, by_column, 1, binned.numbers):
+                yield rows[part][tile], scores

@@ -121,9 +121,11 @@ def test_a_convergence_warning_does_not_escape():
 
 
 def test_a_failed_fit_stops_the_run_and_names_the_size():
-    with pytest.raises(GdcurveError, match=r"failed at m = 3\. ValueError: .*n_neighbors.*--sizes"):
+    with pytest.raises(
+        GdcurveError, match=r"failed at m = 3\. ValueError: .*n_neighbors.*--features"
+    ):
         models = "sklearn.neighbors.KNeighborsClassifier"
-        gdcurve.run("pima", models=models, sizes=[3, 20], repeats=2, jobs=1)
+        gdcurve.run("pima", models=models, sizes=[3], repeats=2, jobs=1)
 
 
 def test_a_lambda_reaches_worker_processes_and_changes_no_result():
@@ -244,3 +246,12 @@ def test_only_a_typed_name_imports_code_outside_scikit_learn(tmp_path, monkeypat
     assert not mark.exists()
     assert type(build_model("own_models.Own:C=2")[1].classifier).__name__ == "Own"
     assert mark.exists()
+
+
+def test_a_change_to_a_classifiers_code_changes_its_identity():
+    def described(body):
+        scope = {"Base": LogisticRegression, "__name__": "notebook"}
+        exec(f"class Mine(Base):\n def predict(self, X):\n  return {body}", scope)
+        return repr(build_model(make_pipeline(scope["Mine"]()))[1])
+
+    assert described("X[:, 0] > 0") == described("X[:, 0] > 0") != described("X[:, 0] > 1")

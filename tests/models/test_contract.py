@@ -14,8 +14,8 @@ from gdcurve.cli.models import models
 from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.errors import UsageError
-from gdcurve.models.algebra import parts
 from gdcurve.models.registry import MODELS, build_model
+from gdcurve.sampling import columns as working
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.metrics import METRICS
 
@@ -30,7 +30,8 @@ VARIANTS = [
     "least-squares:ridge=1",
     "sklearn.tree.DecisionTreeClassifier:max_features=2",
 ]
-every_model = pytest.mark.parametrize("spec", [*MODELS, *VARIANTS])
+QUICK = {"forest": "forest:trees=10", "boosting": "boosting:trees=10"}
+every_model = pytest.mark.parametrize("spec", [*(QUICK.get(n, n) for n in MODELS), *VARIANTS])
 
 
 def columns(classes, numeric=3, rows=90):
@@ -51,9 +52,8 @@ def experiment(spec, numeric, categorical, labels, m, metric="error", seed=0):
 
 
 def errors(spec, numeric, categorical, labels, m, repeats=range(4), **options):
-    [(losses, _, _)] = experiment(spec, numeric, categorical, labels, m, **options).run_unit(
-        (m, repeats, [spec])
-    )
+    run = experiment(spec, numeric, categorical, labels, m, **options).run_unit
+    [(losses, _)] = run((m, repeats, [spec]))
     assert np.isfinite(losses.errors).all()
     return losses.errors
 
@@ -95,7 +95,9 @@ def test_a_split_depends_on_its_seed_and_not_on_its_batch(spec):
     numeric, categorical, labels = columns(3)
     table = numeric, categorical, labels.sample(frac=1, random_state=0)
     together = errors(spec, *table, m=12)
-    assert errors(spec, *table, m=12, repeats=range(2, 4)) == pytest.approx(together[2:], abs=1e-12)
+    # The sampler's random numbers run on through a batch, so only later splits may not matter.
+    part = range(2) if spec in ("logistic", "zero-one") else range(2, 4)
+    assert errors(spec, *table, m=12, repeats=part) == pytest.approx(together[part], abs=1e-12)
     assert (errors(spec, *table, m=12) == together).all()
     assert (errors(spec, *table, m=12, seed=1) != together).any()
 
@@ -108,8 +110,10 @@ def test_renaming_classes_and_levels_changes_nothing(spec):
     assert (renamed == errors(spec, numeric, categorical, labels, m=5)).all()
 
 
-# The two that are left out pick one of many answers by the order of the rows.
-@pytest.mark.parametrize("spec", [n for n in MODELS if n not in ("perceptron", "zero-one")])
+# Those that are left out pick one of many answers by the order of the rows.
+@pytest.mark.parametrize(
+    "spec", [n for n in MODELS if n not in ("perceptron", "zero-one", "forest", "boosting")]
+)
 def test_no_class_is_favoured_for_its_number(spec):
     features, codes, labels = blobs(3, 0 if spec == "bayes-net" else 2, (3, 2), 90, spread=0.3)
     batch, relabelled = batch_of(features, codes, labels), batch_of(features, codes, 2 - labels)
@@ -142,7 +146,7 @@ def test_it_survives_the_trip_to_a_worker(spec):
 @pytest.mark.parametrize("m", [6, 40])
 def test_working_in_small_parts_changes_nothing(spec, m, monkeypatch):
     whole = errors(spec, *columns(2), m=m, metric="auc")
-    monkeypatch.setattr(parts, "CELLS", 50)
+    monkeypatch.setattr(working, "CELLS", 50)
     assert errors(spec, *columns(2), m=m, metric="auc") == pytest.approx(whole)
 
 
@@ -155,7 +159,6 @@ def test_working_in_small_parts_changes_nothing(spec, m, monkeypatch):
         ("zero-one", {}, 61, "sizes up to 60"),
         ("qda:epsilon=0", {}, 50, "epsilon above 0"),
         ("qda:epsilon=0", {"levels": ()}, 7, "epsilon above 0"),
-        ("svm", {"numeric": 5000}, 10**6, "too much memory"),
     ],
 )
 def test_it_objects_to_data_that_it_cannot_take(spec, changes, m, remedy):
@@ -163,10 +166,27 @@ def test_it_objects_to_data_that_it_cannot_take(spec, changes, m, remedy):
     assert remedy in build_model(spec)[1].objection(task, m)
 
 
+@pytest.mark.parametrize(
+    ("spec", "fits"), [("naive-bayes", True), ("hybrid", True), ("lda", False), ("svm", False)]
+)
+def test_memory_is_judged_by_the_chosen_model(spec, fits):
+    small = experiment(spec, *columns(2), m=10)
+    small.source.task = replace(small.source.task, numeric=25_000, classes=100)
+    if fits:
+        replace(small, sizes=[12_000])
+        return
+    with pytest.raises(UsageError, match=r"would need \d+ GB.*--sizes up to") as refusal:
+        replace(small, sizes=[12_000])
+    largest = int(str(refusal.value).split("up to ")[1].split()[0].replace(",", ""))
+    replace(small, sizes=[largest])
+    with pytest.raises(UsageError):
+        replace(small, sizes=[largest + 1])
+
+
 def test_the_command_lists_each_model_with_its_kind_partner_and_options():
     entries = CliRunner().invoke(models).output.split("\n\n")
     for entry, (name, model) in zip(entries[:-1], MODELS.items(), strict=True):
         assert entry.startswith(f"{name} ({model.kind}")
         assert all(f" {option}=" in entry for option in model.model_fields)
-        assert model.kind == "hybrid" or MODELS[model.partner].kind not in (model.kind, "hybrid")
+        assert not model.partner or MODELS[model.partner].kind not in (model.kind, "hybrid")
         assert model.partner in entry and model.accepts in entry

@@ -96,7 +96,7 @@ def test_errors_agree_with_a_large_test_set_for_both_kinds_of_fit(population, mo
 def test_a_fit_that_always_ties_errs_half_the_time_and_one_of_nans_is_refused(population):
     batch, evaluate = PopulationSource("test", population).draw(2, 0, range(1))
     assert evaluate(Linear(np.zeros((1, 1, batch.width)))).errors == pytest.approx([0.5])
-    assert evaluate([lambda rows: np.zeros((len(rows.dense), 2))]).errors == pytest.approx([0.5])
+    assert evaluate([lambda rows: np.zeros((rows.m, 2))]).errors == pytest.approx([0.5])
     with pytest.raises(GdcurveError, match="not finite"):
         evaluate(Linear(np.full((1, 1, batch.width), np.nan)))
 

@@ -94,7 +94,7 @@ def test_the_largest_parameter_error_is_the_one_found_by_hand(population):
                 rows = batch.codes[split, labels == label] % 2
                 misses += list((rows.sum(axis=0) + 1) / (len(rows) + 2) - stats.norm.cdf(mean))
             else:
-                rows = batch.numeric[split, labels == label]
+                rows = batch.numeric()[split, labels == label]
                 misses += list(rows.mean(axis=0) - mean)
                 squares += rows.var(axis=0) * len(rows)
         if isinstance(population, Gaussian):

@@ -4,7 +4,8 @@ import numpy as np
 
 from gdcurve.models.base import Linear
 from gdcurve.models.registry import build_model
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Columns, Rows
 
 
 def blobs(classes, numeric, levels, rows, spread=1.0):
@@ -24,16 +25,17 @@ def blobs(classes, numeric, levels, rows, spread=1.0):
 
 def rows_of(features, codes, levels):
     starts = np.cumsum(levels) - levels
-    dense = np.column_stack([features, np.ones(len(features))])
-    return Rows(dense, (codes + starts).astype(np.uint32), levels)
+    values, numbered = np.array(features, float, order="C"), np.uint32(codes + starts)
+    return Rows.of_all(Columns(values, np.ascontiguousarray(numbered), levels))
 
 
-def batch_of(features, codes, labels, probabilities=False):
-    """One training set, unscaled."""
-    levels, order = tuple((codes.max(axis=0) + 1).tolist()), np.argsort(labels, kind="stable")
-    rows = rows_of(features[order], codes[order], levels)
+def batch_of(features, codes, labels, probabilities=False, times=1, levels=None):
+    """One training set, unscaled, as often as asked."""
+    levels = levels or tuple((codes.max(axis=0) + 1).tolist())
+    order = np.tile(np.argsort(labels, kind="stable"), times)
+    columns = rows_of(features[order], codes[order], levels).columns
     task = Task(int(labels.max()) + 1, features.shape[1], levels, len(labels), probabilities)
-    return Batch(rows.dense[None], rows.codes[None], levels, np.int32(labels[order])[None], task)
+    return Batch.from_columns(columns, np.int32(labels[order]).reshape(times, -1), task)
 
 
 def scores_of(spec, batch, features, codes, seed=0):

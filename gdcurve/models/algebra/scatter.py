@@ -3,10 +3,14 @@
 import numpy as np
 
 from gdcurve.arrays import Floats
-from gdcurve.models.algebra.parts import part_of, slices
-from gdcurve.sampling.batch import Batch, Rows
+from gdcurve.models.algebra.statistics import FLAT
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import slices
 
-FLAT = 1e-11  # a direction with less than this share of the rows' summed squares has no spread
+
+def scatter_memory(task: Task, m: int) -> int:
+    side = min(m, task.features)
+    return 4 * side * (side + task.features)
 
 
 def solve_scatter(batch: Batch, centres: Floats, ridge: float, right: Floats) -> Floats:
@@ -17,51 +21,35 @@ def solve_scatter(batch: Batch, centres: Floats, ridge: float, right: Floats) ->
     m, n = batch.m, batch.task.features
     solve = _solve_tall if n <= m else _solve_wide
     solved = np.empty_like(right)
-    for splits in slices(len(batch), m * n):
-        solved[splits] = solve(part_of(batch, splits), centres[splits], ridge, right[splits])
+    for splits, part in batch.parts(m * n):
+        solved[splits] = solve(part, centres[splits], ridge, right[splits])
     return solved
 
 
-def scatter_spectrum(batch: Batch, centres: Floats) -> Floats:
-    """(splits, min(m, features)): the eigenvalues of RᵀR that need not be zero."""
-    m, n = batch.m, batch.task.features
-    square = _scatter if n <= m else _gram
-    matrices = (square(part_of(batch, part), centres[part]) for part in slices(len(batch), m * n))
-    return np.maximum(np.concatenate([np.linalg.eigvalsh(matrix) for matrix in matrices]), 0)
+def noise_floor(features: Floats) -> Floats:
+    """For each split, the eigenvalue of these rows' scatter below which rounding decides."""
+    return FLAT * (np.einsum("...ij,...ij->...", features, features) + features.shape[-2])
 
 
-def noise_floor(rows: Rows) -> Floats:
-    """For each split, the eigenvalue of scatter below which rounding decides."""
-    squares = np.einsum("...ij,...ij->...", rows.dense, rows.dense)
-    return FLAT * (squares + rows.codes.shape[-2] * rows.codes.shape[-1])
-
-
-def _residuals(batch: Batch, centres: Floats, rows: slice) -> Floats:
-    features = Rows(batch.dense[:, rows], batch.codes[:, rows], batch.levels).features()
-    return features - centres[np.arange(len(batch))[:, None], batch.labels[:, rows]]
-
-
-def _scatter(batch: Batch, centres: Floats) -> Floats:
-    n = batch.task.features
-    scatter = np.zeros((len(batch), n, n))
-    for rows in slices(batch.m, len(batch) * n):
-        residuals = _residuals(batch, centres, rows)
-        scatter += residuals.mT @ residuals
-    return scatter
-
-
-def _gram(batch: Batch, centres: Floats) -> Floats:
-    residuals = _residuals(batch, centres, slice(None))
-    return residuals @ residuals.mT
+def _residuals(batch: Batch, centres: Floats, rows: slice) -> tuple[Floats, Floats]:
+    features = batch.some(rows).features()
+    own_centres = centres[np.arange(len(batch))[:, None], batch.labels[:, rows]]
+    return features - own_centres, noise_floor(features)
 
 
 def _solve_tall(batch: Batch, centres: Floats, ridge: float, right: Floats) -> Floats:
-    return _divide(right, _scatter(batch, centres), ridge, noise_floor(batch))
+    n = batch.task.features
+    scatter, floor = np.zeros((len(batch), n, n)), np.zeros(len(batch))
+    for rows in slices(batch.m, len(batch) * n):
+        residuals, noise = _residuals(batch, centres, rows)
+        scatter += residuals.mT @ residuals
+        floor += noise
+    return _divide(right, scatter, ridge, floor)
 
 
 def _solve_wide(batch: Batch, centres: Floats, ridge: float, right: Floats) -> Floats:
     """The same through the m × m Gram matrix of the rows."""
-    residuals, floor = _residuals(batch, centres, slice(None)), noise_floor(batch)
+    residuals, floor = _residuals(batch, centres, slice(None))
     gram = residuals @ residuals.mT
     along_rows = _divide(right @ residuals.mT, gram, ridge, floor)
     if ridge:

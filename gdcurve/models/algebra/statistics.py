@@ -3,36 +3,55 @@
 import numpy as np
 
 from gdcurve.arrays import Floats
+from gdcurve.kernels.columns import class_sums
 from gdcurve.sampling.batch import Batch
 
-
-def membership(batch: Batch) -> Floats:
-    """(splits, classes, m): 1 where the row is of the class."""
-    return (batch.labels[:, None, :] == np.arange(batch.task.classes)[:, None]).astype(float)
+FLAT = 1e-11  # a spread of less than this share of the summed squares is rounding
 
 
 def class_counts(batch: Batch) -> Floats:
     """(splits, classes)"""
-    return batch.shared(membership).sum(axis=2)
+    cells = batch.labels + batch.task.classes * np.arange(len(batch))[:, None]
+    return np.bincount(cells.ravel()).reshape(len(batch), -1).astype(float)
 
 
-def class_means(batch: Batch) -> Floats:
-    """(splits, classes, numeric)"""
-    sums = batch.shared(membership) @ batch.dense
-    return sums[..., :-1] / sums[..., -1:]
+def sums_by_class(batch: Batch, power: int = 1) -> tuple[Floats, Floats]:
+    """(splits, classes, columns): of the sparse block to that power, and of the 0/1 columns."""
+    shape, table = (len(batch), batch.task.classes), batch.columns.stored
+    block, levels = np.zeros((*shape, batch.task.sparse)), np.zeros((*shape, sum(batch.levels)))
+    if block.size or levels.size:
+        table = table if power == 1 else table._replace(data=table.data**power)
+        class_sums(table, batch.numbers, batch.labels, block, levels)
+    return block, levels
 
 
-def class_squares(batch: Batch) -> Floats:
-    """(splits, classes, numeric): the mean of x²."""
-    return batch.shared(membership) @ batch.numeric**2 / batch.shared(class_counts)[..., None]
+def scaled_moments(batch: Batch) -> tuple[Floats, Floats]:
+    """(splits, classes, p): the mean and the variance of each scaled column."""
+    (known, sums, squares, origin, _, _), rows = (
+        batch.moments,
+        batch.shared(class_counts)[..., None],
+    )
+    fill, shift, scale = np.moveaxis(batch.maps, 1, 0)[:, :, None]
+    gaps, filler = rows - known, fill - origin
+    offsets = (sums + gaps * filler) / rows
+    squares = (squares + gaps * filler**2) / rows
+    variances = np.where(squares - offsets**2 > FLAT * squares, squares - offsets**2, 0)
+    return (offsets + (origin - shift)) * scale, variances * scale * scale
 
 
-def level_counts(batch: Batch) -> Floats:
-    """(splits, classes, levels): the rows of each class that have each level."""
-    shape = len(batch), batch.task.classes, sum(batch.levels)
-    cells = (np.arange(len(batch))[:, None] * shape[1] + batch.labels) * shape[2]
-    counts = np.bincount((cells[..., None] + batch.codes).ravel(), minlength=np.prod(shape))
-    return counts.reshape(shape).astype(float)
+def numeric_moments(batch: Batch) -> tuple[Floats, Floats]:
+    """The same with the sparse block: (splits, classes, numeric)."""
+    (means, variances), rows = batch.shared(scaled_moments), batch.shared(class_counts)[..., None]
+    if not batch.task.sparse:
+        return means, variances
+    in_block, squares = batch.shared(sums_by_class)[0] / rows, sums_by_class(batch, 2)[0] / rows
+    spread = np.where(squares - in_block**2 > FLAT * squares, squares - in_block**2, 0)
+    return np.concatenate([means, in_block], axis=2), np.concatenate([variances, spread], axis=2)
+
+
+def over_classes(batch: Batch, by_class: Floats) -> Floats:
+    """(splits, 1, columns): the mean over the rows, from that over each class's rows."""
+    return batch.shared(class_counts)[:, None] @ by_class / batch.m
 
 
 def log_prior(batch: Batch, smoothing: float) -> Floats:
@@ -45,10 +64,10 @@ def log_prior(batch: Batch, smoothing: float) -> Floats:
 
 def centroids(batch: Batch) -> Floats:
     """(splits, classes, features): each class's mean, with a 0/1 column for each level."""
-    shares = batch.shared(level_counts) / batch.shared(class_counts)[..., None]
-    return np.concatenate([batch.shared(class_means), shares], axis=2)
+    shares = (sums / batch.shared(class_counts)[..., None] for sums in batch.shared(sums_by_class))
+    return np.concatenate([batch.shared(scaled_moments)[0], *shares], axis=2)
 
 
 def grand_mean(batch: Batch) -> Floats:
     """(splits, 1, features)"""
-    return batch.shared(class_counts)[:, None] @ batch.shared(centroids) / batch.m
+    return over_classes(batch, batch.shared(centroids))

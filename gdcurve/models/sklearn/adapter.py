@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.errors import GdcurveError
 from gdcurve.models.algebra.statistics import class_counts
 from gdcurve.models.base import Fit, Linear, Model
 from gdcurve.models.sklearn.guard import guarded
-from gdcurve.sampling.batch import Batch, Rows, Task
+from gdcurve.models.sklearn.inputs import Inputs, takes_sparse
+from gdcurve.sampling.batch import Batch, Task
+from gdcurve.sampling.columns import Rows
 
-MAX_CELLS = 250_000_000  # of one training set, which scikit-learn gets as a dense matrix
 # These predict the class of highest coef_ · x + intercept_.
 LINEAR = {
     "LinearDiscriminantAnalysis",
@@ -45,16 +47,20 @@ class Adapted(Model):
         """The unfitted classifier. It is cloned, never changed."""
         raise NotImplementedError
 
+    def gets_raw_columns(self, task: Task) -> bool:
+        return False
+
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
         task = batch.task
         estimator = self.estimator(task, batch.m)
-        fits = _fitted_clones(estimator, batch, seeds)
+        fits = _fitted_clones(estimator, batch, seeds, self.gets_raw_columns(task))
         if task.equal_priors and self.gives_probabilities() and not _balances(estimator):
             priors = np.log(batch.shared(class_counts))
             return (partial(_log_probabilities, *pair) for pair in zip(fits, priors, strict=True))
         if task.needs_probabilities:
             return (partial(_log_probabilities, fitted, np.zeros(task.classes)) for fitted in fits)
-        if is_from_sklearn(estimator) and type(estimator).__name__ in LINEAR:
+        is_linear = is_from_sklearn(estimator) and type(estimator).__name__ in LINEAR
+        if is_linear and not self.gets_raw_columns(task):
             return Linear(np.array([_weights(fitted, batch) for fitted in fits]))
         ask_predict = not all(map(_predicts_its_best_score, predictors_in(estimator)))
         return (partial(_scores, fitted, task.classes, ask_predict) for fitted in fits)
@@ -67,12 +73,23 @@ class Adapted(Model):
             tags = get_tags(estimator).classifier_tags
             if tags and not tags.multi_class:
                 return f"takes two classes, not {task.classes}. Pick two with --classes."
-        if largest_m * task.features > MAX_CELLS:
-            return (
-                f"would need too much memory for {task.features:,} features at m = {largest_m:,}. "
-                f"Give --sizes up to {MAX_CELLS // task.features:,}."
-            )
         return None
+
+    def memory(self, task: Task, m: int) -> int:
+        words = m * task.stored
+        if not (self.gets_raw_columns(task) or takes_sparse(self.estimator(task, m))):
+            words = m * min(task.sparse, words)
+        return 2 * (m * (task.features - task.sparse) + words)
+
+
+class _Fitted(NamedTuple):
+    classifier: Any
+    inputs: Inputs
+
+    def ask(self, method: str, rows: Rows) -> np.ndarray:
+        answer = getattr(self.classifier, method)
+        with guarded():
+            return np.concatenate([answer(self.inputs(tile)) for tile in self.inputs.tiles(rows)])
 
 
 def is_from_sklearn(estimator: object) -> bool:
@@ -85,7 +102,7 @@ def predictors_in(estimator: Any) -> list[Any]:
     return [part for part in (estimator, *nested) if hasattr(part, "predict")]
 
 
-def _fitted_clones(estimator: Any, batch: Batch, seeds: Ints) -> Iterator[Any]:
+def _fitted_clones(estimator: Any, batch: Batch, seeds: Ints, raw: bool) -> Iterator[_Fitted]:
     from sklearn.base import clone
 
     unseeded = [
@@ -95,19 +112,21 @@ def _fitted_clones(estimator: Any, batch: Batch, seeds: Ints) -> Iterator[Any]:
     ]
     for split, seed in enumerate(seeds.tolist()):
         order = np.random.default_rng(seed).permutation(batch.m)  # they come grouped by class
-        rows = Rows(batch.dense[split, order], batch.codes[split, order], batch.levels)
+        rows = batch.split(split).some(order)
+        inputs = Inputs(estimator, rows, raw)
         with guarded(seed) as warned:
             fitted = clone(estimator)
             if unseeded:
                 fitted.set_params(**dict.fromkeys(unseeded, seed))
-            fitted.fit(np.ascontiguousarray(rows.features()), batch.labels[split, order])
+            fitted.fit(inputs(rows), batch.labels[split, order])
         batch.events["unconverged"] += "ConvergenceWarning" in warned
-        yield fitted
+        yield _Fitted(fitted, inputs)
 
 
-def _weights(fitted: Any, batch: Batch) -> Floats:
-    slopes = fitted.coef_.reshape(batch.task.outputs, -1)
-    return np.insert(slopes, batch.intercept, fitted.intercept_, axis=1)
+def _weights(fitted: _Fitted, batch: Batch) -> Floats:
+    slopes = np.zeros((batch.task.outputs, batch.task.features))
+    slopes[:, fitted.inputs.kept] = fitted.classifier.coef_.reshape(len(slopes), -1)
+    return np.insert(slopes, batch.intercept, fitted.classifier.intercept_, axis=1)
 
 
 def _predicts_its_best_score(estimator: object) -> bool:
@@ -123,27 +142,26 @@ def _balances(estimator: Any) -> bool:
     )
 
 
-def _log_probabilities(fitted: Any, log_prior: Floats, rows: Rows) -> Floats:
-    with guarded():
-        probabilities = np.asarray(fitted.predict_proba(rows.features()), float)
-        if probabilities.shape != (len(rows.dense), len(log_prior)):
-            raise ValueError("it gave no score for each row and class")
+def _log_probabilities(fitted: _Fitted, log_prior: Floats, rows: Rows) -> Floats:
+    probabilities = fitted.ask("predict_proba", rows).astype(float)
+    if probabilities.shape != (rows.m, len(log_prior)):
+        raise GdcurveError("It gave no score for each row and class.")
     return np.log(np.maximum(probabilities, np.finfo(float).tiny)) - log_prior
 
 
-def _scores(fitted: Any, classes: int, ask_predict: bool, rows: Rows) -> Floats:
+def _scores(fitted: _Fitted, classes: int, ask_predict: bool, rows: Rows) -> Floats:
     """Scores that rank the rows where the classifier can, and agree with its `predict`."""
-    decides, scores = hasattr(fitted, "decision_function"), np.zeros((len(rows.dense), classes))
-    if not decides and hasattr(fitted, "predict_proba"):
+    decides, scores = hasattr(fitted.classifier, "decision_function"), np.zeros((rows.m, classes))
+    if not decides and hasattr(fitted.classifier, "predict_proba"):
         scores = _log_probabilities(fitted, np.zeros(classes), rows)
     elif decides and classes == 2:
+        decisions = fitted.ask("decision_function", rows)
         with guarded():
-            scores[:, 1] = np.ravel(fitted.decision_function(rows.features()))
+            scores[:, 1] = decisions.ravel()
     else:
         ask_predict = True
     if ask_predict:
-        scores = np.arcsinh(scores)
+        scores, predicted = np.arcsinh(scores), fitted.ask("predict", rows)
         with guarded():
-            predicted = np.ravel(fitted.predict(rows.features())).astype(int)
-            scores[np.arange(len(scores)), predicted] += BEYOND_ARCSINH
+            scores[np.arange(rows.m), predicted.ravel().astype(int)] += BEYOND_ARCSINH
     return scores

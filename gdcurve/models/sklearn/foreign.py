@@ -9,7 +9,7 @@ from gdcurve.errors import UsageError, unknown
 from gdcurve.models.base import Kind
 from gdcurve.models.sklearn.adapter import Adapted, predictors_in
 from gdcurve.models.sklearn.guard import first_line, quietly
-from gdcurve.models.sklearn.naming import identity
+from gdcurve.models.sklearn.naming import code_digest, identity
 from gdcurve.sampling.batch import Task
 
 GENERATIVE = (
@@ -31,7 +31,7 @@ class Foreign(Adapted):
     classifier: Any
 
     def __repr__(self) -> str:
-        return f"Foreign({identity(self.classifier)})"
+        return f"Foreign({identity(self.classifier)}, {code_digest(self.classifier)})"
 
     @property
     def kind(self) -> Kind:  # type: ignore[override]
@@ -47,6 +47,9 @@ class Foreign(Adapted):
 
     def estimator(self, task: Task, m: int) -> Any:
         return self.classifier
+
+    def gets_raw_columns(self, task: Task) -> bool:
+        return task.raw
 
     def gives_probabilities(self) -> bool:
         return hasattr(self.classifier, "predict_proba")

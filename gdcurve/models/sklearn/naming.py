@@ -3,7 +3,11 @@
 import hashlib
 import inspect
 import pickle
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import joblib
@@ -28,6 +32,33 @@ def identity(value: Any) -> str:
     return _plain(value, identity) or _digest(
         pickle.dumps(joblib.wrap_non_picklable_objects([value]))
     )
+
+
+def code_digest(value: Any) -> str:
+    """Changes when the user's own code in an estimator does, so that no checkpoint outlives it.
+
+    It covers the compiled methods, for a class from a notebook, and their modules' files.
+    """
+    parts = [value, *value.get_params().values()]
+    owners = [each for part in parts for each in (part, *type(part).__mro__)]
+    own = [each for each in owners if inspect.isclass(each) or inspect.isfunction(each)]
+    digest = hashlib.sha256()
+    for each in own:
+        if each.__module__.partition(".")[0] in {"sklearn", *sys.stdlib_module_names}:
+            continue
+        for function in filter(inspect.isfunction, (each, *vars(each).values())):
+            digest.update(_instructions(function.__code__))
+        with suppress(OSError, TypeError):
+            digest.update(Path(inspect.getfile(each)).read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def _instructions(code: CodeType) -> bytes:
+    constants = [
+        _instructions(each) if isinstance(each, CodeType) else _plain(each, repr)
+        for each in code.co_consts
+    ]
+    return code.co_code + repr((constants, code.co_names)).encode()
 
 
 def _brief(value: Any) -> str:

@@ -1,0 +1,97 @@
+"""Sums and products of arrays whose rows are whole vectors. BLAS takes over where it is faster."""
+
+import numpy as np
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.kernels.blas import PLAIN, TRANSPOSED, gemm
+from gdcurve.kernels.compiler import inner_loop
+from gdcurve.kernels.vectors import fma, lanes, load, spread, store, total, zeros_for
+
+BLAS_ROWS, BLAS_COLUMNS = 12, 48  # on a smaller left factor, BLAS's copying outweighs its speed
+STREAMS = 16  # rows that are read side by side; the processor prefetches no more
+STRETCH = 64  # vectors of a row at a time, so that five rows stay in the nearest cache
+
+
+@inner_loop
+def clear(out: Floats) -> None:
+    for i in range(0, out.size, lanes(out)):
+        store(out, i, 0.0)
+
+
+@inner_loop
+def mix(out: Floats, a: float, x: Floats, b: float, y: Floats) -> None:
+    """out = a x + b y"""
+    for i in range(0, out.size, lanes(out)):
+        store(out, i, fma(a, load(x, i), b * load(y, i)))
+
+
+@inner_loop
+def dot(x: Floats, y: Floats) -> float:
+    sums = zeros_for(x)
+    for i in range(0, x.size, lanes(x)):
+        sums = fma(load(x, i), load(y, i), sums)
+    return np.float64(total(sums))
+
+
+@inner_loop
+def add_product(out: Floats, left: Floats, right: Floats) -> None:
+    """out += left right. `left` may have more rows and columns than that needs."""
+    rows, (depth, n) = len(out), right.shape
+    if rows >= BLAS_ROWS and depth >= BLAS_COLUMNS:
+        gemm(PLAIN, PLAIN, n, rows, depth, 1.0, right, n, left, left.shape[1], 1.0, out, n)
+        return
+    for first in range(0, depth, STREAMS):
+        last = min(depth, first + STREAMS)
+        for a in range(0, rows - 1, 4):  # four rows share each load; the last may be repeated
+            b, c, d = a + 1, min(a + 2, rows - 1), min(a + 3, rows - 1)
+            for i in range(0, n, lanes(out)):
+                s, t = load(out, (a, i)), load(out, (b, i))
+                u, v = load(out, (c, i)), load(out, (d, i))
+                for j in range(first, last):
+                    x = load(right, (j, i))
+                    s, t = fma(spread(left, (a, j)), x, s), fma(spread(left, (b, j)), x, t)
+                    u, v = fma(spread(left, (c, j)), x, u), fma(spread(left, (d, j)), x, v)
+                store(out, (a, i), s)
+                store(out, (b, i), t)
+                store(out, (c, i), u)
+                store(out, (d, i), v)
+        for i in range(0, n if rows % 4 == 1 else 0, lanes(out)):
+            s = load(out, (rows - 1, i))
+            for j in range(first, last):
+                s = fma(spread(left, (rows - 1, j)), load(right, (j, i)), s)
+            store(out, (rows - 1, i), s)
+
+
+@inner_loop
+def add_dots(out: Floats, left: Floats, right: Floats, first: int) -> None:
+    """out[k, j] += left[k] · right[j], for j from `first` on."""
+    rows, (count, n) = len(out), right.shape
+    if rows >= BLAS_ROWS and count >= BLAS_COLUMNS:
+        part, into, stride = right[first], out[0, first:], out.shape[1]
+        gemm(TRANSPOSED, PLAIN, count - first, rows, n, 1.0, part, n, left, n, 1.0, into, stride)
+        return
+    for a in range(first, count, 4):
+        b, c, d = min(a + 1, count - 1), min(a + 2, count - 1), min(a + 3, count - 1)
+        for start in range(0, n, STRETCH * lanes(out)):
+            for k in range(rows):
+                s = t = u = v = zeros_for(out)
+                for i in range(start, min(n, start + STRETCH * lanes(out)), lanes(out)):
+                    x = load(left, (k, i))
+                    s, t = fma(load(right, (a, i)), x, s), fma(load(right, (b, i)), x, t)
+                    u, v = fma(load(right, (c, i)), x, u), fma(load(right, (d, i)), x, v)
+                sums = out[k, a] + total(s), out[k, b] + total(t)
+                others = out[k, c] + total(u), out[k, d] + total(v)
+                (out[k, a], out[k, b]), (out[k, c], out[k, d]) = sums, others
+
+
+@inner_loop
+def add_entries(out: Floats, into: Ints, values: Floats, source: Floats, taken: Ints) -> None:
+    """out[into[e]] += values[e] · source[taken[e]], for a multiple of four entries.
+
+    Neighbouring entries share a row, and would wait for each other, so the quarters take turns.
+    """
+    quarter = len(values) // 4
+    for e in range(quarter):
+        for part in range(4):
+            entry = part * quarter + e
+            out[into[entry]] += values[entry] * source[taken[entry]]

@@ -1,0 +1,174 @@
+"""Minimise summed log-loss + ½ Σ penaltyⱼ wⱼ², by preconditioned limited-memory BFGS.
+
+A Hessian is factored only when the steps since the last one have cost about as much as it does.
+Small problems thus take plain Newton steps, and large ones finish without ever forming a Hessian.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gdcurve.arrays import Floats
+from gdcurve.kernels.compiler import inner_loop
+from gdcurve.kernels.design import Design, add_rows, multiply
+from gdcurve.kernels.hessian import (
+    BLOCKS,
+    COUPLED,
+    DIAGONAL,
+    Preconditioner,
+    cost_in_steps,
+    factor,
+    precondition,
+)
+from gdcurve.kernels.products import dot, mix
+from gdcurve.kernels.softmax import derivatives, move, separates
+from gdcurve.kernels.vectors import aligned, fma, lanes, load, shaped, store, total, zeros_for
+
+CONVERGED, SEPARATED, UNFINISHED = 0, 1, 2
+MEMORY = 6  # past steps that correct the preconditioner
+MOST_STEPS = 3000
+SLOW_STEPS = 20  # a fit that takes more has classes that BLOCKS is wrong to keep apart
+FLAT_ENOUGH = 0.25  # a line search ends when this share of the slope is left
+MOST_GROWTH = 4.0  # of a step from one try to the next, since curvature can vanish
+MOST_TRIES = 50
+# The rows of `State.vectors`. BFGS's past steps follow, and then their changes of the gradient.
+WEIGHTS, GRADIENT, DIRECTION, PAST = 0, 1, 2, 3
+
+
+class State(NamedTuple):
+    """A fit in progress, and its working memory."""
+
+    targets: Floats  # (outputs, m), as are the next three
+    scores: Floats
+    probabilities: Floats
+    change: Floats
+    penalties: Floats  # (width,)
+    vectors: Floats  # (PAST + 2 MEMORY, outputs · width)
+    products: Floats  # (2, MEMORY) of the past steps
+
+
+def state_for(room: Design, outputs: int) -> State:
+    dtype, width = room.dense.dtype, len(room.centres)
+    targets, scores, probabilities, change = aligned((4, outputs, room.dense.shape[1]), dtype)
+    penalties, vectors = aligned((width,), dtype), (PAST + 2 * MEMORY, outputs * width)
+    products = np.empty((2, MEMORY))
+    return State(
+        targets, scores, probabilities, change, penalties, aligned(vectors, dtype), products
+    )
+
+
+@inner_loop
+def fitted_to(design: Design, state: State) -> State:
+    """The same memory, with vectors as long as this design needs."""
+    targets, scores, probabilities, change, penalties, vectors, products = state
+    shorter = shaped(vectors, len(vectors), len(scores) * len(design.centres))
+    return State(targets, scores, probabilities, change, penalties, shorter, products)
+
+
+@inner_loop
+def find_gradient(design: Design, state: State, weights: Floats, gradient: Floats) -> None:
+    outputs, length = len(state.scores), len(design.centres)
+    mix(state.change, 1.0, state.probabilities, -1.0, state.targets)
+    add_rows(design, state.change, shaped(gradient, outputs, length), np.int64(0))
+    for first in range(0, len(gradient), length):
+        for j in range(0, length, lanes(gradient)):
+            pull = load(state.penalties, j) * load(weights, first + j)
+            store(gradient, first + j, load(gradient, first + j) + pull)
+
+
+@inner_loop
+def _find_direction(
+    design: Design, state: State, work: Preconditioner, kind: int, remembered: int
+) -> None:
+    """BFGS's two loops, around the preconditioner."""
+    vectors, curvatures, shares = state.vectors, state.products[0], state.products[1]
+    direction, oldest = vectors[DIRECTION], max(0, remembered - MEMORY)
+    mix(direction, -1.0, vectors[GRADIENT], 0.0, vectors[GRADIENT])
+    for past in range(remembered - 1, oldest - 1, -1):
+        slot = past % MEMORY
+        shares[slot] = dot(vectors[PAST + slot], direction) / curvatures[slot]
+        mix(direction, 1.0, direction, -shares[slot], vectors[PAST + MEMORY + slot])
+    by_output = shaped(direction, len(state.scores), len(design.centres))
+    precondition(work, kind, design.width, by_output)
+    for past in range(oldest, remembered):
+        slot = past % MEMORY
+        share = shares[slot] - dot(vectors[PAST + MEMORY + slot], direction) / curvatures[slot]
+        mix(direction, 1.0, direction, share, vectors[PAST + slot])
+
+
+@inner_loop
+def _take_step(design: Design, state: State, weights: Floats, direction: Floats) -> tuple:
+    """Move to about the least objective along `direction`, by Newton's method in one variable.
+
+    Returns the step's length, and about how much it gained.
+    """
+    targets, scores, probabilities, change, penalties, _, _ = state
+    multiply(design, direction, change)
+    along = squared = zeros_for(weights)
+    for first in range(0, len(weights), len(design.centres)):
+        for j in range(0, len(design.centres), lanes(weights)):
+            pull = load(penalties, j) * load(direction, first + j)
+            along = fma(pull, load(weights, first + j), along)
+            squared = fma(pull, load(direction, first + j), squared)
+    step, low, high, first_slope = 0.0, 0.0, np.inf, 0.0
+    for attempt in range(MOST_TRIES):
+        slope, curvature = derivatives(probabilities, targets, change)
+        slope, curvature = slope + total(along) + step * total(squared), curvature + total(squared)
+        first_slope = first_slope if attempt else slope
+        if not first_slope < 0 or abs(slope) <= -FLAT_ENOUGH * first_slope:
+            break
+        low, high = (step, high) if slope < 0 else (low, step)
+        wanted = min(step - slope / curvature, MOST_GROWTH * max(step, 1.0))
+        wanted = wanted if low < wanted < high else (low + high) / 2
+        move(scores, wanted - step, change, probabilities)
+        step = wanted
+    mix(weights, 1.0, weights, step, direction)
+    return step, -first_slope * step / 2
+
+
+@inner_loop
+def _patience(kind: int, is_newton_step: bool) -> int:
+    """The stopping rule: this many steps in a row gain next to nothing."""
+    return 1 if is_newton_step else (3 if kind == DIAGONAL else 2)
+
+
+@inner_loop
+def minimise(
+    design: Design, state: State, work: Preconditioner, kind: int, gap: float, separating: bool
+) -> tuple[int, int]:
+    """Improve the weights until steps gain under `gap` or, if `separating`, they separate rows.
+
+    `kind` is the preconditioner that `work` holds. Returns the outcome, and the kind it then holds.
+    """
+    vectors, outputs, cells = state.vectors, len(state.scores), len(work.factors)
+    weights, gradient, direction = vectors[WEIGHTS], vectors[GRADIENT], vectors[DIRECTION]
+    cost = cost_in_steps(design, outputs, np.int64(BLOCKS), cells)
+    coupled_cost = cost_in_steps(design, outputs, np.int64(COUPLED), cells)
+    due, remembered, idle = 1 + cost, np.int64(0), 0
+    for steps in range(MOST_STEPS):
+        find_gradient(design, state, weights, gradient)
+        slot = remembered % MEMORY
+        if steps == due:
+            coupled = outputs > 1 and steps > SLOW_STEPS + 2 * coupled_cost
+            kind, due = (COUPLED, due + 1 + coupled_cost) if coupled else (BLOCKS, due + 2 + cost)
+            if not factor(design, state.probabilities, state.penalties, kind, work):
+                kind = DIAGONAL
+            remembered = 0
+        elif steps:
+            turn = vectors[PAST + MEMORY + slot]
+            mix(turn, 1.0, turn, 1.0, gradient)
+            state.products[0, slot] = dot(vectors[PAST + slot], turn)
+            remembered = remembered + 1 if state.products[0, slot] > 0 else 0
+
+        _find_direction(design, state, work, kind, remembered)
+        step, gain = _take_step(design, state, weights, direction)
+        if separating and separates(state.scores, state.targets, design.m, state.change):
+            return SEPARATED, kind
+        idle = idle + 1 if gain <= gap else 0
+        exact = kind == (COUPLED if outputs > 1 else BLOCKS) and steps > 0 and remembered == 0
+        if idle >= _patience(kind, exact):
+            return CONVERGED, kind
+        slot = remembered % MEMORY
+        mix(vectors[PAST + slot], step, direction, 0.0, direction)
+        mix(vectors[PAST + MEMORY + slot], -1.0, gradient, 0.0, gradient)
+    return UNFINISHED, kind

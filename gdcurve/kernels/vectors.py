@@ -1,0 +1,243 @@
+"""A vector type for kernels: one cache line of floats, which the processor handles at once.
+
+The compiler vectorises plain loops too, but its checks and scalar tails cost more than a small
+fit's arithmetic. Arrays that are read as vectors have rows of whole vectors, padded with zeros.
+Arithmetic mixes vectors and numbers, and a comparison gives 1 or 0 in each lane.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.np.arrayobj import populate_array
+
+BYTES = 64
+LARGEST_EXPONENT = 40.0  # beyond it, a probability is 0 or 1 to rounding
+TAYLOR_DEGREE = {32: 6, 64: 11}  # by bits: exp to rounding, within log(2) / 2 of zero
+
+
+def whole(count: int, dtype: Any = float) -> int:
+    """`count`, rounded up to whole vectors."""
+    return count + -count % (BYTES // np.dtype(dtype).itemsize)
+
+
+def aligned(shape: tuple[int, ...], dtype: Any = float) -> np.ndarray:
+    """Zeros, with rows of whole vectors that start on cache lines."""
+    shape = *shape[:-1], whole(shape[-1], dtype)
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + BYTES, np.uint8)
+    return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % BYTES)
+
+
+def padded(array: np.ndarray) -> np.ndarray:
+    """The same doubles, in rows of whole vectors."""
+    if array.shape[-1] == whole(array.shape[-1]) and array.flags.c_contiguous:
+        return array
+    copy = aligned(array.shape)
+    copy[..., : array.shape[-1]] = array
+    return copy
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype, self.lanes = dtype, BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Vector({dtype})")
+
+
+@register_model(Vector)
+class _Register(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Vector) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, kind.lanes))
+
+
+def _lanes_of(builder: Any, vector: Any, chosen: list[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(chosen)), chosen)
+    return builder.shuffle_vector(vector, vector, mask)
+
+
+def _as_vector(context: Any, builder: Any, value: Any, kind: Any, wanted: Vector) -> Any:
+    if isinstance(kind, Vector):
+        return value
+    empty = ir.Constant(context.get_value_type(wanted), ir.Undefined)
+    number = context.cast(builder, value, kind, wanted.dtype)
+    first = builder.insert_element(empty, number, cgutils.int32_t(0))
+    return _lanes_of(builder, first, [0] * wanted.lanes)
+
+
+def _define(function: Any, arity: int, build: Callable, *, to_number: bool = False) -> Any:
+    """Let kernels call `function` on vectors and numbers. `build` writes its instructions."""
+
+    def typed(*kinds: Any) -> Any:
+        vector = next((kind for kind in kinds if isinstance(kind, Vector)), None)
+        return vector.dtype if vector and to_number else vector
+
+    def lowered(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        wanted = next(kind for kind in signature.args if isinstance(kind, Vector))
+        pairs = zip(values, signature.args, strict=True)
+        return build(builder, *(_as_vector(context, builder, *pair, wanted) for pair in pairs))
+
+    typers = lambda a: typed(a), lambda a, b: typed(a, b), lambda a, b, c: typed(a, b, c)
+    type_callable(function)(lambda _: typers[arity - 1])
+    for choice in range(1, 2**arity):
+        kinds = (Vector if choice >> place & 1 else types.Number for place in range(arity))
+        lower_builtin(function, *kinds)(lowered)
+    return function
+
+
+def _named(name: str, arity: int, build: Callable, *, to_number: bool = False) -> Any:
+    def function(*_: Any) -> Any:
+        raise TypeError(f"{name} works in kernels only")
+
+    return _define(function, arity, build, to_number=to_number)
+
+
+def _each(like: Any, value: float) -> Any:
+    return ir.Constant(like.type, [value] * like.type.count)
+
+
+def _comparison(sign: str) -> Callable:
+    return lambda builder, a, b: builder.select(
+        builder.fcmp_ordered(sign, a, b), _each(a, 1.0), _each(a, 0.0)
+    )
+
+
+def _where(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("!=", condition, _each(a, 0.0)), a, b)
+
+
+def _maximum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _minimum(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _fma(builder: Any, *terms: Any) -> Any:
+    kind = terms[0].type
+    name = f"llvm.fmuladd.v{kind.count}f{BYTES * 8 // kind.count}"
+    prototype = ir.FunctionType(kind, [kind] * 3)
+    return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), terms)
+
+
+def _folding(combine: Callable) -> Callable:
+    def fold(builder: Any, vector: Any) -> Any:
+        while (half := vector.type.count // 2) > 0:
+            halves = (_lanes_of(builder, vector, [*range(i, i + half)]) for i in (0, half))
+            vector = combine(builder, *halves)
+        return builder.extract_element(vector, cgutils.int32_t(0))
+
+    return fold
+
+
+def _exp(builder: Any, x: Any) -> Any:
+    """2ⁿ · exp(x - n log 2). Adding `magic` rounds n, and leaves it in the lowest bits."""
+    bits = BYTES * 8 // x.type.count
+    real = np.finfo(f"float{bits}")
+    x = _maximum(builder, x, _each(x, -LARGEST_EXPONENT))
+    x = _minimum(builder, x, _each(x, LARGEST_EXPONENT))
+    magic = _each(x, 1.5 * 2.0**real.nmant + real.maxexp - 1)
+    rounded = _fma(builder, x, _each(x, 1 / math.log(2)), magic)
+    rest = _fma(builder, builder.fsub(rounded, magic), _each(x, -math.log(2)), x)
+    series = _each(x, 1 / math.factorial(TAYLOR_DEGREE[bits]))
+    for power in reversed(range(TAYLOR_DEGREE[bits])):
+        series = _fma(builder, series, rest, _each(x, 1 / math.factorial(power)))
+    pattern = builder.bitcast(rounded, ir.VectorType(ir.IntType(bits), x.type.count))
+    scale = builder.bitcast(builder.shl(pattern, _each(pattern, int(real.nmant))), x.type)
+    return builder.fmul(series, scale)
+
+
+for _name, _instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
+    for _operator in getattr(operator, _name), getattr(operator, f"i{_name}"):
+        _define(_operator, 2, getattr(ir.IRBuilder, _instruction))
+for _operator, _sign in (operator.gt, ">"), (operator.ge, ">="), (operator.eq, "=="):
+    _define(_operator, 2, _comparison(_sign))
+
+fma = _named("fma", 3, _fma)  # a · b + c
+where = _named("where", 3, _where)
+maximum = _named("maximum", 2, _maximum)
+minimum = _named("minimum", 2, _minimum)
+exp = _named("exp", 1, _exp)
+total = _named("total", 1, _folding(ir.IRBuilder.fadd), to_number=True)
+greatest = _named("greatest", 1, _folding(_maximum), to_number=True)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Of the first argument at the second: a (row, column), or a place counted over all rows."""
+    array = context.make_array(signature.args[0])(context, builder, values[0])
+    place = values[1]
+    if isinstance(signature.args[1], types.BaseTuple):
+        row, column = cgutils.unpack_tuple(builder, place)
+        place = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
+    return builder.gep(array.data, [place], inbounds=True)
+
+
+@intrinsic
+def load(_: Any, array: Any, place: Any) -> Any:
+    """The vector that starts at `place`. Bytes become doubles."""
+    result = Vector(array.dtype if isinstance(array.dtype, types.Float) else types.float64)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        stored = ir.VectorType(context.get_value_type(array.dtype), result.lanes)
+        address = _address(context, builder, signature, values)
+        vector = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
+        if array.dtype == result.dtype:
+            return vector
+        return builder.uitofp(vector, context.get_value_type(result))
+
+    return result(array, place), generate
+
+
+@intrinsic
+def spread(_: Any, array: Any, place: Any) -> Any:
+    """The number at `place`, in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        number = builder.load(_address(context, builder, signature, values))
+        return _as_vector(context, builder, number, array.dtype, signature.return_type)
+
+    return Vector(array.dtype)(array, place), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, place: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = _as_vector(context, builder, values[2], value, Vector(array.dtype))
+        address = _address(context, builder, signature, values)
+        builder.store(vector, builder.bitcast(address, vector.type.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.none(array, place, value), generate
+
+
+@intrinsic
+def zeros_for(_: Any, array: Any) -> Any:
+    result = Vector(array.dtype)
+    return result(array), lambda context, *_: ir.Constant(context.get_value_type(result), None)
+
+
+@intrinsic
+def lanes(_: Any, array: Any) -> Any:
+    return types.intp(array), lambda *_: cgutils.intp_t(Vector(array.dtype).lanes)
+
+
+@intrinsic
+def shaped(_: Any, array: Any, rows: Any, columns: Any) -> Any:
+    """The start of an array's memory as a matrix, at no cost."""
+    result = types.Array(array.dtype, 2, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source = context.make_array(array)(context, builder, values[0])
+        size = cgutils.intp_t(array.dtype.bitwidth // 8)
+        view = context.make_array(result)(context, builder)
+        strides = [builder.mul(values[2], size), size]
+        populate_array(view, source.data, list(values[1:]), strides, size, meminfo=None)
+        return view._getvalue()
+
+    return result(array, types.intp, types.intp), generate

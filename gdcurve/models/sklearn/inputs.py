@@ -1,0 +1,59 @@
+"""A split's rows in the form that a scikit-learn classifier takes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy.sparse import hstack
+
+from gdcurve.sampling.columns import Rows, slices
+
+
+def takes_sparse(estimator: Any) -> bool:
+    from sklearn.utils import get_tags
+
+    return get_tags(estimator).input_tags.sparse
+
+
+class Inputs:
+    """Prepared features, with only the training rows' words; or the `raw` columns, all of them."""
+
+    def __init__(self, estimator: Any, training: Rows, raw: bool) -> None:
+        columns, p = training.columns, training.maps.shape[-1]
+        self._frame = columns.raw if raw else None
+        if self._frame is not None and _is_text(self._frame) and not _selects_columns(estimator):
+            self._frame = self._frame.iloc[:, 0]  # a vectoriser would read a frame's column names
+        words = np.arange(training.intercept - p)
+        if len(words) and not raw:
+            words = np.unique(training.sparse().indices) if training.sparse().nnz else words[:1]
+        self._words, self._stays_sparse = words, len(words) and (raw or takes_sparse(estimator))
+        self.kept = np.r_[:p, p + words, training.intercept : training.width - 1]  # of the features
+
+    def __call__(self, rows: Rows) -> Any:
+        if self._frame is not None:
+            return self._frame.iloc[rows.numbers]
+        if not len(self._words):
+            return rows.features()
+        matrix = hstack([rows.scaled(), rows.sparse()[:, self._words], rows.one_hot()], "csr")
+        matrix.indices, matrix.indptr = matrix.indices.astype("i4"), matrix.indptr.astype("i4")
+        return matrix if self._stays_sparse else matrix.toarray()
+
+    def tiles(self, rows: Rows) -> Iterable[Rows]:
+        return [rows] if self._stays_sparse else map(rows.some, slices(rows.m, len(self._words)))
+
+
+def _is_text(frame: Any) -> bool:
+    return frame.shape[1] == 1 and frame.dtypes.iloc[0].kind == "O"
+
+
+def _selects_columns(estimator: Any) -> bool:
+    """Whether its first step takes a frame. A text vectoriser says that it takes strings alone."""
+    from sklearn.utils import get_tags
+
+    while parts := getattr(estimator, "steps", None) or getattr(
+        estimator, "transformer_list", None
+    ):
+        estimator = parts[0][1]
+    if hasattr(inner := getattr(estimator, "estimator", None), "fit"):
+        return _selects_columns(inner)
+    return not hasattr(estimator, "__sklearn_tags__") or get_tags(estimator).input_tags.two_d_array

@@ -1,0 +1,154 @@
+"""A table's columns as models see them, and views of some of their rows.
+
+The design matrix is the numeric columns, the sparse block, a column of ones, and then a 0/1 column
+for each level. Rows are copied out of the table only when a model asks for them as an array.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.kernels.columns import Stored
+from gdcurve.kernels.design import Layout, layout_for
+
+CELLS = 1 << 21  # numbers in one working array
+SAMPLED_ROWS = 2000  # enough to tell the rare numeric columns from the common ones
+
+
+def slices(length: int, cells_each: int) -> Iterator[slice]:
+    """Cover `length` items, as many at a time as fit in a working array, and at least one."""
+    step = max(1, CELLS // max(1, cells_each))
+    return (slice(first, first + step) for first in range(0, length, step))
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    values: Floats  # (rows, p); NaN where missing
+    codes: Ints  # (rows, categorical) uint32: levels, numbered on from one column to the next
+    levels: tuple[int, ...]
+    sparse: csr_array | None = None  # never scaled
+    raw: pd.DataFrame | None = None  # as they were given
+
+    @property
+    def intercept(self) -> int:
+        """The place of the column of ones."""
+        return self.values.shape[1] + (0 if self.sparse is None else self.sparse.shape[1])
+
+    @cached_property
+    def stored(self) -> Stored:
+        """For the kernels."""
+        block = csr_array((len(self.values), 0)) if self.sparse is None else self.sparse
+        starts, indices = block.indptr.astype(np.int64), block.indices.astype(np.uint32)
+        return Stored(self.values, self.codes, starts, indices, block.data, self.intercept)
+
+    @cached_property
+    def largest_square(self) -> float:
+        """The greatest mean square of a column of the sparse block."""
+        squares = np.bincount(self.stored.indices, self.stored.data**2)
+        return squares.max(initial=0) / len(self.values)
+
+    @cached_property
+    def layout(self) -> Layout:
+        rows, p = self.values.shape
+        sample = self.values[:: max(1, rows // SAMPLED_ROWS)]
+        in_block = np.bincount(self.stored.indices, minlength=self.intercept - p)
+        in_level = np.bincount(self.codes.ravel(), minlength=sum(self.levels))
+        shares = (sample != 0).mean(axis=0), in_block / rows, [1], in_level / rows
+        return layout_for(np.concatenate(shares), p, self.intercept)
+
+
+def unscaled(splits: int, p: int) -> Floats:
+    """The maps that change nothing."""
+    return np.tile([[0.0], [0.0], [1.0]], (splits, 1, p))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """In a batch, `numbers`, `maps` and all that is made of them have a leading axis of splits."""
+
+    columns: Columns
+    numbers: Ints  # (rows,)
+    maps: Floats  # (3, p): x becomes (x - shift) · scale, after a gap has become `fill`
+
+    @classmethod
+    def of_all(cls, columns: Columns) -> "Rows":
+        rows, p = columns.values.shape
+        return Rows(columns, np.arange(rows), unscaled(1, p)[0])
+
+    @property
+    def m(self) -> int:
+        return self.numbers.shape[-1]
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return self.columns.levels
+
+    @property
+    def intercept(self) -> int:
+        return self.columns.intercept
+
+    @property
+    def width(self) -> int:
+        return self.intercept + 1 + sum(self.levels)
+
+    @property
+    def codes(self) -> Ints:
+        return self.columns.codes.take(self.numbers, axis=0)
+
+    def split(self, index: int) -> "Rows":
+        return Rows(self.columns, self.numbers[index], self.maps[index])
+
+    def some(self, rows: slice | Ints) -> "Rows":
+        return Rows(self.columns, self.numbers[..., rows], self.maps)
+
+    def tiles(self) -> Iterator["Rows"]:
+        """The rows in runs whose `features` fit in a working array."""
+        return map(self.some, slices(self.m, self.numbers.size // self.m * self.width))
+
+    def scaled(self) -> Floats:
+        """The numeric columns before the sparse block."""
+        fill, shift, scale = np.moveaxis(self.maps, -2, 0)[..., None, :]
+        values = self.columns.values.take(self.numbers, axis=0)
+        np.copyto(values, fill, where=np.isnan(values))
+        values -= shift
+        values *= scale
+        return values
+
+    def sparse(self) -> csr_array:
+        """The sparse block, with the splits of a batch one below the other."""
+        block = self.columns.sparse
+        return csr_array((self.numbers.size, 0)) if block is None else block[self.numbers.ravel()]
+
+    def numeric(self) -> Floats:
+        if self.columns.sparse is None:
+            return self.scaled()
+        block = self.sparse().toarray().reshape(*self.numbers.shape, -1)
+        return np.concatenate([self.scaled(), block], axis=-1)
+
+    def one_hot(self) -> Floats:
+        one_hot = np.zeros((*self.numbers.shape, sum(self.levels)))
+        np.put_along_axis(one_hot, self.codes, 1.0, axis=-1)
+        return one_hot
+
+    def features(self) -> Floats:
+        """The design matrix without its column of ones."""
+        numeric = self.numeric()
+        return np.concatenate([numeric, self.one_hot()], axis=-1) if self.levels else numeric
+
+    def times(self, weights: Floats) -> Floats:
+        """(rows, outputs): the design matrix, never formed, times `weights` (outputs, width)."""
+        by_column, p = weights.mT, self.maps.shape[-1]
+        scores = self.scaled() @ by_column[..., :p, :] + by_column[..., self.intercept, None, :]
+        if self.intercept > p:
+            scores += self.sparse() @ by_column[p : self.intercept]  # one split at a time
+        for column in np.moveaxis(self.codes, -1, 0):
+            scores += np.take_along_axis(by_column, self.intercept + 1 + column[..., None], -2)
+        return scores
+
+    def design(self) -> Floats:
+        return np.insert(self.features(), self.intercept, 1.0, axis=-1)
