@@ -1,7 +1,7 @@
 """Everything that a run's measurements say, as tables and as findings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from itertools import combinations
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from gdcurve.analysis.crossover import Crossover, find_crossover
 from gdcurve.analysis.forecast import Forecast, error_at, size_for
 from gdcurve.analysis.sentences import Narrator
-from gdcurve.analysis.summary import Summary, summarise
+from gdcurve.analysis.summary import Summary, best_of, summarise
 from gdcurve.analysis.tail import Tail, fit_tail
 from gdcurve.analysis.uncertainty import paired_curve
 from gdcurve.engine.measurements import Measurements
@@ -41,9 +41,8 @@ def analyse(
 ) -> Answers:
     """A panel's findings tell how the models converge, and a user's table's what to do."""
     tails = {model: fit_tail(measurements, model) for model in measurements.models}
-    summaries = {k: summarise(measurements, k, tail, tolerance) for k, tail in tails.items()}
-    best = min(summaries.values(), key=lambda summary: (not summary.beats_guessing, summary.last))
-    summaries[best.model] = best = replace(best, recommended=best.beats_guessing)
+    summaries = summarise(measurements, tails, tolerance)
+    best = best_of(summaries.values())
     crossovers = [
         find_crossover(paired_curve(measurements, a.model, b.model), a, b)
         for a, b in combinations(summaries.values(), 2)

@@ -74,6 +74,8 @@ def find_crossover(difference: Curve, a: Summary, b: Summary) -> Crossover:
 
 def rows_ratio(a: Summary, b: Summary) -> tuple[float, float, float]:
     """b's rows to converge over a's, with the two ends of its interval."""
+    if a.tolerance != b.tolerance:
+        return np.nan, np.nan, np.nan
     (a_low, a_rows, a_high), (b_low, b_rows, b_high) = np.log(
         np.array([(s.m_converged_low, s.m_converged, s.m_converged_high) for s in (a, b)], float)
     )

@@ -16,9 +16,10 @@ from gdcurve.arrays import Floats
 
 FEWEST_SIZES = 4
 WINDOW = 8  # the fit sees the sizes from M / WINDOW, which are six of the automatic ones
+RECENCY = 3  # and weights them by this power of m, since the largest say most about what follows
 USUAL_EXPONENT = 0.7  # stands in where the gap is lost in noise; regular models end at 1
 EXPONENT_SPREAD = 0.3  # of real curves' exponents about that
-EXPONENT_RANGE = 0.05, 1.0  # above 0, so that the drop is finite; no regular model beats 1
+SLOWEST = 0.6  # a gap that closes more slowly, as a memorising model's does, closes only in part
 GAP_MISFIT = 0.1  # the share by which even an exactly known gap strays from a power law
 PACE_DOUBT = 1.5  # the interval allows an exponent this many times smaller or larger
 
@@ -26,63 +27,63 @@ PACE_DOUBT = 1.5  # the interval allows an exponent this many times smaller or l
 class Weights(NamedTuple):
     """benchmarks/forecast.py fits these, and scores each table with a fit to the others."""
 
-    gap: float = 0.33  # in the drop
-    fall: float = 0.42
-    doubt: float = 0.3  # the share of the drop that is in doubt, however large the table
-
-
-FITTED = Weights()
+    gap: float = 0.32  # in the drop
+    fall: float = 0.44
+    doubt: float = 0.45  # the share of the drop that is in doubt, however large the table
 
 
 @dataclass(frozen=True)
 class Law:
     anchor: float  # M
     exponent: float
-    gap: float  # test less training error at M, smoothed
+    gap: float  # the part of test less training error at M that is closing
     fall: float  # the drop that fits the test errors alone; negative if they rise
     fall_margin: float  # of its 95% interval
-    room: float  # from the error at M down to the metric's least value
-    weights: Weights = FITTED
+    room: Floats  # (3, 1): the least, expected and most gain that the metric's range allows
+    weights: Weights = Weights()
 
     def gains(self, sizes: Floats) -> Floats:
         """(3, sizes): the least, the expected and the most that the error falls from M to each."""
         from_gap, from_fall = self.weights.gap * self.gap, self.weights.fall * self.fall
-        drop = from_gap + from_fall
-        doubt = np.hypot(
-            self.weights.doubt * (from_gap + abs(from_fall)), self.weights.fall * self.fall_margin
-        )
-        drops = drop + np.array([[-doubt], [0], [doubt]])
+        misfit = self.weights.doubt * (from_gap + abs(from_fall))
+        doubt = np.linalg.norm([misfit, from_gap - from_fall, self.weights.fall * self.fall_margin])
+        drops = from_gap + from_fall + np.array([[-doubt], [0], [doubt]])
         # As steep a start at another pace ends that much nearer or farther.
         paces = PACE_DOUBT ** (np.sign(drops) * [[1], [0], [-1]])
         progress = 1 - (sizes / self.anchor) ** -(self.exponent * paces)
-        return np.minimum(drops / paces * progress, self.room * progress**0)
+        return np.minimum(drops / paces * progress, self.room)
 
 
 def window_of(sizes: Floats) -> Floats:
-    """Each size's weight in the fit: its share of the window's span in log m."""
+    """Each size's share of the window's span in log m."""
     start = min(int(np.searchsorted(sizes, sizes[-1] / WINDOW)), len(sizes) - FEWEST_SIZES)
     weights = np.zeros(len(sizes))
     weights[start:] = np.gradient(np.log(sizes[start:]))
     return weights / weights.sum()
 
 
+def slope_contrast(x: Floats, weights: Floats) -> Floats:
+    """Its product with any y is the slope of y in x, by weighted least squares."""
+    centred = x - np.average(x, weights=weights)
+    return weights * centred / (weights @ centred**2)
+
+
 def fit_law(curve: Curve, train: Floats, least: float, one_mistake: float) -> Law:
     """`train` is the mean training error at each size."""
-    weights, relative = window_of(curve.sizes), curve.sizes / curve.sizes[-1]
+    window, relative = window_of(curve.sizes), curve.sizes / curve.sizes[-1]
     gaps = curve.mean - train
     noise = np.diag(curve.split_covariance) + one_mistake**2 + ROUNDING**2
-    exponent = _closing_exponent(np.log(relative), gaps, noise, weights)
-    shape = relative**-exponent
-    weights = weights * relative  # the largest sizes say most about what follows them
-    centred = shape - np.average(shape, weights=weights)
-    contrast = weights * centred / (weights @ centred**2)
+    closing = _closing_exponent(np.log(relative), gaps, noise, window)
+    exponent, weights = max(closing, SLOWEST), window * relative**RECENCY
+    gap = max(weights @ gaps / (weights @ relative**-closing), 0)
+    contrast = slope_contrast(relative**-exponent, weights)
     return Law(
         anchor=curve.sizes[-1],
         exponent=exponent,
-        gap=max(weights @ gaps / (weights @ shape), 0),
+        gap=gap * closing / exponent,
         fall=contrast @ curve.mean,
         fall_margin=float(curve.margin_of(contrast)),
-        room=curve.mean[-1] - least,
+        room=curve.mean[-1] - least + np.array([[0], [0], [curve.margin()[-1]]]),
     )
 
 
@@ -93,4 +94,4 @@ def _closing_exponent(logs: Floats, gaps: Floats, noise: Floats, weights: Floats
     centred = logs - np.average(logs, weights=precision)
     evidence = -(precision * centred) @ np.log(gaps) + USUAL_EXPONENT / EXPONENT_SPREAD**2
     exponent = evidence / (precision @ centred**2 + EXPONENT_SPREAD**-2)
-    return float(np.clip(exponent, *EXPONENT_RANGE))
+    return float(np.clip(exponent, 0, 1))

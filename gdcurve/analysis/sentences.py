@@ -46,7 +46,7 @@ class Narrator:
         return next(found for found in self.crossovers if {found.model_a, found.model_b} == pair)
 
     def _opening(self) -> str:
-        run, noun = self.run, self.run.metric.noun
+        run, noun = self.run, self.run.metric.label()
         size = f"{run.rows:,} rows"
         if run.test_rows and run.stretches == 1:
             size += f" and {run.test_rows:,} to test on"
@@ -86,13 +86,16 @@ class Narrator:
     def _gains(self, twice: Forecast, tenfold: Forecast) -> str:
         if twice.reason:
             return f"No forecast for more rows: {twice.reason}."
+        more = "rows, from new groups," if self.run.unit == "group" else "rows"
+        if not tenfold.reason and value(tenfold.gain) == value(0):
+            gain = with_interval(tenfold.gain, tenfold.gain_low, tenfold.gain_high)
+            return f"Even ten times the {more} would hardly change that: the gain is {gain}."
         sign, verb = (-1, "raise") if twice.gain < 0 else (1, "lower")
 
         def by(row: Forecast) -> str:
             low, high = sorted([sign * row.gain_low, sign * row.gain_high])
             return with_interval(sign * row.gain, low, high)
 
-        more = "rows, from new groups," if self.run.unit == "group" else "rows"
         further = "" if tenfold.reason else f"; ten times, by {by(tenfold)}"
         return f"Twice the {more} would {verb} that by {by(twice)}{further}."
 
@@ -116,9 +119,7 @@ class Narrator:
 
     def _pace(self) -> str:
         """What the table's rows to converge mean, and their ratio if it is shown to be over 1."""
-        near = [
-            s for s in self.summaries if s.m_converged or s.m_converged_low or s.m_converged_high
-        ]
+        near = [summary for summary in self.summaries if _rows(summary)]
         if not near:
             return ""
         least, most = (f"{pick(s.tolerance for s in near):.2g}" for pick in (min, max))
@@ -135,7 +136,7 @@ class Narrator:
     def _limits(self) -> Iterator[str]:
         yield _rising([s.model for s in self.summaries if s.state == "rising"])
         for state in dict.fromkeys(s.state for s in self.summaries):
-            if state in NO_ASYMPTOTE and state != "rising":
+            if state in NO_ASYMPTOTE:
                 yield f"No asymptote is given: {NO_ASYMPTOTE[state]}."
         run = self.run
         if run.metric.equal_priors or run.metric.spared_rows:
@@ -149,12 +150,15 @@ class Narrator:
             pair = sorted([_quickest(self._others), self.best], key=_needed)
         if all(s.state in NO_ASYMPTOTE for s in pair):
             return f"No asymptote is given: {listed([*{NO_ASYMPTOTE[s.state]: 0 for s in pair}])}."
-        clauses = [_converging(summary) for summary in pair]
-        ratio = with_interval(*rows_ratio(pair[0], pair[-1]), times) if len(pair) == 2 else ""
-        return "; ".join(clauses) + (f": {ratio} times as many." if ratio else ".")
+        first, second = pair[0], pair[-1]
+        if first is second or first.tolerance != second.tolerance or not all(map(_rows, pair)):
+            return "; ".join(map(_converging, pair)) + "."
+        ratio = with_interval(*rows_ratio(first, second), times)
+        ratio = f": {ratio} times as many" if ratio else ""
+        return f"{_converging(first)}, and {second.model} {_rows(second)}{ratio}."
 
     def _ending(self) -> str:
-        best, noun = self.best, self.run.metric.noun
+        best, noun = self.best, self.run.metric.label()
         if not self._others:
             return f"At {best.m_last:,} rows its {noun} is {_last(best)}."
         rival = min(self._others, key=lambda summary: summary.last)
@@ -175,7 +179,7 @@ class Narrator:
         return f"{here}, and would cross on a fresh sample too, at {between}."
 
     def _prediction(self, row: Forecast) -> str:
-        noun = self.run.metric.noun
+        noun = self.run.metric.label()
         if row.question == "forecast":
             asked = f"{noun} at {row.given:,} rows"
             if row.reason:
@@ -213,14 +217,16 @@ def _close(pair: Crossover) -> bool:
 
 
 def _rising(models: Sequence[str]) -> str:
-    return f"{_are(models)} getting worse with more rows: the curve is rising." if models else ""
+    return (
+        f"{_are(models)} getting worse at the largest sizes: the curve is rising." if models else ""
+    )
 
 
 def _rests_on_few(run: Measurements) -> str:
     if run.one_mistake < RARE_MISTAKE:
         return ""
     return (
-        f"The rarest class has so few rows that one of them can move the {run.metric.noun} by "
+        f"The rarest class has so few rows that one of them can move the {run.metric.label()} by "
         f"{value(run.one_mistake)}. More rows of that class would tell most."
     )
 
@@ -233,15 +239,18 @@ def _quickest(summaries: Sequence[Summary]) -> Summary:
     return min(summaries, key=_needed)
 
 
+def _rows(s: Summary) -> str:
+    return with_interval(s.m_converged, s.m_converged_low, s.m_converged_high, rows)
+
+
 def _converging(summary: Summary) -> str:
-    needed = summary.m_converged, summary.m_converged_low, summary.m_converged_high
-    if summary.state == "guessing":
-        return f"{summary.model} is not shown to beat guessing"
     if summary.state in NO_ASYMPTOTE:
         return f"{summary.model} has no asymptote, as {NO_ASYMPTOTE[summary.state]}"
-    if not any(needed):
+    if not summary.beats_guessing:
+        return f"{summary.model} is not shown to beat guessing"
+    if not _rows(summary):
         return f"it is not known when {summary.model} comes near its asymptote"
     return (
-        f"{summary.model} needs {with_interval(*needed, rows)} rows to come within "
+        f"{summary.model} needs {_rows(summary)} rows to come within "
         f"{summary.tolerance:.2g} of its asymptote"
     )

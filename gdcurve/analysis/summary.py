@@ -1,11 +1,12 @@
-"""Where one model's curve ends, and how many rows it needs to come near that."""
+"""Where each model's curve ends, and how many rows it needs to come near that."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gdcurve.analysis.crossing import size_reaching
-from gdcurve.analysis.law import FEWEST_SIZES
+from gdcurve.analysis.law import FEWEST_SIZES, slope_contrast
 from gdcurve.analysis.tail import Band, Tail
 from gdcurve.analysis.uncertainty import ROUNDING, model_curve
 from gdcurve.engine.measurements import Measurements
@@ -16,10 +17,10 @@ LARGEST_NEAR_SHARE = 0.5  # whatever the user's tolerance, near the asymptote is
 WIDEST_POINT = 10  # times NEAR: an asymptote with a wider interval is given as a range alone
 SHORTEST_SHARE = 0.2  # of the rows: sizes that stop short of it say nothing of the table's limit
 RATE_SPAN = 32  # wide enough for a slope, and narrow enough to leave the first rows out
+LIMIT = np.array([np.inf])
 NO_ASYMPTOTE = {
     "too few sizes": f"it takes {FEWEST_SIZES} sizes or more, the largest twice the smallest",
     "one repeat": "there are too few repeats to measure their noise",
-    "rising": "the curve is rising at its largest sizes",
     "stops short": "the sizes stop far short of the table, which --sizes auto would use",
 }
 
@@ -50,55 +51,85 @@ class Summary:
 
 
 def summarise(
-    measurements: Measurements, model: str, tail: Tail, tolerance: float | None
-) -> Summary:
-    largest, guess = tail.curve.sizes[-1], measurements.guess
-    (last_low, low), (last, asymptote), (last_high, high) = tail.errors(np.array([largest, np.inf]))
+    measurements: Measurements, tails: Mapping[str, Tail], tolerance: float | None
+) -> dict[str, Summary]:
+    near = NEAR * np.ptp(measurements.metric.costs, axis=1).max()
+    ends = {model: _end(measurements, model, tail, near) for model, tail in tails.items()}
+    best = best_of(ends.values())
+    ends[best.model] = replace(best, recommended=best.beats_guessing)
+    # One tolerance for the table, so that the models' rows to converge can be compared.
+    tolerance = tolerance or min(near, NEAR_SHARE * _to_gain(measurements, tails[best.model]))
+    return {k: _approach(measurements, end, tails[k], tolerance) for k, end in ends.items()}
+
+
+def best_of(summaries: Iterable[Summary]) -> Summary:
+    """The one that ends lowest, among those that beat guessing if any do."""
+    return min(summaries, key=lambda summary: (not summary.beats_guessing, summary.last))
+
+
+def _to_gain(measurements: Measurements, tail: Tail) -> float:
+    """From guessing down to the asymptote."""
+    guess = measurements.guess
+    return guess.value - tail.errors(LIMIT).estimate[0] if guess else np.inf
+
+
+def _end(measurements: Measurements, model: str, tail: Tail, near: float) -> Summary:
+    """The curve at its largest size, and in the limit."""
+    largest = tail.curve.sizes[-1]
+    (last_low, low), (last, asymptote), (last_high, high) = tail.errors(np.append(largest, LIMIT))
     lead = model_curve(measurements, model, less_guess=True)
-    beats_guessing = not guess or bool(lead.mean[-1] + lead.margin()[-1] < -ROUNDING)
     summary = Summary(
         model,
         m_last=int(largest),
         last=last,
         last_low=last_low,
         last_high=last_high,
-        beats_guessing=beats_guessing,
+        beats_guessing=not measurements.guess or bool((lead.mean + lead.margin())[-1] < -ROUNDING),
     )
-    if tail.flaw or tail.rises():
-        return replace(summary, state=tail.flaw or "rising")
+    if tail.flaw:
+        return replace(summary, state=tail.flaw)
+    rising = tail.rises()
     if largest < SHORTEST_SHARE * measurements.rows:
-        return replace(summary, state="stops short")
+        return replace(summary, state="rising" if rising else "stops short")
 
-    near = NEAR * np.ptp(measurements.metric.costs, axis=1).max()
-    (least,), (drop,), (most,) = tail.gains(np.array([np.inf]))
+    (least,), _, (most,) = tail.gains(LIMIT)
     # The step from the last point to the limit must be known about as well as that point.
     known_step = (most - least) / 2 <= max(tail.curve.margin()[-1], near)
-    determined = known_step and high - low <= WIDEST_POINT * near
-    summary = replace(
+    determined = known_step and high - low <= WIDEST_POINT * near and not rising
+    state = "falling" if least > ROUNDING else "unsettled"
+    return replace(
         summary,
         asymptote=asymptote if determined else np.nan,
         asymptote_low=low,
         asymptote_high=high,
-        state="falling" if least > ROUNDING else "unsettled",
+        state="rising" if rising else state if summary.beats_guessing else "guessing",
     )
-    to_gain = guess.value - min(asymptote, last) if guess else np.inf
-    if not beats_guessing:
-        return replace(summary, state="guessing")
-    tolerance = min(tolerance or min(near, NEAR_SHARE * to_gain), LARGEST_NEAR_SHARE * to_gain)
-    excesses = tail.excesses()
-    first, needed, final = (size_reaching(tolerance, tail.sizes, end) for end in excesses)
-    converged = max(abs(drop), most / 2, -least / 2, measurements.one_mistake) <= tolerance
+
+
+def _approach(
+    measurements: Measurements, summary: Summary, tail: Tail, tolerance: float
+) -> Summary:
+    """How the curve nears its asymptote, if it has one that is better than guessing."""
+    tolerance = np.minimum(tolerance, LARGEST_NEAR_SHARE * _to_gain(measurements, tail))
+    if np.isnan(summary.asymptote_low) or not summary.beats_guessing or not tolerance > 0:
+        return summary
+    low, excess, high = excesses = tail.excesses()
+    distances = np.maximum(low, -high), np.abs(excess), np.maximum(high, -low)
+    first, needed, final = (size_reaching(tolerance, tail.sizes, end) for end in distances)
+    at_last = len(tail.curve.sizes) - 1
+    left = max(distances[1][at_last], distances[2][at_last] / 2, measurements.one_mistake)
+    converged = bool(left <= tolerance) and summary.state != "rising"
     summary = replace(
         summary,
-        converged=bool(converged),
+        converged=converged,
         state="converged" if converged else summary.state,
         tolerance=tolerance,
-        m_converged=whole(needed) if known_step else None,
+        m_converged=None if np.isnan(final) else whole(needed),
         # A curve may be near its asymptote before the first size, or only after the farthest.
         m_converged_low=None if first == tail.sizes[0] else whole(np.fmin(first, tail.sizes[-1])),
         m_converged_high=whole(final),
     )
-    return _with_rate(summary, tail, excesses) if determined else summary
+    return summary if np.isnan(summary.asymptote) else _with_rate(summary, tail, excesses)
 
 
 def whole(m: float) -> int | None:
@@ -114,10 +145,8 @@ def _with_rate(summary: Summary, tail: Tail, excesses: Band) -> Summary:
     if clear.sum() < FEWEST_SIZES:
         return summary
     logs = np.log(curve.sizes[clear])
-    spacing = np.gradient(logs)
-    centred = logs - np.average(logs, weights=spacing)
-    slope = -spacing * centred / (spacing @ centred**2)
-    drops = np.array(tail.gains(np.array([np.inf])))
+    slope = -slope_contrast(logs, np.gradient(logs))
+    drops = np.array(tail.gains(LIMIT))
     steep, rate, flat = np.log(excess[clear] + drops - drops[1]) @ slope
     change = np.zeros(len(clear))  # of the rate, with each size's mean
     change[clear] = slope / excess[clear]

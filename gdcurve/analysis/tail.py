@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcurve.analysis.law import FEWEST_SIZES, Law, fit_law, window_of
-from gdcurve.analysis.uncertainty import ROUNDING, Curve, model_curve, sizes_of
+from gdcurve.analysis.uncertainty import ROUNDING, UPPER, Curve, model_curve, sizes_of
 from gdcurve.arrays import Floats
 from gdcurve.engine.measurements import Measurements
 from gdcurve.scoring.metrics import Metric
@@ -38,8 +38,7 @@ class Tail:
 
     def gains(self, sizes: Floats) -> Band:
         """The error at the largest size, less that at each size. The table's luck cancels."""
-        curve = self.curve
-        contrasts = np.eye(len(curve.sizes))[-1] - np.eye(len(curve.sizes))
+        curve, contrasts = self.curve, self._from_last
         gains = self._between(sizes, contrasts @ curve.mean)
         band = gains + np.outer([-1, 0, 1], self._between(sizes, curve.margin_of(contrasts)))
         band[1] = gains  # one repeat gives no margin
@@ -68,12 +67,19 @@ class Tail:
         return Band(*excesses)
 
     def rises(self) -> bool:
-        """Its trend is upward, and it is shown to end above the lowest of its largest sizes."""
+        """Its trend is upward, and it is shown to end above one of its largest sizes."""
         curve = self.curve
         if not self.law or self.law.fall >= 0:
             return False
-        lowest = np.argmin(np.where(window_of(curve.sizes) > 0, curve.mean, np.inf))
-        return bool(self.gains(curve.sizes).low[lowest] > ROUNDING)
+        rises = self._from_last[window_of(curve.sizes) > 0][:-1]
+        margins = curve.margin_of(rises, 1 - (1 - UPPER) / len(rises))  # Bonferroni's
+        return bool((rises @ curve.mean > margins + ROUNDING).any())
+
+    @property
+    def _from_last(self) -> Floats:
+        """Contrasts that give the mean at the largest size, less that at each size."""
+        each = np.eye(len(self.curve.sizes))
+        return each[-1] - each
 
     def _between(self, sizes: Floats, values: Floats) -> Floats:
         return np.interp(np.log(sizes), np.log(self.curve.sizes), values, np.nan, np.nan)

@@ -41,10 +41,10 @@ class Curve:
         scores = np.abs(scores) if one_sided_at is None else scores[:, one_sided_at]
         return self.margin(max(ndtr(np.quantile(scores.max(axis=1), CONFIDENCE)), UPPER))
 
-    def margin_of(self, contrasts: Floats) -> Floats:
+    def margin_of(self, contrasts: Floats, probability: float = UPPER) -> Floats:
         """Half the width of the interval of `contrasts @ mean`, for contrasts (..., sizes)."""
         variance = (contrasts @ self.covariance * contrasts).sum(axis=-1)
-        return stdtrit(self.freedom[-1], UPPER) * np.sqrt(np.maximum(variance, 0))
+        return stdtrit(self.freedom[-1], probability) * np.sqrt(np.maximum(variance, 0))
 
 
 class _Observed(NamedTuple):

@@ -8,17 +8,18 @@ import pandas as pd
 
 def value(number: float) -> str:
     """A value of a metric."""
+    number = _as_stored(number)
     return f"{number:z.3f}" if abs(number) < 100 else f"{number:,.0f}"
 
 
 def rows(m: float) -> str:
     """An estimated size, to two significant figures."""
-    return f"{float(f'{m:.2g}'):,.0f}"
+    return f"{float(f'{_as_stored(m):.2g}'):,.0f}"
 
 
 def times(ratio: float) -> str:
     """A ratio of sizes, to two significant figures."""
-    return rows(ratio) if ratio >= 10 else f"{ratio:.2g}"
+    return rows(ratio) if ratio >= 10 else f"{_as_stored(ratio):.2g}"
 
 
 def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], str] = value) -> str:
@@ -35,3 +36,8 @@ def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], st
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
+
+
+def _as_stored(number: float) -> float:
+    """With the digits that a CSV file keeps, so that a loaded result prints as a fresh one."""
+    return float(f"{number:.7g}")
