@@ -4,6 +4,7 @@ from collections.abc import Collection
 from difflib import get_close_matches
 
 MISSPELT = 0.75  # difflib's likeness of two four-letter words that differ in one
+ALIKE = 0.5  # a name that shares less with every choice gets no suggestion
 
 
 class GdcurveError(Exception):
@@ -30,7 +31,7 @@ def unknown(
     With `only_if_close`, a name that is like none is no misspelling, and is called unsupported.
     """
     by_folded = {choice.casefold(): choice for choice in valid}
-    nearest = get_close_matches(name.casefold(), by_folded, 1, MISSPELT if only_if_close else 0)
+    nearest = get_close_matches(name.casefold(), by_folded, 1, MISSPELT if only_if_close else ALIKE)
     if only_if_close and not nearest:
         return UsageError(f"The {kind} {name!r} is unsupported. Choose from: {', '.join(valid)}.")
     message = f"Unknown {kind} {name!r}."

@@ -6,7 +6,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -35,7 +35,9 @@ class _Process:
             if not self._runs:
                 self._borrowed.enter_context(warnings.catch_warnings())
             libraries = ThreadpoolController()
-            self._borrowed.enter_context(libraries.select(user_api="blas").limit(limits=1))
+            blas = libraries.select(user_api="blas")
+            self._borrowed.callback(_lift, blas.limit(limits=1))
+            _lift(blas.limit())  # changes no limit, but lets another thread lift that one
             self._runs += 1
         try:
             yield libraries
@@ -44,6 +46,12 @@ class _Process:
                 self._runs -= 1
                 if not self._runs:
                     self._borrowed.close()
+
+
+def _lift(limit: AbstractContextManager) -> None:
+    """OpenBLAS's limit is reserved for the thread that set it, until such a block ends."""
+    with limit:
+        pass
 
 
 _process = _Process()

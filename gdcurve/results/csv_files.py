@@ -1,6 +1,8 @@
 """Measurements as tidy tables, and tables as CSV files."""
 
+import csv
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Collection
@@ -64,19 +66,22 @@ def splits_table(measurements: "Measurements") -> pd.DataFrame:
 
 def csv_bytes(table: pd.DataFrame, *, compressed: bool = False) -> bytes:
     """The same table always gives the same bytes."""
-    table = table.copy(deep=False)
-    for name, column in table.items():
-        if pd.api.types.is_bool_dtype(column):
-            table[name] = column.map({True: "true", False: "false"})
-        elif pd.api.types.is_float_dtype(column):
-            codes, distinct = pd.factorize(column.astype(float))  # NaN gets the code -1
-            table[name] = np.array([*(f"{x + 0:.7g}" for x in distinct.tolist()), ""], object)[
-                codes
-            ]
-        elif name in TEXT_COLUMNS:
-            table[name] = _substituted(column, FORMULA_START, "'")
-    content = table.to_csv(index=False, lineterminator="\n").encode()
+    columns = []
+    for _, column in table.items():
+        codes, distinct = pd.factorize(column.array)  # a gap gets the code -1
+        columns.append(np.array([*map(_cell, distinct.tolist()), ""], object)[codes].tolist())
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([table.columns, *zip(*columns, strict=True)])
+    content = text.getvalue().encode()
     return gzip.compress(content, compresslevel=3, mtime=0) if compressed else content
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return re.sub(FORMULA_START, "'", value)
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    return f"{value + 0:.7g}" if isinstance(value, float) else str(value)
 
 
 def read_csv(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
@@ -89,7 +94,7 @@ def read_csv(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
         raise DamagedError(path, f"it lacks the column {missing[0]!r}")
     for name, column in table.items():
         if name in TEXT_COLUMNS:
-            table[name] = _substituted(column, "^'", "")
+            table[name] = column.str.removeprefix("'")
         elif column.dtype.kind == "O" and not column.dropna().isin([True, False]).all():
             raise DamagedError(path, f"the column {name!r} holds text")
         elif name in COUNTS:
@@ -100,9 +105,3 @@ def read_csv(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
         elif pd.api.types.is_integer_dtype(column):
             table[name] = column.astype(float)
     return table
-
-
-def _substituted(column: pd.Series, pattern: str, replacement: str) -> pd.Series:
-    distinct = column.dropna().unique()
-    changes = {text: re.sub(pattern, replacement, text) for text in distinct}
-    return column if list(changes) == list(changes.values()) else column.map(changes)

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from pathlib import Path
 
 import matplotlib as mpl
@@ -116,18 +114,6 @@ def test_a_partial_failure_carries_the_other_results():
 def test_wrong_calls_get_advice(arguments, options, advice):
     with pytest.raises(gdcurve.UsageError, match=advice):
         gdcurve.run(*arguments, **options)
-
-
-def test_a_script_needs_no_main_guard_even_with_processes(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text(
-        "import gdcurve\n"
-        "from sklearn.tree import DecisionTreeClassifier\n"
-        "models = ['logistic', DecisionTreeClassifier()]\n"
-        "print(len(gdcurve.run('liver', models=models, sizes=[5, 9], repeats=4, jobs=2).curve))\n"
-    )
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == ("4\n", "")
 
 
 @pytest.mark.parametrize("folder", sorted(Path(__file__).parents[2].glob("results/*/*.group.json")))

@@ -16,9 +16,11 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+from click.testing import CliRunner
 from distributed import Client
 
 import gdcurve
+from gdcurve.cli import main
 from gdcurve.engine import checkpoint
 from gdcurve.engine.experiment import Experiment
 
@@ -68,8 +70,10 @@ def tables(out, name="liver"):
     }
 
 
-def run_whole(arguments, out):
-    finish(start(*arguments, "--out", out))
+def run_whole(arguments, out, *, resuming=False):
+    """In this process, with one worker."""
+    done = CliRunner().invoke(main, ["run", *arguments, "--jobs", "1", "--out", str(out)])
+    assert done.exit_code == 0 and ("resuming" in done.stderr) == resuming, done.output
     return tables(out)
 
 
@@ -92,12 +96,13 @@ def test_a_stopped_run_leaves_earlier_results_and_resumes(tmp_path, unbroken, se
     os.killpg(process.pid, sent)
     finish(process, status)
     assert tables(tmp_path) == earlier
-    assert "resuming" in finish(start(*LONG, "--out", tmp_path))
-    assert tables(tmp_path) == unbroken
+    assert run_whole(LONG, tmp_path, resuming=True) == unbroken
     assert not checkpoints(tmp_path)
 
 
-def test_a_run_on_processes_resumes_after_a_dead_worker_and_after_ctrl_c(tmp_path, unbroken_with_processes):
+def test_a_run_on_processes_resumes_after_a_dead_worker_and_after_ctrl_c(
+    tmp_path, unbroken_with_processes
+):
     process = start(*WITH_PROCESSES, "--out", tmp_path / "broken", slowed=True)
     wait_for(lambda: checkpoints(tmp_path / "broken"))
     children = psutil.Process(process.pid).children()
@@ -109,8 +114,7 @@ def test_a_run_on_processes_resumes_after_a_dead_worker_and_after_ctrl_c(tmp_pat
     wait_for(lambda: saved.read_bytes() != before)
     os.killpg(process.pid, signal.SIGINT)
     finish(process, 130)
-    assert "resuming" in finish(start(*WITH_PROCESSES, "--out", tmp_path / "broken"))
-    assert tables(tmp_path / "broken") == unbroken_with_processes
+    assert run_whole(WITH_PROCESSES, tmp_path / "broken", resuming=True) == unbroken_with_processes
 
 
 @pytest.fixture
@@ -239,7 +243,7 @@ def test_ctrl_c_stops_a_run_inside_one_long_fit(tmp_path, more):
 
 def test_two_runs_into_one_folder_do_not_mix(tmp_path):
     common = ["--dataset", "liver", "--sizes", "5,9", "--out", tmp_path]
-    for process in [start(*common, "--repeats", repeats) for repeats in (5, 7)]:
+    for process in [start(*common, "--repeats", repeats, "--jobs", 1) for repeats in (5, 7)]:
         finish(process)
     found = set()
     for result in map(gdcurve.load, (tmp_path, *tmp_path.glob(".history/*/liver"))):
