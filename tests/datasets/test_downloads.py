@@ -33,9 +33,28 @@ SMALL_SICK = (
 )
 
 
+@pytest.fixture(autouse=True)
+def no_other_host(monkeypatch):
+    """A client whose addresses have moved must fail the test, and not reach the real server."""
+    look_up = socket.getaddrinfo
+
+    def only_loopback(host, *arguments, **options):
+        if host != "127.0.0.1":
+            pytest.fail(f"The client asked for {host}.")
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", only_loopback)
+
+
 @pytest.fixture
 def server(monkeypatch):
     with Repository() as server:
+        # scikit-learn 1.6 builds its addresses from these two, which later versions lack.
+        for name, value in (
+            ("_OPENML_PREFIX", ""),
+            ("_DATA_FILE", f"{server.url}/openml/{{}}/data.arff"),
+        ):
+            monkeypatch.setattr(f"sklearn.datasets._openml.{name}", value, raising=False)
         monkeypatch.setattr("ucimlrepo.fetch.API_BASE_URL", f"{server.url}/uci")
         for name, path in (("INFO", ""), ("FEATURES", "features/"), ("QUALITIES", "qualities/")):
             address = f"{server.url}/openml/{path}{{}}"

@@ -95,6 +95,7 @@ class Repository(ThreadingHTTPServer):
             "status": "active",
             "format": "ARFF",
             "url": f"{self.url}/openml/{id}/data.arff",
+            "file_id": id,
             "md5_checksum": hashlib.md5(body).hexdigest(),
         }
         features = [

@@ -88,7 +88,7 @@ def _hashes(
 
 def _sparse_hashes(matrix: csr_array) -> np.ndarray:
     cells = _mixed(matrix.data.view(np.uint64) ^ _mixed(matrix.indices))
-    return np.diff(np.cumulative_sum(cells, include_initial=True)[matrix.indptr])
+    return np.diff(np.insert(np.cumsum(cells), 0, 0)[matrix.indptr])
 
 
 def _mixed(bits: np.ndarray) -> np.ndarray:

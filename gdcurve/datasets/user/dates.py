@@ -50,7 +50,7 @@ def moments(column: pd.Series, *, guess: bool = False) -> Floats:
         return column.to_numpy(np.float64, na_value=np.nan)
     if getattr(column.dtype, "ordered", False):
         return np.where(column.isna(), np.nan, column.cat.codes)
-    text = column.astype(str).fillna("")
+    text = column.astype("string").fillna("")
     filled = text.iloc[:: 1 + len(text) // (20 * _SAMPLE)].str.strip()
     if looks_like_dates(filled[filled != ""].tolist()):
         return parse_dates(text, str(column.name), guess=guess)

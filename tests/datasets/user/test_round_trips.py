@@ -55,7 +55,7 @@ def as_delimited(frame, rng):
 
 
 def as_unquoted_tabs(frame, rng):
-    rows = [frame.columns, *frame.astype(object).fillna("").to_numpy()]
+    rows = [frame.columns, *frame.to_numpy(object, na_value="")]
     return "".join("\t".join(map(str, row)) + "\n" for row in rows).encode()
 
 
