@@ -49,4 +49,4 @@ def encodable(text: str) -> str:
 
 def printable(text: str) -> str:
     """`text` with its control characters spelt out, so that a name cannot steer a terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in encodable(text))

@@ -85,3 +85,28 @@ def test_every_column_and_state_is_defined():
     for path in Path("out").rglob("*.csv*"):
         assert set(pd.read_csv(path)) <= defined, path.name
     assert set(NO_ASYMPTOTE) <= defined
+
+
+def table_rows(page, header):
+    """The cells of the table whose header starts so, the header first."""
+    lines = page.read_text().split(f"\n| {header}")[1].split("\n\n")[0].splitlines()
+    rows = [f"| {header}{lines[0]}", *lines[2:]]
+    return [[cell.strip(" `").replace(",", "") for cell in row.split("|")[1:-1]] for row in rows]
+
+
+def test_the_theorys_tables_are_the_committed_results_within_their_noise():
+    page = ROOT / "docs/theory.md"
+    efficiency = pd.read_csv(ROOT / "results/efron/efficiency.csv").groupby("m")
+    _, formula, *measured = table_rows(page, "Δ")
+    for size, *cells in measured:
+        stored = efficiency.get_group(int(size.removeprefix("m = ")))
+        assert list(map(float, cells)) == pytest.approx(list(stored["efficiency"]), abs=0.02)
+        assert list(map(float, formula[1:])) == pytest.approx(list(stored["efron"]), abs=5e-4)
+    needed = pd.read_csv(ROOT / "results/scaling/scaling.csv", index_col=[1, 2, 3])["needed"]
+    (_, _, *counts), *rows = table_rows(page, "Family")
+    group = ""
+    for family, model, *cells in rows:
+        group = family.lower().replace(" ", "-") or group
+        for n, cell in zip(counts, filter(None, cells), strict=False):
+            stored = needed[group, model, int(n.removeprefix("n = "))]
+            assert float(cell) == pytest.approx(stored, rel=0.25)

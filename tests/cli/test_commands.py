@@ -216,7 +216,8 @@ def test_a_file_name_that_is_not_utf_8_is_spelt_out():
     name = os.fsdecode(b"caf\xe9")
     Path(f"{name}.csv").write_bytes(Path(EXAMPLE).read_bytes())
     Path(f"{name}.toml").write_text('models = ["lda"]')
-    gd("run", "--data", f"{name}.csv", "--config", f"{name}.toml", "--target", "Churn", *QUICK)
+    arguments = "--data", f"{name}.csv", "--config", f"{name}.toml", "--target", "Churn"
+    assert "Wrote results/caf\\xe9/" in gd("run", *arguments, *QUICK).stdout
     [out] = Path("results").iterdir()
     assert set(gdcurve.load(out).curve["dataset"]) == {"caf\\xe9"}
 
