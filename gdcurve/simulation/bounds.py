@@ -9,9 +9,9 @@ from gdcurve.arrays import Floats
 from gdcurve.datasets.synthetic import Bernoulli
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.resumable import Engine
-from gdcurve.models.algebra.statistics import class_counts, class_means, level_counts, log_prior
+from gdcurve.models.algebra.statistics import log_prior, scaled_moments
 from gdcurve.models.base import Fit, Linear
-from gdcurve.models.naive_bayes import NaiveBayes
+from gdcurve.models.naive_bayes import NaiveBayes, level_frequencies
 from gdcurve.results.csv_files import curve_table
 from gdcurve.sampling.batch import Batch
 from gdcurve.scoring.population import PopulationSource
@@ -35,11 +35,10 @@ class ParameterSource(PopulationSource):
     def _largest_errors(self, batch: Batch, fit: Fit) -> Losses:
         assert isinstance(fit, Linear)
         misses = [np.exp(log_prior(batch, MODEL.smoothing)) - 0.5]
-        means = batch.shared(class_means)
         if isinstance(self.population, Bernoulli):
-            totals = batch.shared(class_counts)[..., None] + 2 * MODEL.smoothing
-            means = (batch.shared(level_counts)[..., 1::2] + MODEL.smoothing) / totals
+            means = np.exp(level_frequencies(batch, MODEL.smoothing)[..., 1::2])
         else:
+            means, _ = batch.shared(scaled_moments)
             # A weight is the gap between the class means over the variance.
             misses.append((means[:, 1] - means[:, 0]) / fit.weights[:, 0, :-1] - 1)
         misses.append((means - self.population.class_means()).reshape(len(batch), -1))
