@@ -174,6 +174,15 @@ def test_dates_along_which_rows_are_alike_are_used(form):
     assert load(frame, time="none").times is None
 
 
+def test_a_frames_index_is_judged_but_is_no_feature():
+    frame = series().set_index("when")
+    assert split(frame) == {"time": "when"}
+    assert split(frame.rename_axis(None).to_period("D")) == {"time": "index"}
+    X = visits().set_index(["patient_id", "a"])
+    table = load_table(labelled(X, X.pop("y")), TableOptions())
+    assert table.groups.max() == 39 and table.numeric_names == tuple("bcd")
+
+
 def test_numbers_are_times_only_in_a_series_that_is_in_their_order():
     frame = series().drop(columns="when").assign(week=np.arange(600))
     assert split(frame) == {"time": "week"}

@@ -20,7 +20,7 @@ from gdcurve.datasets.user.header import HEAD_ROWS, find_header, holds
 from gdcurve.datasets.user.matrices import labelled
 from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.numbers import decimal_mark
-from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.datasets.user.sheet import Sheet, with_index
 from gdcurve.datasets.user.weka import read_arff
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
@@ -182,7 +182,7 @@ def of_frame(frame: pd.DataFrame, remarks: tuple[str, ...] = ()) -> Sheet:
     # Text first: true numbers say nothing of how the text beside them was typed.
     cells = frame.iloc[:40, :100].to_numpy(object).ravel()
     decimal = decimal_mark(cell for cell in cells if isinstance(cell, str)) or decimal_mark(cells)
-    return Sheet(frame, remarks, decimal).trimmed()
+    return with_index(Sheet(frame, remarks, decimal)).trimmed()
 
 
 _FORMATS: list[tuple[str, bytes, Callable[[bytes, TableOptions], Sheet]]] = [

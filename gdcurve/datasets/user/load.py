@@ -45,7 +45,7 @@ def load_table(
         frame = part.frame.drop(columns=options.target)
         sheets[index] = replace(part, frame=frame if keep.all() else frame[keep])
 
-    told = (unwanted or {}) | told
+    told = (unwanted or {}) | dict.fromkeys(sheet.index, "the index") | told
     features = Inputs(sheets, told, options)
     blocks, remarks = word_presence(features.texts)
     if sheet.sparse is not None:

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, hstack, issparse
 
 from gdcurve.datasets.user import limits
 from gdcurve.datasets.user.names import Names
-from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.datasets.user.sheet import Sheet, with_index
 from gdcurve.errors import UsageError
 
 
@@ -32,14 +32,14 @@ def labelled(X: Any, y: Any) -> Sheet:
             "their rows by index, or y.to_numpy() to match them by position."
         )
     nameless = not isinstance(X, pd.DataFrame) and isinstance(frame.columns, pd.RangeIndex)
-    frame = frame.reset_index(drop=True).infer_objects()
+    frame = frame.infer_objects()
     if nameless and frame.shape[1] == 1 and frame[0].dtype.kind == "O":
         frame, nameless = frame.set_axis(["text"], axis=1), False
     frame, target = frame.set_axis(Names(frame.columns).given, axis=1), "y"
     while target in frame:
         target += "_"
     frame[target] = labels.iloc[:, 0].array
-    return Sheet(frame, sparse=sparse, target=target, all_features=nameless)
+    return with_index(Sheet(frame, sparse=sparse, target=target, all_features=nameless))
 
 
 def side_by_side(blocks: list[csr_array]) -> csr_array:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from gdcurve.datasets.user.cells import fold_label
+from gdcurve.datasets.user.cells import fold_label, tidy
 from gdcurve.datasets.user.names import Names
 from gdcurve.errors import GdcurveError
 
@@ -24,6 +24,7 @@ class Sheet:
     sparse: csr_array | None = None  # more features, beside the frame's
     target: str | None = None  # where the form of the data says which column holds the labels
     all_features: bool = False  # an array holds no identifiers, so none is looked for
+    index: tuple[str, ...] = ()  # columns that were a frame's index, and so are no features
 
     @cached_property
     def names(self) -> Names:
@@ -51,6 +52,18 @@ class Sheet:
                 frame, remarks = frame.iloc[:-1], [*remarks, f"Skipped the last row, {last!r}."]
                 break
         return replace(self, frame=frame.reset_index(drop=True), remarks=(*self.remarks, *remarks))
+
+
+def with_index(sheet: Sheet) -> Sheet:
+    """An index of dates, or one with a name, may say which rows belong together."""
+    frame, levels = sheet.frame.set_axis(sheet.names.given, axis=1), {}
+    for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
+        if level.name is not None or isinstance(level, pd.DatetimeIndex | pd.PeriodIndex):
+            levels[tidy(level.name or "index")] = level
+    index = pd.DataFrame({name: level for name, level in levels.items() if name not in frame})
+    frame = frame.reset_index(drop=True)
+    frame = frame if index.empty else pd.concat([index, frame], axis=1)
+    return replace(sheet, frame=frame, index=tuple(index))
 
 
 def joined(sheets: list[Sheet], name: str, *, needed: bool = True) -> pd.Series:
