@@ -117,7 +117,7 @@ def curve_coverage(summaries: pd.DataFrame, asymptote: float, excess: Floats) ->
     def at(sizes: pd.Series) -> Floats:
         return asymptote + np.interp(np.log(sizes.to_numpy(float)), np.log(SIZES), excess)
 
-    needed = [size_reaching(tolerance, SIZES, excess) for tolerance in summaries.tolerance]
+    needed = [size_reaching(tolerance, SIZES, abs(excess)) for tolerance in summaries.tolerance]
     return {
         "last": covered(summaries, "last", at(summaries.m_last)),
         **asymptote_coverage(summaries, asymptote),

@@ -62,8 +62,7 @@ def read(frame: pd.DataFrame) -> Table:
     return load_table(frame, TableOptions(target="target", groups="none", time="none"))
 
 
-def trial(path: Path, case: Case) -> Trial:
-    frame = pd.read_csv(path)
+def trial(frame: pd.DataFrame, case: Case) -> Trial:
     frame = frame[frame.target.map(frame.target.value_counts(normalize=True)) >= RAREST_CLASS]
     rows = min(int(PILOT_SHARE * len(frame)), PILOT_ROWS)
     run = partial(curves, models=[case.model], metric=case.metric)
@@ -74,10 +73,11 @@ def trial(path: Path, case: Case) -> Trial:
 
 
 def trials(folder: Path, case: str) -> dict[str, Trial]:
-    return {
-        name: cached(folder / "measured", f"{name}-{case}", partial(trial, path, CASES[case]))
-        for name, path in corpus_tables(folder)
-    }
+    def measured(name: str, path: Path) -> Trial:
+        key = f"{name}-{case}"
+        return cached(folder / "measured", key, lambda: trial(pd.read_csv(path), CASES[case]))
+
+    return {name: measured(name, path) for name, path in corpus_tables(folder)}
 
 
 class Question(NamedTuple):

@@ -35,7 +35,8 @@ class Narrator:
     def of_panel(self, asked: Sequence[Forecast]) -> tuple[Finding, ...]:
         answers = [self._convergence(), self._ending(), *map(self._prediction, asked)]
         rising = [s.model for s in self.summaries if s.state == "rising"]
-        return _findings(answers, [self._unlike_guessing(), _rising(rising)])
+        weak = self._unlike_guessing() if len(self.summaries) > 2 else ""  # of two, it is said
+        return _findings(answers, [weak, _rising(rising)])
 
     @property
     def _others(self) -> list[Summary]:
@@ -150,6 +151,8 @@ class Narrator:
             pair = sorted([_quickest(self._others), self.best], key=_needed)
         if all(s.state in NO_ASYMPTOTE for s in pair):
             return f"No asymptote is given: {listed([*{NO_ASYMPTOTE[s.state]: 0 for s in pair}])}."
+        if not self.best.beats_guessing:
+            return "No model is shown to beat guessing, so none is said to converge."
         first, second = pair[0], pair[-1]
         if first is second or first.tolerance != second.tolerance or not all(map(_rows, pair)):
             return "; ".join(map(_converging, pair)) + "."
@@ -217,9 +220,7 @@ def _close(pair: Crossover) -> bool:
 
 
 def _rising(models: Sequence[str]) -> str:
-    return (
-        f"{_are(models)} getting worse at the largest sizes: the curve is rising." if models else ""
-    )
+    return f"The curve is rising at the largest sizes for {listed(models)}." if models else ""
 
 
 def _rests_on_few(run: Measurements) -> str:

@@ -126,7 +126,7 @@ def _approach(
         tolerance=tolerance,
         m_converged=None if np.isnan(final) else whole(needed),
         # A curve may be near its asymptote before the first size, or only after the farthest.
-        m_converged_low=None if first == tail.sizes[0] else whole(np.fmin(first, tail.sizes[-1])),
+        m_converged_low=None if first == tail.sizes[0] else int(np.fmin(first, tail.sizes[-1])),
         m_converged_high=whole(final),
     )
     return summary if np.isnan(summary.asymptote) else _with_rate(summary, tail, excesses)

@@ -64,7 +64,7 @@ class Tail:
         for end, sign in (0, -1), (2, 1):
             doubt = np.hypot(margin, drops[end] - drops[1])
             excesses[end, measured] = excesses[1, measured] + sign * doubt
-        return Band(*excesses)
+        return Band(excesses.min(axis=0), excesses[1], excesses.max(axis=0))
 
     def rises(self) -> bool:
         """Its trend is upward, and it is shown to end above one of its largest sizes."""

@@ -28,7 +28,7 @@ def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], st
         interval = "" if pd.isna(high) else f"at most {show(high)}"
     else:
         interval = f"at least {show(low)}" if pd.isna(high) else f"{show(low)} to {show(high)}"
-    if pd.isna(estimate):
+    if pd.isna(estimate) or interval == f"at most {show(estimate)}":
         return interval
     exact = interval in ("", f"{show(estimate)} to {show(estimate)}")
     return show(estimate) if exact else f"{show(estimate)} ({interval})"

@@ -2,13 +2,17 @@
 
 import re
 import runpy
+from functools import partial
+from importlib.resources import files
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.law import Weights
 from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.runner import measure
@@ -20,9 +24,10 @@ from gdcurve.scoring.metrics import METRICS
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
 
-@pytest.fixture(scope="module")
-def calibration():
-    return runpy.run_path(str(BENCHMARKS / "calibration.py"))
+@pytest.fixture
+def benchmark(monkeypatch):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    return lambda name: SimpleNamespace(**runpy.run_path(str(BENCHMARKS / f"{name}.py")))
 
 
 @pytest.mark.parametrize("metric", ["error", "balanced-error", "log-loss", "auc", "cost"])
@@ -35,39 +40,62 @@ def test_a_tiny_table_gives_ordered_intervals_and_whole_sentences(metric, test_r
     costs = np.array([[-3.0, 1], [20, 0]]) if metric == "cost" else 1 - np.eye(2)
     source = TableSource(table, METRICS[metric](costs), "standardize", 5, per_split=True)
     models = dict(map(build_model, ["naive-bayes", "lda"]))
-    sizes = [2, 3, 7, 8, 15, 20 if test_rows else 19]
+    sizes = [2, 3, 7, 8, 15, source.sample.largest]
     run = measure(Experiment(source, models, sizes, repeats), Workers(1))
 
-    answers = analyse(run, target_error=0.25, forecast=100)
-    for low, value, high in [
-        *answers.summary[["asymptote_low", "asymptote", "asymptote_high"]].to_numpy(),
-        *answers.crossover[["m_cross_low", "m_cross", "m_cross_high"]].to_numpy(),
-        *answers.forecast[["low", "estimate", "high"]].to_numpy(),
-    ]:
-        assert not (low > value or value > high or np.isinf([low, value, high]).any())
-    assert not answers.summary.converged.any()
-    assert len(answers.sentences) == 7
-    assert not re.search(r"\b(nan|inf|None)\b", " ".join(answers.sentences))
+    for panel in True, False:
+        answers = analyse(run, target_error=0.25, forecast=100, panel=panel)
+        for table in answers.summary, answers.crossover, answers.forecast:
+            table = table.rename(columns={"low": "estimate_low", "high": "estimate_high"})
+            for column in table.filter(regex="_low$").columns.str.removesuffix("_low"):
+                ends = [f"{column}_low", column, f"{column}_high"]
+                for low, value, high in table[ends].to_numpy(float, na_value=np.nan):
+                    assert not (low > value or value > high or np.isinf([low, value, high]).any())
+        assert not answers.summary.converged.any()
+        for found in answers.findings:
+            assert found.text.endswith(".") and not re.search(r"\b(nan|inf|None)\b", found.text)
 
 
-def test_intervals_cover_the_asymptotes_of_a_population_that_is_still_falling(calibration):
-    family = calibration["FAMILIES"]["gaussian-40"]
-    runs = calibration["samples"](family, rows=200, tables=20, repeats=30, seed=0)
-    summaries = pd.concat([analyse(run).summary for run in runs]).groupby("model")
-    for model, truth in zip(runs[0].models, family.asymptotes(), strict=True):
-        found = calibration["asymptote_coverage"](summaries.get_group(model), truth)
-        assert found["covered"] >= 0.9 and found["width"] < 0.35
+def test_intervals_cover_a_population_that_is_still_falling(benchmark):
+    calibration = benchmark("calibration")
+    family = calibration.FAMILIES["gaussian-40"]
+    make = partial(calibration.drawn, family, 200)
+    runs = calibration.Sampler(tables=20, repeats=30, seed=0).runs("", make, calibration.MODELS)
+    summaries = calibration.answers_of(runs)[0].groupby("model")
+    for model, truth in zip(calibration.MODELS, family.asymptotes(), strict=True):
+        found = calibration.asymptote_coverage(summaries.get_group(model), truth)
+        assert found["asymptote"] >= 0.9 and found["its width"] < 0.25
     assert not summaries.get_group("logistic").converged.any()
 
 
-def test_equal_models_are_rarely_told_apart_and_a_gap_is_found(calibration):
-    rivals, shares = calibration["rivals"], calibration["verdict_shares"]
-    assert shares(rivals("naive-bayes", 0, 200, 40, 50, 0))["decided"] <= 0.1
-    assert shares(rivals("naive-bayes", 0.05, 2000, 10, 30, 0))["a_lower"] >= 0.8
+@pytest.mark.parametrize("kind", ["groups", "series"])
+def test_intervals_cover_on_dependent_rows(benchmark, kind):
+    calibration = benchmark("calibration")
+    make = {
+        "groups": partial(calibration.grouped_table, 50),
+        "series": partial(calibration.series_table, 1000, 0.95),
+    }[kind]
+    runs = calibration.Sampler(tables=30, repeats=30, seed=0).runs("", make, ["naive-bayes"])
+    summaries = calibration.answers_of(runs)[0]
+    assert calibration.covered(summaries, "last", summaries["last"].mean()) >= 0.85
+    assert calibration.covered(summaries, "asymptote", calibration.DEPENDENT_ASYMPTOTE) >= 0.85
 
 
-def test_a_forecast_on_a_real_panel_beats_the_last_value():
-    backtest = runpy.run_path(str(BENCHMARKS / "backtest.py"))
-    row = backtest["forecasts"](backtest["panel_curves"]("liver", 0)).loc["liver", "logistic"]
-    assert abs(row.gdcurve - row.measured) < abs(row["last value"] - row.measured) / 2
-    assert row.low < row.measured < row.high
+def test_equal_models_are_rarely_told_apart_and_a_gap_is_found(benchmark):
+    calibration = benchmark("calibration")
+    equal = calibration.Sampler(tables=40, repeats=50, seed=0).rivals("naive-bayes", 0, 200)
+    assert calibration.verdict_shares(equal)["decided"] <= 0.1
+    apart = calibration.Sampler(tables=10, repeats=30, seed=0).rivals("naive-bayes", 0.05, 2000)
+    assert calibration.verdict_shares(apart)["a_lower"] >= 0.8
+
+
+def test_pilots_of_a_real_table_foresee_the_gain_from_eight_times_the_rows(benchmark):
+    forecast = benchmark("forecast")
+    path = files("gdcurve.datasets.builtin") / "snapshots" / "optdigits.csv.gz"
+    frame = pd.read_csv(path)
+    frame = frame.iloc[:, :-1].assign(target=frame.iloc[:, -1] % 2)
+    trial = forecast.trial(frame, forecast.Case("lda"))
+    for question in forecast.questions({"optdigits": trial}):
+        low, gain, high = question.gains(Weights())
+        assert (low < question.truth).all() and (question.truth < high).all()
+        assert gain == pytest.approx(question.truth, rel=0.5)

@@ -22,7 +22,6 @@ def point(errors, row_means=(), train=0.0, trained_means=None, trained_counts=No
     return Point(
         errors=errors,
         row_means=np.asarray(row_means, float),
-        row_counts=np.ones(len(row_means)),
         train_errors=np.full(len(errors), train),
         trained_means=unknown if trained_means is None else trained_means,
         trained_counts=np.zeros(len(row_means)) if trained_counts is None else trained_counts,

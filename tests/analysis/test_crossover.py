@@ -1,0 +1,73 @@
+"""Verdicts, crossings and ratios of rows, for pairs of known curves."""
+
+import numpy as np
+import pytest
+from made_curves import SIZES, measured, quick, slow
+
+from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.crossover import rows_ratio
+from gdcurve.analysis.summary import Summary
+
+QUICK_MEETS_SLOW = (4 + np.sqrt(12)) ** 2
+
+
+def crossover_of(a, b, *args, **kwargs):
+    return analyse(measured({"a": a, "b": b}, *args, **kwargs)).crossover.iloc[0]
+
+
+def test_a_crossing_is_found_and_names_the_later_model():
+    for a, b, after in (quick, slow, "b"), (slow, quick, "a"):
+        row = crossover_of(a, b, rows=20_000)
+        assert (row.verdict, row.lower_after) == ("crosses", after)
+        assert row.m_cross == row.m_cross_table == pytest.approx(QUICK_MEETS_SLOW, rel=0.03)
+        assert row.m_cross_low < QUICK_MEETS_SLOW < row.m_cross_high
+
+
+def test_a_crossing_on_this_table_is_apart_from_the_one_that_is_shown():
+    def gap(m):
+        return -0.05 if m < 20 else 0.05 if m < 200 else -0.05 if m < 2000 else 0.001
+
+    row = crossover_of(lambda m: 0.3 + gap(m), lambda m: 0.3, rows=20_000)
+    assert row.lower_after == "a"
+    assert 155 < row.m_cross < 233 and 1775 < row.m_cross_table < 2665
+
+
+def test_a_lead_without_a_crossing_only_bounds_one():
+    row = crossover_of(quick, lambda m: quick(m) + 0.05, rows=20_000)
+    assert (row.verdict, row.m_cross_low) == ("a_lower", SIZES[-1])
+    assert np.isnan([row.m_cross, row.m_cross_high, row.m_cross_table]).all()
+    late = crossover_of(lambda m: 0.299 if m < 100 else 0.4, lambda m: 0.3, rows=20_000)
+    assert late.verdict == "b_lower" and np.isnan(late.m_cross_low)
+    assert 69 < late.m_cross_high < 103
+
+
+def test_more_repeats_cannot_make_up_for_a_small_table():
+    pair = quick, lambda m: quick(m) + 0.02, SIZES[:9]
+    assert crossover_of(*pair, repeats=20_000, rows=200).verdict == "unclear"
+    assert crossover_of(*pair, repeats=20, rows=200_000).verdict == "a_lower"
+
+
+@pytest.mark.parametrize(("lead", "verdict"), [(2.4, "unclear"), (3.6, "a_lower")])
+def test_a_lead_at_one_of_many_sizes_must_be_larger(lead, verdict):
+    run = measured({"a": quick, "b": quick}, repeats=400)
+    for m in SIZES:
+        a, b = (run.points[model, m].errors for model in "ab")
+        b += np.mean(a - b) + (m == SIZES[5]) * lead * np.std(a - b) / 20
+    assert analyse(run).crossover.verdict[0] == verdict
+
+
+def test_the_ratio_of_the_rows_to_converge():
+    row = crossover_of(quick, lambda m: 0.1 + 2 / m)
+    assert row.rows_ratio == pytest.approx(5, rel=0.03)
+    assert 4 < row.rows_ratio_low < 5 < row.rows_ratio_high < 7
+
+
+def test_the_ratios_interval_adds_log_normal_errors():
+    def needs(low, rows, high, tolerance=0.01):
+        ends = {"m_converged_low": low, "m_converged_high": high}
+        return Summary("", m_converged=rows, tolerance=tolerance, **ends)
+
+    a, b = needs(10, 80, 640), needs(25, 400, 6400)  # 3 and 4 doublings either way
+    assert rows_ratio(a, b) == pytest.approx((5, 5 / 2**5, 5 * 2**5))
+    assert rows_ratio(a, needs(6400, None, None))[1] == pytest.approx(10)
+    assert np.isnan(rows_ratio(a, needs(25, 400, 6400, tolerance=0.002))).all()

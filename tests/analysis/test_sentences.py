@@ -1,0 +1,93 @@
+"""What is said, for curves whose truth is known."""
+
+import re
+
+import pytest
+from made_curves import SIZES, measured, quick, slow
+
+from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.wording import rows, value, with_interval
+
+
+def said(curves, *args, panel=False, topic="answer", **fields):
+    run = measured(curves, *args, **{"rows": 4500, "guess": 0.4, "noise": 0.0002} | fields)
+    return [found.text for found in analyse(run, panel=panel).findings if found.topic == topic]
+
+
+def figures(text):
+    return [float(number.replace(",", "")) for number in re.findall(r"-?\d[\d,]*\.?\d*", text)]
+
+
+def test_a_table_gets_its_guess_a_decision_and_the_gains():
+    curves = {"quick": quick, "twin": lambda m: slow(m) + 0.002, "slow": slow}
+    opening, decision, gains = said(curves)
+    assert opening == 'made: 4,500 rows, 2 classes. Guessing "no" has an error of 0.400.'
+    assert decision == "Use slow: 0.113 (0.104 to 0.121). twin is too close to call."
+    assert gains.startswith("Twice the rows would lower that by ")
+    truths = slow(4500) - slow(9000), slow(4500) - slow(45_000)
+    assert figures(gains)[::3] == pytest.approx(truths, abs=0.001)
+
+
+def test_a_table_hears_of_a_crossing_only_at_a_size_that_matters():
+    assert not any("fewer" in text for text in said({"a": quick, "b": slow}, topic="detail"))
+    late = said({"a": quick, "b": lambda m: 0.15 + 30 / (m + 100)}, topic="detail")[0]
+    assert late.endswith("a is the better.") and figures(late)[0] == pytest.approx(490, abs=20)
+
+
+def test_no_winner_is_named_where_guessing_is_as_good():
+    decision = said({"a": quick, "b": lambda m: quick(m) + 0.05}, guess=0.202)[1]
+    assert decision.startswith("No model is shown to beat guessing; the lowest is a, 0.200")
+    assert decision.endswith("--metric auc may tell more.")
+    assert said({"a": quick, "b": slow}, guess=0.202)[1].endswith(
+        "a is not shown to beat guessing."
+    )
+    assert said({"a": quick, "b": quick}, guess=0.202, panel=True)[0].startswith("No model is")
+
+
+def test_more_grouped_rows_are_more_groups():
+    opening, _, gains = said({"a": slow}, unit="group", units=300)
+    assert "4,500 rows in 300 groups" in opening and "from new groups" in gains
+
+
+def test_a_gain_too_small_to_print_is_said_to_be_none():
+    assert "would hardly change that" in said({"a": quick})[2]
+
+
+def test_a_rising_curve_is_said_to_lose():
+    gains = said({"a": lambda m: 0.3 - 0.8 / (m + 12) ** 0.5})[2]
+    assert "would raise that by 0.00" in gains
+
+
+def test_the_size_is_named_when_it_is_far_from_the_tables():
+    assert said({"a": quick, "b": slow}, SIZES[:12])[1].endswith(" at 349 rows.")
+
+
+def test_a_panel_gets_two_lines():
+    first, second = said({"slow": lambda m: 0.1 + 2 / m, "quick": quick}, panel=True, guess=0.9)
+    assert re.fullmatch(r"quick needs .* within 0.01 of .*, and slow .* times as many\.", first)
+    assert [figures(first)[place] for place in (0, 4, 7)] == pytest.approx([40, 200, 5], rel=0.06)
+    assert second.startswith("At 4,000 rows slow has error 0.10")
+    assert "cross at about 16 rows on this table, and would cross on a fresh sample too" in second
+
+
+def test_a_panels_crossing_may_be_this_tables_alone():
+    pair = {"a": quick, "b": lambda m: 0.198 + 0.42 / m}
+    assert said(pair, panel=True)[1].endswith("on a fresh sample is not shown.")
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"),
+    [
+        ((1234, 160, 98_765), "1,200 (160 to 99,000)"),
+        ((None, 160, None), "at least 160"),
+        ((2, None, 2), "at most 2"),
+        ((5, 5, 5), "5"),
+        ((None, None, None), ""),
+    ],
+)
+def test_as_much_of_an_interval_as_is_known(numbers, text):
+    assert with_interval(*numbers, rows) == text
+
+
+def test_a_value_prints_the_same_once_it_is_stored():
+    assert value(0.19749999999) == value(0.1975) and value(-1e-9) == "0.000"
