@@ -49,22 +49,22 @@ class ParameterSource(PopulationSource):
 def parameter_table(
     engine: Engine, settings: SimulationSettings, members: list[Member]
 ) -> pd.DataFrame:
-    parts = []
-    engine.begin("Lemma 3", sum(member.population.features for member in members))
-    for member in members:
-        n, repeats = member.population.features, min(settings.repeats or REPEATS, REPEATS)
-        source = ParameterSource(member.name, member.population)
-        experiment = Experiment(source, {"naive-bayes": MODEL}, SIZES, repeats, settings.seed)
+    repeats, parts = min(settings.repeats or REPEATS, REPEATS), []
+    sources = [ParameterSource(member.name, member.population) for member in members]
+    experiments = [
+        Experiment(s, {"naive-bayes": MODEL}, SIZES, repeats, settings.seed) for s in sources
+    ]
+    engine.plan(experiments)
+    for member, experiment in zip(members, experiments, strict=True):
         curve = curve_table(engine.measure(experiment))
         columns = {
             "m": curve.m,
             "repeats": curve.repeats,
-            "scale": np.sqrt(np.log(n) / curve.m),
+            "scale": np.sqrt(np.log(member.population.features) / curve.m),
             "parameter_error": curve.error,
             "se": curve.se,
         }
         parts.append(_described(member, columns))
-        engine.progress.advance(n)
     return pd.concat(parts, ignore_index=True)
 
 

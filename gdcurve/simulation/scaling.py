@@ -1,13 +1,14 @@
 """How many examples a model needs to come near its asymptote, as the features grow in number."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from gdcurve.analysis.crossing import size_reaching
 from gdcurve.arrays import Floats
+from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.resumable import Engine
 from gdcurve.errors import UsageError
 from gdcurve.models.base import Model
@@ -19,6 +20,7 @@ STANDARD_ERRORS = 2
 LARGEST_SIZE = 1 << 16
 MOST_REPEATS, FEWEST_REPEATS = 1000, 10
 CELLS_A_POINT = 1 << 22
+LIKELY_ROWS = 4  # a feature: about where a search ends, for the time left
 
 
 def scaling_tables(
@@ -34,12 +36,15 @@ def scaling_tables(
             "naive-bayes, nearest-centroid, lda, logistic or logistic-l2."
         )
     by_name = {member.name: member for member in members}
-    engine.begin("examples needed", asymptotes.features.sum())
+    searches = [
+        _Search(settings, by_name[dataset], {model: models[model]})
+        for dataset, model in zip(asymptotes.dataset, asymptotes.model, strict=True)
+    ]
+    engine.begin("examples needed", sum(search.likely_work() for search in searches))
     curves, rows = [], []
-    for row in asymptotes.to_dict("records"):
+    for row, search in zip(asymptotes.to_dict("records"), searches, strict=True):
         level = row["asymptote"] + settings.tolerance
-        model = {row["model"]: models[row["model"]]}
-        curve = _curve_down_to(level, engine, settings, by_name[row["dataset"]], model)
+        curve = search.curve_down_to(level, engine)
         margin = STANDARD_ERRORS * curve.se.fillna(0).to_numpy()
         sizes, errors = curve.m.to_numpy(), curve.error.to_numpy()
         rows.append(
@@ -51,7 +56,6 @@ def scaling_tables(
             }
         )
         curves.append(curve)
-        engine.progress.advance(row["features"])
     needed = pd.DataFrame(rows)
     return {
         "curve": pd.concat(curves, ignore_index=True),
@@ -65,25 +69,41 @@ def repeats_at(m: int, features: int, repeats: int | None) -> int:
     return repeats or min(max(CELLS_A_POINT // (m * (features + 32)), FEWEST_REPEATS), MOST_REPEATS)
 
 
-def _curve_down_to(
-    level: float,
-    engine: Engine,
-    settings: SimulationSettings,
-    member: Member,
-    model: Mapping[str, Model],
-) -> pd.DataFrame:
-    """One model's curve, at sizes that grow by √2 until its error is clearly under `level`."""
-    n = member.population.features
-    steps = int(2 * np.log2(min(LARGEST_SIZE, MOST_CELLS // n)))
-    sizes = sorted(set(settings.sizes or (round(2 ** (i / 2)) for i in range(2, steps + 1))))
-    whole = member.experiment(settings, model)
-    points = []
-    for m in sizes:
-        step = replace(whole, sizes=[m], repeats=repeats_at(m, n, settings.repeats))
-        points.append(point := curve_table(engine.measure(step)))
-        if (point.error + STANDARD_ERRORS * point.se.fillna(0)).item() <= level:
-            break
-    return pd.concat(points)
+@dataclass(frozen=True)
+class _Search:
+    """One model on one population, at sizes that grow by √2."""
+
+    settings: SimulationSettings
+    member: Member
+    model: Mapping[str, Model]
+
+    def curve_down_to(self, level: float, engine: Engine) -> pd.DataFrame:
+        """As far as the first size at which the error is clearly under `level`."""
+        points, left = [], self.likely_work()
+        for step in self._steps(until=np.inf):
+            points.append(point := curve_table(engine.measure(step)))
+            left -= (done := min(left, _work(step)))
+            engine.progress.advance(done)
+            if (point.error + STANDARD_ERRORS * point.se.fillna(0)).item() <= level:
+                break
+        engine.progress.advance(left)
+        return pd.concat(points)
+
+    def likely_work(self) -> float:
+        return sum(map(_work, self._steps(until=LIKELY_ROWS * self.member.population.features)))
+
+    def _steps(self, until: float) -> Iterator[Experiment]:
+        settings, n = self.settings, self.member.population.features
+        last = int(2 * np.log2(min(LARGEST_SIZE, MOST_CELLS // n)))
+        whole = self.member.experiment(settings, self.model)
+        for m in sorted(set(settings.sizes or (round(2 ** (i / 2)) for i in range(2, last + 1)))):
+            yield replace(whole, sizes=[m], repeats=repeats_at(m, n, settings.repeats))
+            if m >= until:
+                return
+
+
+def _work(experiment: Experiment) -> float:
+    return sum(map(experiment.work, experiment.units()))
 
 
 def growth_fits(needed: pd.DataFrame) -> pd.DataFrame:
