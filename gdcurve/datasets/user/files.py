@@ -175,7 +175,13 @@ def _parquet(content: bytes, options: TableOptions) -> Sheet:
     file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
     limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
     frame = file.read().to_pandas(ignore_metadata=True)
-    return of_frame(frame.loc[:, ~frame.columns.str.startswith("__index_level_")])
+    # Only pandas' notes in the file say which numbers are categories, or were a nameless index.
+    for note in (file.schema_arrow.pandas_metadata or {}).get("columns", ()):
+        if note["pandas_type"] == "categorical" and note["field_name"] in frame:
+            frame = frame.astype({note["field_name"]: "category"})
+        if note["name"] is None and not note["pandas_type"].startswith("date"):
+            frame = frame.drop(columns=note["field_name"], errors="ignore")
+    return of_frame(frame.rename(columns={"__index_level_0__": "index"}))
 
 
 def of_frame(frame: pd.DataFrame, remarks: tuple[str, ...] = ()) -> Sheet:

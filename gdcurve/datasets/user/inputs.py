@@ -33,6 +33,8 @@ class Inputs:
             kinds |= {name: TEXT for name, kind in kinds.items() if kind == FREE_TEXT}
         self.texts = {name: joined(sheets, name) for name, kind in kinds.items() if kind == TEXT}
         self.left_out = {n: k for n, k in kinds.items() if k not in (NUMERIC, CATEGORICAL, TEXT)}
+        for name in (name for name, kind in self.left_out.items() if kind == FREE_TEXT):
+            self._notes["To learn from the words in {}, use --text."].append(name)
         counts = {name: int(codes.max()) + 1 for name, codes in self.levels.items()}
         widest = f"Most are levels of {max(counts, key=counts.__getitem__)!r}. " if counts else ""
         remedy = f"{widest}Choose fewer columns with --columns or --drop."

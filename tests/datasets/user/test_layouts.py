@@ -2,6 +2,7 @@
 
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 
 from gdcurve.datasets.user import load_table
@@ -130,6 +131,15 @@ def test_labels_that_differ_only_in_a_last_zero_stay_apart(read):
     table = read(lines([HEADER, *([*row[:2], labels[n % 4]] for n, row in enumerate(ROWS))]))
     assert table.classes == ("2.1", "2.10", "0")
     assert np.bincount(table.labels).tolist() == [10, 10, 20]
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_parquet_keeps_numbers_as_categories_and_an_index_of_dates(read, dated):
+    pytest.importorskip("pyarrow")
+    index = pd.date_range("2020", periods=40) if dated else np.arange(40) ** 2
+    frame = pd.DataFrame(ROWS, index, HEADER).assign(hue=pd.Categorical(np.arange(40) % 3))
+    assert_plain(table := read(frame.to_parquet()))
+    assert table.reading["left_out"] == ({"index": "date or time"} if dated else {})
 
 
 def test_an_identifier_without_a_name_is_pointed_out(read):

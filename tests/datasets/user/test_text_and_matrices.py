@@ -23,6 +23,7 @@ def test_sentences_are_used_when_alone_or_named():
     assert load(frame).fingerprint() == load(REVIEWS).fingerprint()
     frame["stars"] = np.sqrt(np.arange(20))
     assert load(frame).reading["left_out"]["review"] == "free text"
+    assert load(frame).findings[-1].text == "To learn from the words in review, use --text."
     both = load(frame, text="review")
     assert (both.numeric_names, both.sparse.shape) == (("stars",), (20, 28))
 
