@@ -108,7 +108,8 @@ class PopulationSource:
         """From class 1's lead on each tile of the probe, (rows, fits)."""
         probe = _probe(self.population, self._seed)
         excess = [
-            probe.stakes[TILE * i :][:TILE] @ ERROR.losses(lead[:, None], probe.best[TILE * i :])
+            probe.stakes[TILE * i :][:TILE]
+            @ ERROR.losses(lead[:, None], probe.best[TILE * i :][:TILE])
             for i, lead in enumerate(leads)
         ]
         return self.population.bayes_error + np.sum(excess, axis=0)
