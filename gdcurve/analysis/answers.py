@@ -22,7 +22,7 @@ DTYPES: dict[Any, str] = {float: "float64", bool: "bool", int: "Int64", int | No
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """docs/intervals.md defines every column."""
+    """results/README.md defines the columns, and docs/intervals.md the methods."""
 
     summary: pd.DataFrame  # a row for each model
     crossover: pd.DataFrame  # a row for each pair

@@ -81,7 +81,7 @@ def fit_law(curve: Curve, train: Floats, least: float, one_mistake: float) -> La
         anchor=curve.sizes[-1],
         exponent=exponent,
         gap=gap * closing / exponent,
-        fall=contrast @ curve.mean,
+        fall=float(contrast @ curve.mean),
         fall_margin=float(curve.margin_of(contrast)),
         room=curve.mean[-1] - least + np.array([[0], [0], [curve.margin()[-1]]]),
     )

@@ -1,8 +1,11 @@
 """Verdicts, crossings and ratios of rows, for pairs of known curves."""
 
+from itertools import zip_longest
+
 import numpy as np
 import pytest
 from made_curves import SIZES, measured, quick, slow
+from scipy.stats import sem
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.crossover import rows_ratio
@@ -47,12 +50,15 @@ def test_more_repeats_cannot_make_up_for_a_small_table():
     assert crossover_of(*pair, repeats=20, rows=200_000).verdict == "a_lower"
 
 
-@pytest.mark.parametrize(("lead", "verdict"), [(2.4, "unclear"), (3.6, "a_lower")])
-def test_a_lead_at_one_of_many_sizes_must_be_larger(lead, verdict):
+@pytest.mark.parametrize(
+    ("leads", "verdict"),
+    [([2.4], "unclear"), ([3.6], "a_lower"), ([-9] * 15 + [2.6], "crosses")],
+)
+def test_a_lead_must_be_the_larger_the_more_sizes_are_in_question(leads, verdict):
     run = measured({"a": quick, "b": quick}, repeats=400)
-    for m in SIZES:
+    for m, lead in zip_longest(SIZES, leads, fillvalue=0):
         a, b = (run.points[model, m].errors for model in "ab")
-        b += np.mean(a - b) + (m == SIZES[5]) * lead * np.std(a - b) / 20
+        b += np.mean(a - b) + lead * sem(a - b)
     assert analyse(run).crossover.verdict[0] == verdict
 
 

@@ -112,3 +112,23 @@ def test_a_users_table_always_gets_two_and_ten_times_its_rows():
     assert analyse(run, panel=False).forecast.given.tolist() == [9000, 45_000]
     assert analyse(run, panel=False, forecast=9000).forecast.given.tolist() == [9000, 45_000]
     assert analyse(run).forecast.empty
+
+
+def test_the_gains_interval_holds_the_scatter_that_noisy_splits_give_it():
+    flat = dict.fromkeys(map(str, range(100)), lambda m: 0.3)
+    run = measured(flat, SIZES[-6:], repeats=20, noise=0.02, train=lambda m: 0.31)
+    gains = [fit_tail(run, model).gains(np.array([40_000.0])) for model in flat]
+    assert np.mean([gain.high - gain.low for gain in gains]) > 3 * np.std(
+        [gain.estimate for gain in gains]
+    )
+
+
+def test_a_lucky_table_may_gain_more_than_its_own_error():
+    run = measured({"a": lambda m: 0.05 * np.log(4100 / m)}, train=lambda m: 0.0, rows=4000)
+    row = forecast_of(run, forecast=40_000)
+    assert row.gain_high == pytest.approx(analyse(run).summary.last_high[0])
+
+
+def test_the_gain_of_no_more_rows_has_no_doubt():
+    row = forecast_of(measured({"a": slow}, SIZES[:15], rows=2400), forecast=2400)
+    assert row.gain_low == row.gain_high == 0

@@ -7,6 +7,7 @@ from made_curves import SIZES, measured, quick, slow
 from scipy.stats import norm
 
 from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.summary import summarise
 from gdcurve.analysis.tail import fit_tail
 
 ASYMPTOTE = ["asymptote", "asymptote_low", "asymptote_high"]
@@ -171,3 +172,38 @@ def test_the_columns_exist_without_rows():
     assert " ".join(answers.crossover.columns).startswith(crossover)
     assert answers.crossover.empty and answers.forecast.empty
     assert answers.summary.m_converged.dtype == "Int64"
+
+
+def test_luck_in_the_tables_level_leaves_the_rate_alone():
+    def width(**run):
+        row = summary_of(lambda m: 0.15 + 2 / m, SIZES[::2], **run)
+        return row.rate_high - row.rate_low
+
+    on_table = {"rows": 3000, "noise": 0, "repeats": 5}
+    assert width(spread=0.6, **on_table) == pytest.approx(width(spread=0.3, **on_table), rel=0.01)
+
+
+def test_the_rates_interval_covers_under_noise():
+    curves = dict.fromkeys(map(str, range(40)), lambda m: 0.15 + 0.5 / m)
+    run = measured(curves, SIZES, repeats=30, noise=0.01)
+    tails = {model: fit_tail(run, model) for model in curves}
+    rated = [row for row in summarise(run, tails, None).values() if row.rate_low > 0]
+    assert len(rated) > 20 and np.mean([row.rate_low < 1 < row.rate_high for row in rated]) >= 0.9
+
+
+def test_no_point_is_given_where_the_step_to_the_limit_is_the_larger_doubt():
+    row = summary_of(slow, SIZES[:15])
+    assert np.isnan(row.asymptote) and row.asymptote_high - row.asymptote_low < 0.1
+
+
+def test_a_curve_has_not_converged_while_it_may_have_far_to_go():
+    run = measured({"a": lambda m: 0.3}, train=lambda m: 0.3 - min(100 / m, 0.3))
+    row = analyse(run).summary.iloc[0]
+    assert row["last"] - row.asymptote_low > 2 * row.tolerance
+    assert row.m_converged < row.m_last and not row.converged
+
+
+def test_a_lower_model_is_passed_over_if_it_is_not_shown_to_beat_guessing():
+    run = measured({"a": quick, "b": lambda m: quick(m) + 0.001}, rows=4500, guess=0.205)
+    run.points["b", 4000].row_means[:] = 0
+    assert analyse(run).summary.recommended.tolist() == [False, True]

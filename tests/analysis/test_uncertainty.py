@@ -23,7 +23,7 @@ def additive(effects, m, repeats, *, losses=None, own_noise=0.0, seed=0):
     errors = trained @ effects / m + ~trained @ losses / (rows - m)
     errors += own_noise * rng.standard_normal(repeats)
     counts = trained.sum(axis=0)
-    return point(errors, losses, 0, errors @ trained / counts, counts)
+    return point(errors, losses, 0, errors @ trained / np.where(counts, counts, np.nan), counts)
 
 
 def normals(count, seed=1):
@@ -143,3 +143,31 @@ def test_a_model_is_paired_with_guessing_row_by_row():
     lead = model_curve(run, "a", less_guess=True)
     assert lead.mean[0] == pytest.approx(-0.05)
     assert lead.covariance[0, 0] == pytest.approx(stats.sem(losses - guessed) ** 2)
+
+
+def test_on_a_large_table_the_splits_noise_remains():
+    errors = normals(12)
+    run = run_of({("a", 5): point(errors, np.zeros(9))}, 10**9)
+    assert variance_of(run) == pytest.approx(stats.sem(errors) ** 2)
+
+
+def test_luck_that_two_models_share_leaves_their_difference():
+    def own(noise):
+        return additive(normals(100), 10, 10_000, losses=normals(100, seed=2), own_noise=noise)
+
+    run = run_of({("a", 10): own(0), ("b", 10): own(0.3)}, 100, one_mistake=0)
+    assert paired_curve(run, "a", "b").covariance[0, 0] < 0.01 * variance_of(run)
+
+
+def test_few_repeats_cannot_show_that_the_training_rows_do_not_matter():
+    def training_part(seed):
+        own = additive(normals(400), 8, 60, seed=seed)
+        return variance_of(run_of({("a", 8): own}, 400)) - stats.sem(own.errors) ** 2
+
+    assert min(map(training_part, range(20))) > 0.3 / 400
+
+
+def test_two_sizes_share_their_training_luck_as_nested_samples_do():
+    points = {("a", m): additive(normals(400), m, 8000, seed=m) for m in (4, 16)}
+    (small, shared), (_, large) = model_curve(run_of(points, 400), "a").covariance
+    assert shared / np.sqrt(small * large) == pytest.approx(np.sqrt(4 / 16), abs=0.03)
