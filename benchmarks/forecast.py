@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from corpus import corpus_tables
 from measuring import cached, curves
-from scipy.optimize import minimize
+from scipy.optimize import minimize_scalar
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.law import Law, Weights
@@ -34,7 +34,7 @@ TIMES = 2, 8
 DEFAULTS = "logistic-l2", "naive-bayes", "hybrid"
 FITTED_ON = DEFAULTS[:2]  # the other cases have no part in the constants
 DOUBTS = np.arange(0, 1, 0.05)
-COVERAGE = 0.93  # that the doubt is fitted to; the last few misses would double every width
+COVERAGE = 0.92  # that the doubt is fitted to; the last few misses would double every width
 LAST_SIZES = 7  # a forecast reads no more
 
 
@@ -103,12 +103,10 @@ def fit_weights(asked: Sequence[Question]) -> Weights:
     """The least mean absolute error at the largest multiple, then the least doubt that covers."""
     truth = np.array([question.truth[-1] for question in asked])
     laws = [(question.law, question.sizes[-1]) for question in asked]
-    parts = np.array(
-        [(1 - (m / law.anchor) ** -law.exponent) * np.r_[law.gap, law.fall] for law, m in laws]
-    )
-    fit = minimize(lambda w: np.abs(parts @ w - truth).mean(), [0.5, 0.5], method="Nelder-Mead")
+    sums = np.array([(1 - (m / k.anchor) ** -k.exponent) * (k.gap + k.fall) for k, m in laws])
+    fit = minimize_scalar(lambda weight: np.abs(weight * sums - truth).mean(), bounds=(0, 1))
     for doubt in DOUBTS:
-        weights = Weights(*fit.x, doubt)
+        weights = Weights(fit.x, doubt)
         low, _, high = np.transpose([question.gains(weights)[:, -1] for question in asked])
         if np.mean((low <= truth) & (truth <= high)) >= COVERAGE:
             break
@@ -151,7 +149,7 @@ def main() -> None:
     training = [question for case in FITTED_ON for question in asked[case]]
     names = list(measured[FITTED_ON[0]])
     weights = {name: fit_weights([q for q in training if q.table != name]) for name in names}
-    print("gap, fall and doubt on all tables:", np.round(fit_weights(training), 2))
+    print("drop and doubt on all tables:", np.round(fit_weights(training), 2))
     print(pd.concat({case: scores(own, weights) for case, own in asked.items()}).round(4))
     if set(DEFAULTS) <= set(measured):
         found = [row for name in names for row in regrets([measured[k][name] for k in DEFAULTS])]

@@ -27,9 +27,8 @@ PACE_DOUBT = 1.5  # the interval allows an exponent this many times smaller or l
 class Weights(NamedTuple):
     """benchmarks/forecast.py fits these, and scores each table with a fit to the others."""
 
-    gap: float = 0.32  # in the drop
-    fall: float = 0.44
-    doubt: float = 0.45  # the share of the drop that is in doubt, however large the table
+    drop: float = 0.36  # of gap + fall; a regular model's gap is twice its drop, which gives 1/3
+    doubt: float = 0.55  # the share of the drop that is in doubt, however large the table
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,9 @@ class Law:
 
     def gains(self, sizes: Floats) -> Floats:
         """(3, sizes): the least, the expected and the most that the error falls from M to each."""
-        from_gap, from_fall = self.weights.gap * self.gap, self.weights.fall * self.fall
-        misfit = self.weights.doubt * (from_gap + abs(from_fall))
-        doubt = np.linalg.norm([misfit, from_gap - from_fall, self.weights.fall * self.fall_margin])
-        drops = from_gap + from_fall + np.array([[-doubt], [0], [doubt]])
+        misfit = self.weights.doubt * (self.gap + abs(self.fall))
+        doubt = np.linalg.norm([misfit, self.gap - self.fall, self.fall_margin])
+        drops = self.weights.drop * (self.gap + self.fall + np.array([[-doubt], [0], [doubt]]))
         # As steep a start at another pace ends that much nearer or farther.
         paces = PACE_DOUBT ** (np.sign(drops) * [[1], [0], [-1]])
         progress = 1 - (sizes / self.anchor) ** -(self.exponent * paces)

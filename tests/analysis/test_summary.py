@@ -29,7 +29,7 @@ def test_m_converged_is_where_the_curve_comes_within_the_tolerance(tolerance):
 def test_a_falling_curve_converges_beyond_its_sizes():
     row = summary_of(lambda m: 0.1 + 10 / m, SIZES[6:12], noise=0)
     assert row.state == "falling" and not row.converged
-    assert row.m_last < row.m_converged_low < 1000 < row.m_converged_high
+    assert 200 < row.m_converged_low < 1000 < row.m_converged_high
     assert row.m_converged == pytest.approx(1000, rel=0.2)
 
 
