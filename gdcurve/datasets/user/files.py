@@ -86,7 +86,7 @@ def _encoding(content: bytes) -> str | None:
     import chardet
 
     first = 0 if content.isascii() else int(np.argmax(np.frombuffer(content, np.int8) < 0))
-    sample = content[max(0, first - 256) // 4 * 4 : first + _OPENING]  # UTF-32 has four-byte units
+    sample = content[max(0, first - 256) // 4 * 4 : first + 2**18]  # UTF-32 has four-byte units
     runs = re.search(rb"[\x80-\xff]{3}|(?:[\x80-\xff].){3}", sample)
     among = _ENCODINGS + _SCRIPTS * bool(runs)
     return chardet.detect(sample, include_encodings=among)["encoding"]

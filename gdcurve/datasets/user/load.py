@@ -12,8 +12,8 @@ from gdcurve.datasets import dependence
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import limits, report
 from gdcurve.datasets.user.columns import CATEGORICAL, TEXT
+from gdcurve.datasets.user.features import FeatureColumns
 from gdcurve.datasets.user.files import default_name, of_frame, read_file
-from gdcurve.datasets.user.inputs import Inputs
 from gdcurve.datasets.user.matrices import side_by_side
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.target import read_target
@@ -46,7 +46,7 @@ def load_table(
         sheets[index] = replace(part, frame=frame if keep.all() else frame[keep])
 
     told = (unwanted or {}) | dict.fromkeys(sheet.index, "the index") | told
-    features = Inputs(sheets, told, options)
+    features = FeatureColumns(sheets, told, options)
     blocks, remarks = word_presence(features.texts)
     if sheet.sparse is not None:
         blocks.append(vstack([s.sparse[s.frame.index] for s in sheets if s.sparse is not None]))

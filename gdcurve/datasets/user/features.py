@@ -19,7 +19,7 @@ _EXTREME = 2.0**100  # far beyond this or its inverse, powers of a value overflo
 _EXAMINED_CELLS = 50
 
 
-class Inputs:
+class FeatureColumns:
     """`sheets` are the training rows, which decide each column's kind, and any test rows.
     `told` is what options say of a column: its kind, why it is left out, or '' for "use it"."""
 
