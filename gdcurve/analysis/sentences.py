@@ -156,9 +156,10 @@ class Narrator:
         first, second = pair[0], pair[-1]
         if first is second or first.tolerance != second.tolerance or not all(map(_rows, pair)):
             return "; ".join(map(_converging, pair)) + "."
-        ratio = with_interval(*rows_ratio(first, second), times)
-        ratio = f": {ratio} times as many" if ratio else ""
-        return f"{_converging(first)}, and {second.model} {_rows(second)}{ratio}."
+        ratio, low, high = rows_ratio(first, second)
+        telling = low > 1 or not isnan(ratio)
+        many = f": {with_interval(ratio, low, high, times)} times as many" if telling else ""
+        return f"{_converging(first)}, and {second.model} {_rows(second)}{many}."
 
     def _ending(self) -> str:
         best, noun = self.best, self.run.metric.label()
