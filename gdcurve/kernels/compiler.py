@@ -6,15 +6,15 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# No fast-math: a kernel must round alike whether it was just compiled or came from the cache.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
 
 
@@ -44,13 +44,36 @@ def kernel(function: Function) -> Function:
         config.CACHE_DIR = previous
 
 
+class _Unbuilt(codegen.JITCodeLibrary):
+    """Code that is optimised and built only as part of a kernel, and not again at each level."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._codegen = SimpleNamespace(set_env=lambda *_: None)  # nothing was built to point at it
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _PartCompiler(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+        super().__init__(typing, target, _Unbuilt(target.codegen(), "part"), *others)
+
+
 def inner_loop(function: Function) -> Function:
     """A part of a kernel. It allocates nothing, and so can do without counting references.
 
     For the same reason, only another inner loop may call one that returns arrays.
     """
     options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
-    return numba.njit(**options, **_OPTIONS)(function)
+    return numba.njit(pipeline_class=_PartCompiler, **options, **_OPTIONS)(function)
 
 
 @contextmanager

@@ -30,7 +30,6 @@ class Metric:
     noun: ClassVar[str]
     least: ClassVar[float] = 0.0
     most: ClassVar[float] = 1.0
-    guess: ClassVar[str] = "guessing without the features"  # what the baseline does
     published: ClassVar[bool] = False  # the paper's curves are of this metric
     equal_priors: ClassVar[bool] = False  # models decide as if the classes were equally common
     spared_rows: ClassVar[int] = 0  # of each class, that no training set may take
@@ -110,7 +109,6 @@ class Metric:
 
 class ErrorRate(Metric):
     name = noun = "error"
-    guess = "always the commonest class"
     published = True
     more_telling = "auc"
 
@@ -120,7 +118,6 @@ class Cost(Metric):
 
     name, noun = "cost", "mean cost"
     least, most = -inf, inf
-    guess = "always the cheapest class"
     more_telling = "auc"
 
     @property
