@@ -82,8 +82,9 @@ def class_sums(table: Stored, numbers: Ints, labels: Ints, block: Floats, levels
     for split in range(len(numbers)):
         for i in range(numbers.shape[1]):
             row, label = np.uint64(numbers[split, i]), np.uint64(labels[split, i])
-            for column in range(table.codes.shape[1]):
-                levels[split, label, table.codes[row, column]] += 1
+            counts, codes = levels[split, label], table.codes[row]
+            for column in range(len(codes)):
+                counts[codes[column]] += 1
             for e in range(table.starts[row], table.starts[row + np.uint64(1)]):
                 block[split, label, table.indices[e]] += table.data[e]
 

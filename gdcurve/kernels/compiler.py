@@ -10,7 +10,9 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
+from llvmlite import binding
 from numba.core import codegen, compiler, event
+from numba.core.types import unliteral
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,21 +36,27 @@ def _cache_folder() -> str | None:
 _CACHE = _cache_folder()
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use from Python, and keep the result on disk if there is a place."""
-    config: Any = numba.config
-    previous, config.CACHE_DIR = config.CACHE_DIR, _CACHE
-    try:
-        return numba.njit(cache=_CACHE is not None, **_OPTIONS)(function)
-    finally:
-        config.CACHE_DIR = previous
+class _KernelCode(codegen.JITCodeLibrary):
+    """Optimised once, as a whole, where numba would go over it three times.
 
-
-class _Unbuilt(codegen.JITCodeLibrary):
-    """Code that is optimised and built only as part of a kernel, and not again at each level."""
+    Loops are not unrolled: most are short, and already move a cache line at a time.
+    """
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr and "gdcurve" in function.name:
+                function.linkage = "internal"  # which frees its calls of unused arguments
+        options = binding.create_pipeline_tuning_options(speed_level=3)
+        options.loop_unrolling = options.loop_interleaving = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
+
+
+class _PartCode(_KernelCode):
+    """Optimised and built only within a kernel, and not again at each level of calls."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -62,18 +70,38 @@ class _Unbuilt(codegen.JITCodeLibrary):
         return 0
 
 
-class _PartCompiler(compiler.Compiler):
-    def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
-        super().__init__(typing, target, _Unbuilt(target.codegen(), "part"), *others)
+def _compiling_to(code: type[_KernelCode], **options: Any) -> Callable[[Function], Function]:
+    class Compiler(compiler.Compiler):
+        def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+            library = code(target.codegen(), "gdcurve")
+            library.enable_object_caching()
+            super().__init__(typing, target, library, *others)
+
+    return numba.njit(pipeline_class=Compiler, **options, **_OPTIONS)
+
+
+def kernel(function: Function, *, allocates: bool = False) -> Function:
+    """Compile on first use from Python, and keep the result on disk if there is a place."""
+    config: Any = numba.config
+    previous, config.CACHE_DIR = config.CACHE_DIR, _CACHE
+    try:
+        return _compiling_to(_KernelCode, cache=_CACHE is not None, _nrt=allocates)(function)
+    finally:
+        config.CACHE_DIR = previous
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A kernel that makes arrays, and so pays for counting references to each view of one."""
+    return kernel(function, allocates=True)
 
 
 def inner_loop(function: Function) -> Function:
-    """A part of a kernel. It allocates nothing, and so can do without counting references.
-
-    For the same reason, only another inner loop may call one that returns arrays.
-    """
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
-    return numba.njit(pipeline_class=_PartCompiler, **options, **_OPTIONS)(function)
+    """A part of a kernel. It allocates nothing, and an allocating kernel gets no array from it."""
+    part: Any = _compiling_to(_PartCode, no_cpython_wrapper=True, _nrt=False)(function)
+    for_types = part.get_call_template
+    # Else it is compiled anew for each constant that it is given.
+    part.get_call_template = lambda kinds, named: for_types([*map(unliteral, kinds)], named)
+    return part
 
 
 @contextmanager

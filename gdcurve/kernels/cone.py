@@ -18,15 +18,19 @@ from gdcurve.kernels.products import clear, mix
 from gdcurve.kernels.softmax import leads, separates
 from gdcurve.kernels.solver import DIRECTION, GRADIENT, WEIGHTS, State
 from gdcurve.kernels.vectors import (
+    TAG_MASK,
+    UNIT_TAG,
     aligned,
     fma,
     greatest,
     lanes,
     load,
     maximum,
+    minimum,
     shaped,
     store,
-    where,
+    tagged,
+    whole,
     zeros_for,
 )
 
@@ -45,7 +49,7 @@ class Sampler(NamedTuple):
     products: Floats  # (slots, GROUP, m): of a group of rows with every row
     held: Ints  # the group in each slot
     group: Floats  # flat (GROUP, width)
-    counting: Floats  # 0, 1, 2 and so on, for one vector
+    counting: Floats  # the tags 0, 1, 2 and so on, for one vector
 
 
 def sampler_for(room: Design, outputs: int, turns: int, seed: int) -> Sampler:
@@ -61,7 +65,7 @@ def sampler_for(room: Design, outputs: int, turns: int, seed: int) -> Sampler:
         np.empty((slots, GROUP, length)),
         np.empty(slots, np.int64),
         aligned((GROUP * len(room.centres),)),
-        np.arange(float(len(aligned((1,))))),
+        np.arange(float(whole(1))) + UNIT_TAG,
     )
 
 
@@ -87,29 +91,27 @@ def _travel(design: Design, targets: Floats, labels: Ints, sampler: Sampler) -> 
     time, push, own, rival, gram = 0.0, 0.0, 0, 0, design.dense[0]
     for _ in range(MOST_BOUNCES):
         # Move on to the wall, turn, and find the wall whose margin is closing fastest for its size.
-        fastest = wall = zeros_for(margins)
+        fastest, places = zeros_for(margins), load(counting, 0)
         for k in range(outputs):
             # With two classes, own - rival is ±1, and a row's side of the hyperplane is 2 y - 1.
             offset = (k == rival) - (k == own) if outputs > 1 else rival - own
             a, b, sign = (own, rival, 1.0) if outputs > 1 else (0, 0, float(own - rival))
-            other, places = -1.0 if outputs > 1 else sign, load(counting, 0) + k * length
+            other = -1.0 if outputs > 1 else sign
             for i in range(0, length, lanes(margins)):
-                overlap = fma(
-                    sign, load(targets, (a, i)), fma(other, load(targets, (b, i)), offset)
-                )
+                overlap = fma(other, load(targets, (b, i)), offset)
+                overlap = fma(sign, load(targets, (a, i)), overlap) * load(gram, i)
                 speed = load(speeds, (k, i))
                 margin = fma(time, speed, load(margins, (k, i)))
-                speed = fma(push, overlap * load(gram, i), speed)
+                speed = fma(push, overlap, speed)
                 store(margins, (k, i), margin)
                 store(speeds, (k, i), speed)
-                closing = speed / maximum(margin, TOUCHING)
-                wall = where(fastest > closing, places, wall)
-                fastest = where(fastest > closing, closing, fastest)
+                closing = speed / minimum(0.0 - margin, -TOUCHING)
+                fastest = maximum(tagged(closing, places), fastest)
                 places += lanes(margins)
-        urgency = greatest(0.0 - fastest)
-        if not urgency > 0:
+        urgency = np.float64(greatest(fastest))
+        if not urgency > TOUCHING:
             return True
-        row, k = int(greatest(where(fastest == -urgency, wall, 0.0))), 0
+        row, k = urgency.view(np.int64) & TAG_MASK, 0
         if outputs > 1:
             k, row = divmod(row, length)
         number = row // GROUP
@@ -119,7 +121,7 @@ def _travel(design: Design, targets: Floats, labels: Ints, sampler: Sampler) -> 
             _compute_products(design, number * GROUP, group, products[slot])
         gram, own = products[slot, row % GROUP], labels[row]
         rival = k if outputs > 1 else 1 - own
-        time, push = 1 / urgency, -speeds[k, row] / gram[row]
+        time, push = max(margins[k, row], 0.0) / -speeds[k, row], -speeds[k, row] / gram[row]
         if outputs > 1:
             pushes[own, row] += push
             pushes[rival, row] -= push
@@ -150,7 +152,7 @@ def sample_cone(design: Design, state: State, labels: Ints, sampler: Sampler) ->
         leads(scores, targets, sampler.margins)
         clear(sampler.pushes)
         arrived = _travel(design, targets, labels, sampler)
-        add_rows(design, sampler.pushes, shaped(pushed, len(scores), length), np.int64(0))
+        add_rows(design, sampler.pushes, shaped(pushed, len(scores), length), 0)
         mix(velocity, 1.0, velocity, 1.0, pushed)
         multiply(design, velocity, change)
         if arrived and separates(change, targets, design.m, sampler.margins):

@@ -8,22 +8,26 @@ Weights are flat (outputs, width), and scores are (outputs, m), each padded to w
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.columns import Stored
 from gdcurve.kernels.compiler import inner_loop
-from gdcurve.kernels.products import add_dots, add_entries, add_product, clear, dot, mix
+from gdcurve.kernels.products import add_dots, add_entries, clear, dot, mix, product
 from gdcurve.kernels.vectors import aligned, lanes, shaped, whole
 
-RARE = 1 / 12  # of the rows; a stored entry costs as much as twelve cells of a whole column
+RARE = 1 / 8  # of the rows; a stored entry costs as much as eight cells of a whole column
 FEWEST_RARE = 16  # columns; fewer are not worth a second way of storing them
-ABSENT = -1
+SAMPLED_ROWS = 2000  # enough to tell the rare numeric columns from the common ones
+TILE_ROWS = 16  # that are turned into columns together, while they are in the cache
+ABSENT = 2**32 - 1  # places are unsigned, which spares each look-up a test for a negative index
 
 
 class Layout(NamedTuple):
     """Where the table's design columns go in X."""
 
-    places: Ints  # for each of them; ABSENT until a training row has it
+    table: Stored  # with the rare numeric columns moved into the sparse block, by design column
+    places: Ints  # for each design column; ABSENT until a training row has it
     origins: Ints  # the reverse
     common: int  # X's first columns, which are stored whole
     fixed: int  # those, and the rare numeric columns
@@ -42,34 +46,43 @@ class Design(NamedTuple):
 class Sets(NamedTuple):
     """A batch of training sets."""
 
-    table: Stored
-    numbers: Ints  # (splits, m) rows of the table
+    numbers: Ints  # (splits, m) uint32: rows of the table
     labels: Ints
     maps: Floats  # (splits, 3, p): fill, shift and scale
     stretch: Floats  # (splits or 1, width): a further factor for each design column
     layout: Layout
 
 
-def layout_for(shares: Floats, numeric: int, intercept: int) -> Layout:
-    """From the share of the table's rows in which each design column is not zero."""
-    rare = shares < RARE
+def layout_for(table: Stored, levels: int) -> Layout:
+    values, codes, starts, indices, data, intercept = table
+    (rows, p), sample = values.shape, values[:: max(1, len(values) // SAMPLED_ROWS)]
+    in_block = np.bincount(indices, minlength=intercept - p) / rows
+    in_level = np.bincount(codes.ravel(), minlength=levels) / rows
+    rare = np.concatenate([(sample != 0).mean(axis=0), in_block, [1], in_level]) < RARE
     rare &= np.count_nonzero(rare) >= FEWEST_RARE
-    rank = np.where(rare, 2 + (np.arange(len(shares)) >= numeric), 1)
+    rank = np.where(rare, 2 + (np.arange(len(rare)) >= p), 1)
     rank[intercept] = 0
-    origins = np.argsort(rank, kind="stable")
-    common, fixed = np.count_nonzero(rank < 2), np.count_nonzero(rank < 3)
-    places = np.full(len(shares), ABSENT)
+    origins = np.argsort(rank, kind="stable").astype(np.uint32)
+    common, fixed = int(np.count_nonzero(rank < 2)), int(np.count_nonzero(rank < 3))
+    places = np.full(len(rare), ABSENT, np.uint32)
     places[origins[:fixed]] = np.arange(fixed)
-    return Layout(places, origins, int(common), int(fixed))
+
+    block = csr_array((data, indices + p, starts), (rows, intercept))
+    if fixed > common:
+        row, column = np.nonzero((values != 0) & rare[:p])
+        block += csr_array((values[row, column], (row, column)), block.shape)
+        values = np.ascontiguousarray(values[:, ~rare[:p]])
+    compressed = block.indptr.astype(np.uint32), block.indices.astype(np.uint32), block.data
+    return Layout(Stored(values, codes, *compressed, intercept), places, origins, common, fixed)
 
 
 def room_for(sets: Sets, dtype: type) -> Design:
     """Memory for the largest of the sets. `build` fills it."""
-    table, layout, m = sets.table, sets.layout, sets.numbers.shape[1]
+    table, layout, m = sets.layout.table, sets.layout, sets.numbers.shape[1]
     entries = 0
     if layout.common < len(layout.places):
-        in_block = (table.starts[sets.numbers + 1] - table.starts[sets.numbers]).sum(axis=1)
-        entries = m * (layout.fixed - layout.common + table.codes.shape[1]) + int(in_block.max())
+        in_block = table.starts[sets.numbers + 1] - table.starts[sets.numbers]
+        entries = m * table.codes.shape[1] + int(in_block.sum(axis=1).max())
     width = min(len(layout.places), layout.fixed + entries)
     # Rows that are a power of two apart would compete for the same few lines of the cache.
     length = whole(m, dtype) + (whole(m, dtype) % 128 == 0)
@@ -80,48 +93,68 @@ def room_for(sets: Sets, dtype: type) -> Design:
 
 
 @inner_loop
-def build(sets: Sets, split: int, room: Design) -> Design:
-    """The split's X, in `room`. Call `release` when done with it."""
-    table, (places, origins, common, fixed) = sets.table, sets.layout
-    dense, rows, columns, values, centres, m, _ = room
+def _fill_numbers(sets: Sets, split: int, dense: Floats) -> None:
+    """The common numeric columns, which follow the ones."""
+    table, origins = sets.layout.table.values, sets.layout.origins
     maps, stretch = sets.maps[split], sets.stretch[split % len(sets.stretch)]
-    p, count, width = table.values.shape[1], np.uint64(0), fixed
-    if table.codes.shape[1] or len(table.data):
-        clear(dense)
-    for j in range(p):
-        centres[places[j]] = maps[1, j] * maps[2, j] * stretch[j] * (places[j] >= common)
+    for first in range(0, sets.numbers.shape[1], TILE_ROWS):
+        tile = sets.numbers[split, first : first + TILE_ROWS]
+        for column in range(table.shape[1]):
+            out, j = dense[1 + column, first:], origins[1 + column]
+            fill, shift, scale = maps[0, j], maps[1, j], maps[2, j] * stretch[j]
+            for i in range(len(tile)):
+                value = table[tile[i], column]
+                out[i] = ((value if value == value else fill) - shift) * scale
+
+
+@inner_loop
+def _fill_others(sets: Sets, split: int, room: Design) -> tuple[int, int]:
+    """The levels and the sparse block. Returns the count of entries, and the width."""
+    table, places, origins, common, width = sets.layout
+    dense, rows, columns, values, _, m, _ = room
+    maps, stretch = sets.maps[split], sets.stretch[split % len(sets.stretch)]
+    q, count = table.codes.shape[1], 0
     for i in range(m):
         row = sets.numbers[split, i]
-        dense[0, i] = 1
-        for j in range(p):
-            value, place = table.values[row, j], np.uint64(places[j])
-            value = value if value == value else maps[0, j]
-            if place < common:
-                dense[place, i] = (value - maps[1, j]) * maps[2, j] * stretch[j]
-            else:
-                rows[count], columns[count] = i, place
-                values[count] = value * maps[2, j] * stretch[j]
-                count += np.uint64(value != 0)
-        first, q = table.starts[row], table.codes.shape[1]
-        for e in range(q + table.starts[row + 1] - first):
+        for e in range(q + table.starts[row + 1] - table.starts[row]):
             if e < q:
-                j, value = table.intercept + 1 + table.codes[row, e], 1.0
+                j, value = np.uint32(table.intercept + 1 + table.codes[row, e]), 1.0
             else:
-                j, value = p + table.indices[first + e - q], table.data[first + e - q]
+                entry = np.uint32(table.starts[row] + np.uint32(e - q))
+                j, value = table.indices[entry], table.data[entry]
+                if j < maps.shape[1]:
+                    value = (value if value == value else maps[0, j]) * maps[2, j]
             if places[j] == ABSENT:
                 places[j], origins[width] = width, j
                 width += 1
             # Written to both stores, since a branch here could not be predicted.
-            dense[min(places[j], common), i] = values[count] = value * stretch[j]
-            rows[count], columns[count] = i, places[j]
-            count += np.uint64(places[j] >= common)
-    end = np.int64(count)
-    while end % 4:
-        rows[end], columns[end], values[end] = m - 1, width - 1, 0
-        end += 1
+            place, slot = places[j], np.uint64(count)
+            dense[min(place, np.uint32(common)), i] = values[slot] = value * stretch[j]
+            rows[slot], columns[slot] = i, place
+            count += place >= common
+    return count, width
+
+
+@inner_loop
+def build(sets: Sets, split: int, room: Design) -> Design:
+    """The split's X, in `room`. Call `release` when done with it."""
+    (dense, rows, columns, values, centres, m, _), layout = room, sets.layout
+    maps, stretch = sets.maps[split], sets.stretch[split % len(sets.stretch)]
+    if layout.common > 1 + layout.table.values.shape[1]:
+        clear(dense)
+    count, width = _fill_others(sets, split, room)
+    _fill_numbers(sets, split, dense)
+    for i in range(m):
+        dense[0, i] = 1
+    for place in range(layout.common, layout.fixed):
+        j = layout.origins[place]
+        centres[place] = maps[1, j] * maps[2, j] * stretch[j]
+    while count % 4:
+        rows[count], columns[count], values[count] = m - 1, width - 1, 0
+        count += 1
     length = width + -width % lanes(dense)
-    whole_columns = shaped(dense, common, dense.shape[1])
-    return Design(whole_columns, rows, columns, values[:end], centres[:length], m, width)
+    whole_columns = shaped(dense, layout.common, dense.shape[1])
+    return Design(whole_columns, rows, columns, values[:count], centres[:length], m, width)
 
 
 @inner_loop
@@ -144,10 +177,10 @@ def export(sets: Sets, split: int, design: Design, weights: Floats, out: Floats)
 def multiply(design: Design, weights: Floats, scores: Floats) -> None:
     """scores = weights Xᵀ"""
     by_output, ones = shaped(weights, len(scores), len(design.centres)), design.dense[0]
-    for k in range(len(scores)):
-        mix(scores[k], -dot(design.centres, by_output[k]), ones, 0.0, ones)
+    product(scores, by_output, design.dense)
+    for k in range(len(scores) if design.width > len(design.dense) else 0):
+        mix(scores[k], 1.0, scores[k], -dot(design.centres, by_output[k]), ones)
         add_entries(scores[k], design.rows, design.values, by_output[k], design.columns)
-    add_product(scores, by_output, design.dense)
 
 
 @inner_loop

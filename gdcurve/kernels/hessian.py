@@ -13,7 +13,7 @@ from gdcurve.kernels.blas import LOWER, PLAIN, TRANSPOSED, potrf, trsv
 from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.design import Design, add_rows
 from gdcurve.kernels.products import BLAS_COLUMNS, clear, dot, mix
-from gdcurve.kernels.vectors import aligned, lanes, load, shaped, store, zeros_for
+from gdcurve.kernels.vectors import aligned, lanes, load, shaped, store, total, zeros_for
 
 DIAGONAL, BLOCKS, COUPLED = 0, 1, 2
 MOST_CELLS = 1 << 23  # of a factored Hessian; a larger one never repays its cost
@@ -23,6 +23,7 @@ LEAST_PENALTY = 1e-10  # keeps a free intercept, or a plain fit's dependent colu
 
 class Preconditioner(NamedTuple):
     diagonal: Floats  # (width,)
+    means: Floats
     factors: Floats  # flat Cholesky factors
     gram: Floats  # flat (width, width)
     curvatures: Floats  # (m,)
@@ -36,7 +37,7 @@ def preconditioner_for(room: Design, outputs: int, cells: int = MOST_CELLS) -> P
     dtype, width, (common, length) = room.dense.dtype, len(room.centres), room.dense.shape
     cells = min(cells, (outputs * width) ** 2)
     return Preconditioner(
-        aligned((width,), dtype),
+        *aligned((2, width), dtype),
         np.empty(cells, dtype),
         np.empty(min(cells, width**2), dtype),
         aligned((length,), dtype),
@@ -65,17 +66,40 @@ def cost_in_steps(design: Design, outputs: int, kind: int, cells: int) -> int:
 
 
 @inner_loop
-def set_diagonal(design: Design, penalty: float, outputs: int, diagonal: Floats) -> None:
-    """The root of the Hessian's diagonal at zero weights. The whole of it overrates rare words."""
-    clear(diagonal[: len(design.centres)])
+def set_diagonal(
+    design: Design, probabilities: Floats, penalties: Floats, work: Preconditioner
+) -> None:
+    """The Hessian's diagonal for centred columns, at the classes' mean curvature.
+
+    Each entry is drawn halfway to the typical one, since it says little about correlated columns.
+    """
+    (outputs, n), curvatures, length = probabilities.shape, work.curvatures, len(design.centres)
+    for i in range(0, n, lanes(curvatures)):
+        sums = zeros_for(curvatures)
+        for k in range(outputs):
+            sums += load(probabilities, (k, i)) * (1.0 - load(probabilities, (k, i)))
+        store(curvatures, i, sums * (1 / outputs) * load(design.dense, i))
+    means, squares = work.means[:length], work.diagonal[:length]
+    add_rows(design, shaped(curvatures, 1, n), shaped(means, 1, length), 0)
+    weight = np.float64(means[0])
+    clear(squares)
     for j in range(len(design.dense)):
-        diagonal[j] = dot(design.dense[j], design.dense[j])
+        sums = zeros_for(curvatures)
+        for i in range(0, n, lanes(curvatures)):
+            x = load(design.dense, (j, i))
+            sums += x * x * load(curvatures, i)
+        squares[j] = total(sums)
     for e in range(len(design.values)):
-        j, value = design.columns[e], design.values[e]
-        diagonal[j] += value * (value - 2 * design.centres[j])
-    for j in range(design.width):
-        squares = max(0.0, diagonal[j] + design.m * design.centres[j] ** 2)
-        diagonal[j] = 1 / np.sqrt(squares / max(4, outputs) + penalty)
+        squares[design.columns[e]] += design.values[e] ** 2 * curvatures[design.rows[e]]
+    means[0], squares[0] = 0, 1 / (weight + penalties[0] + LEAST_PENALTY)
+    typical = 0.0
+    for j in range(1, design.width):
+        means[j] /= weight
+        spread = squares[j] - weight * (means[j] + design.centres[j]) ** 2
+        squares[j] = max(0.0, spread) + penalties[j]
+        typical += squares[j] / (design.width - 1)
+    for j in range(1, design.width):
+        squares[j] = 1 / np.sqrt(squares[j] * typical)
 
 
 @inner_loop
@@ -137,8 +161,11 @@ def precondition(work: Preconditioner, kind: int, width: int, vector: Floats) ->
     size, stride = (width, length) if kind == BLOCKS else (vector.size, vector.size)
     for k in range(1 if kind == COUPLED else outputs):
         if kind == DIAGONAL:
+            own, means = vector[k], work.means[:length]
+            mix(own, 1.0, own, -np.float64(own[0]), means)
             for j in range(0, length, lanes(vector)):
-                store(vector, (k, j), load(vector, (k, j)) * load(work.diagonal, j))
+                store(own, j, load(own, j) * load(work.diagonal, j))
+            own[0] -= dot(own, means)
         else:
             matrix = work.factors[k * length * length :]
             trsv(LOWER, PLAIN, PLAIN, size, matrix, stride, vector[k], 1)

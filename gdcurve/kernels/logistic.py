@@ -8,7 +8,7 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import inner_loop, kernel
 from gdcurve.kernels.cone import Sampler, sample_cone
 from gdcurve.kernels.design import ABSENT, Design, Sets, build, export, multiply, release
-from gdcurve.kernels.hessian import DIAGONAL, Preconditioner, set_diagonal
+from gdcurve.kernels.hessian import DIAGONAL, Preconditioner
 from gdcurve.kernels.plain_newton import maximise_likelihood
 from gdcurve.kernels.products import clear, dot
 from gdcurve.kernels.softmax import move, set_targets
@@ -54,6 +54,15 @@ def _start(design: Design, state: State, labels: Ints, at_prior: bool) -> None:
     move(state.scores, 1.0, state.change, state.probabilities)
 
 
+@inner_loop
+def _draw_absent_levels(sets: Sets, split: int, sampler: Sampler, out: Floats) -> None:
+    """No training row bounds the weight of a level that none has."""
+    stretch = sets.stretch[split % len(sets.stretch)]
+    for j in range(sets.layout.table.intercept + 1, out.shape[1]):
+        for k in range(len(out) if sets.layout.places[j] == ABSENT else 0):
+            out[k, j] = sampler.generator.standard_normal() * stretch[j]
+
+
 @kernel
 def fit_batch(sets: Sets, path: Path, sampler: Sampler | None, memory: Memory, fits: Fits) -> None:
     """Separable sets are sampled if the sampler has turns. A penalty of 0 takes plain Newton steps.
@@ -61,38 +70,30 @@ def fit_batch(sets: Sets, path: Path, sampler: Sampler | None, memory: Memory, f
     Both need double precision. In single precision, `sampler` is None and they are not compiled.
     """
     for split in range(len(sets.numbers)):
-        _fit(sets, split, path, sampler, memory, fits)
-
-
-@inner_loop
-def _fit(
-    sets: Sets, split: int, path: Path, sampler: Sampler | None, memory: Memory, fits: Fits
-) -> None:
-    design, work = build(sets, split, memory.room), memory.preconditioner
-    state, labels, kind = fitted_to(design, memory.state), sets.labels[split], np.int64(DIAGONAL)
-    outputs, separating, plain = len(state.scores), np.bool_(False), path.penalties[0] == 0
-    outcome = 0
-    _start(design, state, labels, not plain)
-    if sampler is not None:
-        separating = sampler.turns > 0
-        if plain:
-            outcome = maximise_likelihood(design, state, work, separating)
-    for number in range(len(path.penalties)):
-        if not plain:
-            for j in range(design.width):
-                state.penalties[j] = path.penalties[number] if j else path.intercept_penalty
-            if number == 0:
-                set_diagonal(design, path.penalties[0], outputs, work.diagonal)
-            outcome, kind = minimise(design, state, work, kind, path.gaps[number], separating)
-        fits.outcomes[number, split], out = outcome, fits.weights[number, split]
-        if sampler is not None and outcome == SEPARATED:
-            fits.rejected[split] = sample_cone(design, state, labels, sampler)
-            stretch = sets.stretch[split % len(sets.stretch)]
-            for j in range(sets.table.intercept + 1, out.shape[1]):
-                for k in range(outputs if sets.layout.places[j] == ABSENT else 0):
-                    out[k, j] = sampler.generator.standard_normal() * stretch[j]  # no row bounds it
-        export(sets, split, design, state.vectors[WEIGHTS], out)
-        for k in range(outputs):
-            for i in range(fits.probabilities.shape[3]):
-                fits.probabilities[number, split, k, i] = state.probabilities[k, i]
-    release(sets.layout, design)
+        design, work = build(sets, split, memory.room), memory.preconditioner
+        state, labels, kind = (
+            fitted_to(design, memory.state),
+            sets.labels[split],
+            DIAGONAL,
+        )
+        outputs, separating, plain = len(state.scores), False, path.penalties[0] == 0
+        outcome = 0
+        _start(design, state, labels, not plain)
+        if sampler is not None:
+            separating = sampler.turns > 0
+            if plain:
+                outcome = maximise_likelihood(design, state, work, separating)
+        for number in range(len(path.penalties)):
+            if not plain:
+                for j in range(design.width):
+                    state.penalties[j] = path.penalties[number] if j else path.intercept_penalty
+                outcome, kind = minimise(design, state, work, kind, path.gaps[number], separating)
+            fits.outcomes[number, split], out = outcome, fits.weights[number, split]
+            if sampler is not None and outcome == SEPARATED:
+                fits.rejected[split] = sample_cone(design, state, labels, sampler)
+                _draw_absent_levels(sets, split, sampler, out)
+            export(sets, split, design, state.vectors[WEIGHTS], out)
+            for k in range(outputs):
+                for i in range(fits.probabilities.shape[3]):
+                    fits.probabilities[number, split, k, i] = state.probabilities[k, i]
+        release(sets.layout, design)

@@ -8,7 +8,7 @@ from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.vectors import fma, lanes, load, spread, store, total, zeros_for
 
 BLAS_ROWS, BLAS_COLUMNS = 12, 48  # on a smaller left factor, BLAS's copying outweighs its speed
-STREAMS = 16  # rows that are read side by side; the processor prefetches no more
+STREAMS = 24  # rows that are read side by side; the processor prefetches no more
 STRETCH = 64  # vectors of a row at a time, so that five rows stay in the nearest cache
 
 
@@ -34,19 +34,22 @@ def dot(x: Floats, y: Floats) -> float:
 
 
 @inner_loop
-def add_product(out: Floats, left: Floats, right: Floats) -> None:
-    """out += left right. `left` may have more rows and columns than that needs."""
+def product(out: Floats, left: Floats, right: Floats) -> None:
+    """out = left right. `left` may have more rows and columns than that needs."""
     rows, (depth, n) = len(out), right.shape
     if rows >= BLAS_ROWS and depth >= BLAS_COLUMNS:
-        gemm(PLAIN, PLAIN, n, rows, depth, 1.0, right, n, left, left.shape[1], 1.0, out, n)
+        gemm(PLAIN, PLAIN, n, rows, depth, 1.0, right, n, left, left.shape[1], 0.0, out, n)
         return
-    for first in range(0, depth, STREAMS):
-        last = min(depth, first + STREAMS)
-        for a in range(0, rows - 1, 4):  # four rows share each load; the last may be repeated
-            b, c, d = a + 1, min(a + 2, rows - 1), min(a + 3, rows - 1)
-            for i in range(0, n, lanes(out)):
-                s, t = load(out, (a, i)), load(out, (b, i))
-                u, v = load(out, (c, i)), load(out, (d, i))
+    streams = -(depth // (depth // -STREAMS))  # in equal parts
+    for first in range(0, depth, streams):
+        last = min(depth, first + streams)
+        for i in range(0, n if rows > 1 else 0, lanes(out)):
+            for a in range(0, rows - 1, 4):  # four rows share each load; the last may be repeated
+                b, c, d = a + 1, min(a + 2, rows - 1), min(a + 3, rows - 1)
+                s = t = u = v = zeros_for(out)
+                if first:
+                    s, t = load(out, (a, i)), load(out, (b, i))
+                    u, v = load(out, (c, i)), load(out, (d, i))
                 for j in range(first, last):
                     x = load(right, (j, i))
                     s, t = fma(spread(left, (a, j)), x, s), fma(spread(left, (b, j)), x, t)
@@ -56,7 +59,7 @@ def add_product(out: Floats, left: Floats, right: Floats) -> None:
                 store(out, (c, i), u)
                 store(out, (d, i), v)
         for i in range(0, n if rows % 4 == 1 else 0, lanes(out)):
-            s = load(out, (rows - 1, i))
+            s = load(out, (rows - 1, i)) if first else zeros_for(out)
             for j in range(first, last):
                 s = fma(spread(left, (rows - 1, j)), load(right, (j, i)), s)
             store(out, (rows - 1, i), s)

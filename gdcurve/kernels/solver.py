@@ -19,6 +19,7 @@ from gdcurve.kernels.hessian import (
     cost_in_steps,
     factor,
     precondition,
+    set_diagonal,
 )
 from gdcurve.kernels.products import dot, mix
 from gdcurve.kernels.softmax import derivatives, move, separates
@@ -27,6 +28,7 @@ from gdcurve.kernels.vectors import aligned, fma, lanes, load, shaped, store, to
 CONVERGED, SEPARATED, UNFINISHED = 0, 1, 2
 MEMORY = 6  # past steps that correct the preconditioner
 MOST_STEPS = 3000
+DIAGONAL_STEPS = (0, 8, 30, 100)  # it is set anew, as the curvature moves to the hardest rows
 SLOW_STEPS = 20  # a fit that takes more has classes that BLOCKS is wrong to keep apart
 FLAT_ENOUGH = 0.25  # a line search ends when this share of the slope is left
 MOST_GROWTH = 4.0  # of a step from one try to the next, since curvature can vanish
@@ -69,7 +71,7 @@ def fitted_to(design: Design, state: State) -> State:
 def find_gradient(design: Design, state: State, weights: Floats, gradient: Floats) -> None:
     outputs, length = len(state.scores), len(design.centres)
     mix(state.change, 1.0, state.probabilities, -1.0, state.targets)
-    add_rows(design, state.change, shaped(gradient, outputs, length), np.int64(0))
+    add_rows(design, state.change, shaped(gradient, outputs, length), 0)
     for first in range(0, len(gradient), length):
         for j in range(0, length, lanes(gradient)):
             pull = load(state.penalties, j) * load(weights, first + j)
@@ -142,9 +144,9 @@ def minimise(
     """
     vectors, outputs, cells = state.vectors, len(state.scores), len(work.factors)
     weights, gradient, direction = vectors[WEIGHTS], vectors[GRADIENT], vectors[DIRECTION]
-    cost = cost_in_steps(design, outputs, np.int64(BLOCKS), cells)
-    coupled_cost = cost_in_steps(design, outputs, np.int64(COUPLED), cells)
-    due, remembered, idle = 1 + cost, np.int64(0), 0
+    cost = cost_in_steps(design, outputs, BLOCKS, cells)
+    coupled_cost = cost_in_steps(design, outputs, COUPLED, cells)
+    due, remembered, idle = 1 + cost, 0, 0
     for steps in range(MOST_STEPS):
         find_gradient(design, state, weights, gradient)
         slot = remembered % MEMORY
@@ -153,6 +155,10 @@ def minimise(
             kind, due = (COUPLED, due + 1 + coupled_cost) if coupled else (BLOCKS, due + 2 + cost)
             if not factor(design, state.probabilities, state.penalties, kind, work):
                 kind = DIAGONAL
+                set_diagonal(design, state.probabilities, state.penalties, work)
+            remembered = 0
+        elif kind == DIAGONAL and steps in DIAGONAL_STEPS:
+            set_diagonal(design, state.probabilities, state.penalties, work)
             remembered = 0
         elif steps:
             turn = vectors[PAST + MEMORY + slot]

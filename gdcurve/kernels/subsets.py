@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.compiler import inner_loop, kernel
+from gdcurve.kernels.compiler import allocating_kernel, inner_loop
 
 ATTEMPTS = 100  # at setting groups aside, before a class is taken to be out of reach
 
@@ -41,7 +41,7 @@ def _next_of_shuffle(moved: Ints, place: int, end: int, uniform: float) -> tuple
     return item, other
 
 
-@kernel
+@allocating_kernel
 def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: Ints) -> None:
     """Fill `chosen` (splits, m) class by class: first how many rows, then which."""
     (members, bounds), (own, own_least, rest, rest_least) = classes, weights
@@ -73,7 +73,7 @@ def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: In
             moved[place] = 0
 
 
-@kernel
+@allocating_kernel
 def draw_groups(
     groups: Partition, labels: Ints, aside: tuple[int, int], seeds: Ints, chosen: Ints, used: Ints
 ) -> None:

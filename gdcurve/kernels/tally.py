@@ -6,8 +6,8 @@ import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.columns import Stored, gather
-from gdcurve.kernels.compiler import inner_loop, kernel
-from gdcurve.kernels.products import add_product
+from gdcurve.kernels.compiler import allocating_kernel, inner_loop, kernel
+from gdcurve.kernels.products import product
 from gdcurve.kernels.vectors import (
     fma,
     lanes,
@@ -35,27 +35,37 @@ class LinearFits(NamedTuple):
     """Linear fits, the rows that they score, and room for a tile of those."""
 
     table: Stored
-    weights: Floats  # (design columns, outputs · splits)
-    tile: Floats  # (rows, p)
+    weights: Floats  # (p numeric columns + the ones + the block + the levels, outputs · splits)
+    tile: Floats  # (rows, p + 1), whose last column is ones
     scores: Floats  # (rows, outputs · splits)
 
 
 @inner_loop
 def _score(fits: LinearFits, rows: Ints) -> None:
     table, weights, tile, scores = fits
-    p, n, first_level = table.values.shape[1], weights.shape[1], table.intercept + 1
-    for i in range(len(rows)):
-        row = rows[i]
-        first, last = table.starts[row], table.starts[row + 1]
-        for b in range(0, n, lanes(scores)):
-            sums = load(weights, (table.intercept, b))
-            for column in range(table.codes.shape[1]):
-                sums += load(weights, (first_level + table.codes[row, column], b))
-            for e in range(first, last):
-                sums = fma(spread(table.data, e), load(weights, (p + table.indices[e], b)), sums)
-            store(scores, (i, b), sums)
+    whole, n, first_level = tile.shape[1], weights.shape[1], table.intercept + 1
     gather(table.values, rows, tile)
-    add_product(shaped(scores, len(rows), n), tile, shaped(weights, p, n))
+    product(shaped(scores, len(rows), n), tile, shaped(weights, whole, n))
+    for i in range(len(rows) if len(weights) > whole else 0):
+        row = np.uint32(rows[i])
+        codes, first, last = table.codes[row], table.starts[row], table.starts[row + 1]
+        for b in range(0, n, 4 * lanes(scores)):  # four at once, to share the look-ups
+            c, d = min(b + lanes(scores), n - lanes(scores)), n - lanes(scores)
+            d, e = min(b + 2 * lanes(scores), d), min(b + 3 * lanes(scores), d)
+            s, t = load(scores, (i, b)), load(scores, (i, c))
+            u, v = load(scores, (i, d)), load(scores, (i, e))
+            for column in range(len(codes)):
+                j = first_level + codes[column]
+                s, t = s + load(weights, (j, b)), t + load(weights, (j, c))
+                u, v = u + load(weights, (j, d)), v + load(weights, (j, e))
+            for entry in range(np.int64(first), np.int64(last)):
+                j, x = whole + table.indices[entry], spread(table.data, entry)
+                s, t = fma(x, load(weights, (j, b)), s), fma(x, load(weights, (j, c)), t)
+                u, v = fma(x, load(weights, (j, d)), u), fma(x, load(weights, (j, e)), v)
+            store(scores, (i, b), s)
+            store(scores, (i, c), t)
+            store(scores, (i, d), u)
+            store(scores, (i, e), v)
 
 
 @inner_loop
@@ -66,10 +76,11 @@ def _decide(scores: Floats, costs: Floats, favourite: int, losses: Floats) -> No
     """
     n = len(losses)
     if len(scores) == n:
-        level = costs[favourite] if favourite >= 0 else (costs[0] + costs[1]) / 2
+        below, above = costs[0], costs[1]
+        level = costs[favourite] if favourite >= 0 else (below + above) / 2
         for b in range(0, n, lanes(losses)):
             score = load(scores, b)
-            store(losses, b, where(score > TIE, costs[1], where(score >= -TIE, level, costs[0])))
+            store(losses, b, where(score > TIE, above, where(score >= -TIE, level, below)))
         return
     for b in range(0, n, lanes(losses)):
         best = load(scores, b)
@@ -84,21 +95,22 @@ def _decide(scores: Floats, costs: Floats, favourite: int, losses: Floats) -> No
 
 
 @inner_loop
-def _add(losses: Floats, row: int, about: About, index: Index, sums: Sums) -> None:
+def _add(losses: Floats, row: np.uint32, about: About, index: Index, sums: Sums) -> None:
     """Add up one row's `losses` (splits,) over its tested copies, and its trained ones."""
     (labels, cells, copies, tested), (starts, trainers) = about, index
     test_sums, train_sums, by_row = sums
-    label, cell, over_splits = np.int64(labels[row]), np.int64(cells[row]), zeros_for(losses)
+    label, cell, count = np.uint32(labels[row]), np.uint32(cells[row]), copies[row]
+    own, is_tested, over_splits = test_sums[label], tested[cell], zeros_for(losses)
     for b in range(0, len(losses), lanes(losses)):
-        loss = copies[row] * load(losses, b) * load(tested, (cell, b))
-        store(test_sums, (label, b), load(test_sums, (label, b)) + loss)
+        loss = load(losses, b) * load(is_tested, b)
+        store(own, b, fma(count, loss, load(own, b)))
         over_splits += loss
-    held_out = total(over_splits)
+    held_out = count * total(over_splits)
     for entry in range(starts[row], starts[row + 1]):
-        b = trainers[entry]
+        b = trainers[np.uint64(entry)]
         train_sums[0, label, b] += losses[b]
-        train_sums[1, label, b] += losses[b] * tested[cell, b]
-        held_out -= losses[b] * tested[cell, b]
+        train_sums[1, label, b] += losses[b] * is_tested[b]
+        held_out -= losses[b] * is_tested[b]
     by_row[row] += held_out
 
 
@@ -109,14 +121,14 @@ def linear_scores(fits: LinearFits, rows: Ints) -> None:
 
 @kernel
 def decision_losses(scores: Floats, labels: Ints, rule: tuple[Floats, int], losses: Floats) -> None:
-    for i in range(len(labels)):
+    for i in range(len(scores)):
         _decide(scores[i], rule[0][labels[i]], rule[1], losses[i])
 
 
 @kernel
 def add_losses(losses: Floats, rows: Ints, about: About, index: Index, sums: Sums) -> None:
     for i in range(len(rows)):
-        _add(losses[i], rows[i], about, index, sums)
+        _add(losses[i], np.uint32(rows[i]), about, index, sums)
 
 
 @kernel
@@ -124,13 +136,13 @@ def add_linear_losses(
     fits: LinearFits, rows: Ints, rule: tuple[Floats, int], about: About, index: Index, sums: Sums
 ) -> None:
     """The three kernels above in one, on tiles that never leave the cache."""
-    losses = np.empty(sums[0].shape[1])
     for first in range(0, len(rows), len(fits.tile)):
         own = rows[first : first + len(fits.tile)]
         _score(fits, own)
         for i in range(len(own)):
-            _decide(fits.scores[i], rule[0][about[0][own[i]]], rule[1], losses)
-            _add(losses, own[i], about, index, sums)
+            row, losses = np.uint32(own[i]), fits.scores[i, : sums[0].shape[1]]  # in place
+            _decide(fits.scores[i], rule[0][np.uint32(about[0][row])], rule[1], losses)
+            _add(losses, row, about, index, sums)
 
 
 @kernel
@@ -152,7 +164,7 @@ def index_training(trained: Ints, about: About, index: Index, counts: tuple) -> 
             trainers[starts[row]] = split
 
 
-@kernel
+@allocating_kernel
 def misranked_share(
     scores: Floats, order: Ints, labels: Ints, held: Floats, target: int, by_row: Floats
 ) -> float:

@@ -20,6 +20,8 @@ from numba.np.arrayobj import populate_array
 BYTES = 64
 LARGEST_EXPONENT = 40.0  # beyond it, a probability is 0 or 1 to rounding
 TAYLOR_DEGREE = {32: 6, 64: 11}  # by bits: exp to rounding, within log(2) / 2 of zero
+TAG_MASK = (1 << 26) - 1  # a double's lowest bits, which leave it eight digits
+UNIT_TAG = 2.0**52  # a whole number added to this stands in the sum's lowest bits
 
 
 def whole(count: int, dtype: Any = float) -> int:
@@ -136,6 +138,14 @@ def _folding(combine: Callable) -> Callable:
     return fold
 
 
+def _tagged(builder: Any, values: Any, tags: Any) -> Any:
+    """Doubles whose lowest bits are the tags', so that a maximum also says where it was."""
+    patterns = [builder.bitcast(each, ir.VectorType(ir.IntType(64), 8)) for each in (values, tags)]
+    kept = builder.and_(patterns[0], _each(patterns[0], ~TAG_MASK))
+    tag = builder.and_(patterns[1], _each(patterns[1], TAG_MASK))
+    return builder.bitcast(builder.or_(kept, tag), values.type)
+
+
 def _exp(builder: Any, x: Any) -> Any:
     """2ⁿ · exp(x - n log 2). Adding `magic` rounds n, and leaves it in the lowest bits."""
     bits = BYTES * 8 // x.type.count
@@ -153,9 +163,9 @@ def _exp(builder: Any, x: Any) -> Any:
     return builder.fmul(series, scale)
 
 
-for _name, _instruction in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
+for _name, _method in ("add", "fadd"), ("sub", "fsub"), ("mul", "fmul"), ("truediv", "fdiv"):
     for _operator in getattr(operator, _name), getattr(operator, f"i{_name}"):
-        _define(_operator, 2, getattr(ir.IRBuilder, _instruction))
+        _define(_operator, 2, getattr(ir.IRBuilder, _method))
 for _operator, _sign in (operator.gt, ">"), (operator.ge, ">="), (operator.eq, "=="):
     _define(_operator, 2, _comparison(_sign))
 
@@ -163,9 +173,13 @@ fma = _named("fma", 3, _fma)  # a · b + c
 where = _named("where", 3, _where)
 maximum = _named("maximum", 2, _maximum)
 minimum = _named("minimum", 2, _minimum)
+tagged = _named("tagged", 2, _tagged)
 exp = _named("exp", 1, _exp)
 total = _named("total", 1, _folding(ir.IRBuilder.fadd), to_number=True)
 greatest = _named("greatest", 1, _folding(_maximum), to_number=True)
+
+
+_instruction: Callable[[Any], Any] = intrinsic  # whose own type would count the unnamed argument
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -178,7 +192,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.gep(array.data, [place], inbounds=True)
 
 
-@intrinsic
+@_instruction
 def load(_: Any, array: Any, place: Any) -> Any:
     """The vector that starts at `place`. Bytes become doubles."""
     result = Vector(array.dtype if isinstance(array.dtype, types.Float) else types.float64)
@@ -194,7 +208,7 @@ def load(_: Any, array: Any, place: Any) -> Any:
     return result(array, place), generate
 
 
-@intrinsic
+@_instruction
 def spread(_: Any, array: Any, place: Any) -> Any:
     """The number at `place`, in every lane."""
 
@@ -205,7 +219,7 @@ def spread(_: Any, array: Any, place: Any) -> Any:
     return Vector(array.dtype)(array, place), generate
 
 
-@intrinsic
+@_instruction
 def store(_: Any, array: Any, place: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = _as_vector(context, builder, values[2], value, Vector(array.dtype))
@@ -216,18 +230,18 @@ def store(_: Any, array: Any, place: Any, value: Any) -> Any:
     return types.none(array, place, value), generate
 
 
-@intrinsic
+@_instruction
 def zeros_for(_: Any, array: Any) -> Any:
     result = Vector(array.dtype)
     return result(array), lambda context, *_: ir.Constant(context.get_value_type(result), None)
 
 
-@intrinsic
+@_instruction
 def lanes(_: Any, array: Any) -> Any:
     return types.intp(array), lambda *_: cgutils.intp_t(Vector(array.dtype).lanes)
 
 
-@intrinsic
+@_instruction
 def shaped(_: Any, array: Any, rows: Any, columns: Any) -> Any:
     """The start of an array's memory as a matrix, at no cost."""
     result = types.Array(array.dtype, 2, "C")

@@ -120,6 +120,6 @@ def _spectrum(batch: Batch) -> Floats:
     else:
         blocks = [np.zeros(())] * count
         for rows in slices(m, len(batch) * n):
-            runs = np.array_split(batch.some(rows).features() - centre, count, axis=2)
-            blocks = [block + run.mT @ run for block, run in zip(blocks, runs, strict=True)]
+            bands = np.array_split(batch.some(rows).features() - centre, count, axis=2)
+            blocks = [block + band.mT @ band for block, band in zip(blocks, bands, strict=True)]
     return np.maximum(np.concatenate([np.linalg.eigvalsh(block) for block in blocks], axis=1), 0)

@@ -16,8 +16,8 @@ from gdcurve.models.base import Linear, Model
 from gdcurve.sampling.batch import Batch, Task
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
-GAP_A_ROW = 1e-6  # a step that gains less is taken to gain nothing, at a penalty of 1 or more
-GAP_POWER = 2 / 3  # a weaker penalty leaves flatter directions, and the gap shrinks as this power
+GAP_A_ROW = 1e-5  # a step that gains less is taken to gain nothing, at a penalty of 1 or more
+GAP_POWER = 0.8  # a weaker penalty leaves flatter directions, and the gap shrinks as this power
 SINGLE_CONDITION = 2e6  # single precision serves while the Hessian's condition stays below this
 SINGLE_PENALTY = 0.01  # and while the gap is far above its rounding
 
@@ -101,7 +101,8 @@ def fit_path(
     layout = batch.columns.layout
     layout = layout._replace(places=layout.places.copy(), origins=layout.origins.copy())
     stretch = np.ones((1, batch.width)) if stretch is None else stretch
-    sets = Sets(batch.columns.stored, batch.numbers, batch.labels, batch.maps, stretch, layout)
+    numbers = batch.numbers.astype(np.uint32)
+    sets = Sets(numbers, batch.labels, batch.maps, stretch, layout)
     single = _suits_single_precision(batch, min(penalties))
     room = room_for(sets, np.float32 if single else np.float64)
     sampler = None if single else sampler_for(room, outputs, turns, seed)

@@ -17,7 +17,6 @@ from gdcurve.kernels.columns import Stored
 from gdcurve.kernels.design import Layout, layout_for
 
 CELLS = 1 << 21  # numbers in one working array
-SAMPLED_ROWS = 2000  # enough to tell the rare numeric columns from the common ones
 
 
 def slices(length: int, cells_each: int) -> Iterator[slice]:
@@ -43,7 +42,7 @@ class Columns:
     def stored(self) -> Stored:
         """For the kernels."""
         block = csr_array((len(self.values), 0)) if self.sparse is None else self.sparse
-        starts, indices = block.indptr.astype(np.int64), block.indices.astype(np.uint32)
+        starts, indices = block.indptr.astype(np.uint32), block.indices.astype(np.uint32)
         return Stored(self.values, self.codes, starts, indices, block.data, self.intercept)
 
     @cached_property
@@ -54,12 +53,7 @@ class Columns:
 
     @cached_property
     def layout(self) -> Layout:
-        rows, p = self.values.shape
-        sample = self.values[:: max(1, rows // SAMPLED_ROWS)]
-        in_block = np.bincount(self.stored.indices, minlength=self.intercept - p)
-        in_level = np.bincount(self.codes.ravel(), minlength=sum(self.levels))
-        shares = (sample != 0).mean(axis=0), in_block / rows, [1], in_level / rows
-        return layout_for(np.concatenate(shares), p, self.intercept)
+        return layout_for(self.stored, sum(self.levels))
 
 
 def unscaled(splits: int, p: int) -> Floats:

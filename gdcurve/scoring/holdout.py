@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from gdcurve.arrays import Floats
 from gdcurve.datasets.table import Table
@@ -38,7 +39,7 @@ class TableSource:
         self._units = TrackedUnits(splitter.partitions, splitter.testable, self._distinct)
         self.task = replace(
             features.task(classes),
-            scored_rows=np.count_nonzero(np.bincount(self._distinct.number_of[splitter.testable])),
+            scored_rows=len(pd.unique(self._distinct.number_of[splitter.testable])),
             needs_probabilities=metric.needs_probabilities,
             equal_priors=metric.equal_priors,
             own_table=per_split,

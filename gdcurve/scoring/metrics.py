@@ -56,7 +56,7 @@ class Metric:
 
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
         """For each split, from its test rows (classes, splits) and all that could be tested."""
-        return test_counts.any(axis=0)
+        return test_counts.sum(axis=0) > 0
 
     def splits_at_once(self, scores_a_split: int) -> int:
         return SORTED_AT_ONCE
@@ -136,7 +136,7 @@ class BalancedError(Metric):
     more_telling = "auc"
 
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
-        return test_counts[class_sizes > 0].all(axis=0)
+        return test_counts[class_sizes > 0].min(axis=0) > 0
 
     def mean(self, by_class: Floats, rows: Floats) -> Floats:
         present = rows > 0

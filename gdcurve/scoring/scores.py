@@ -16,6 +16,7 @@ from gdcurve.sampling.features import Features, Transform
 from gdcurve.scoring.source import finite
 
 NEAR_SCORES = 1 << 11  # as many as stay in the processor's nearest cache
+FEWEST_ROWS = 8
 WIDE_TILE = 128  # rows, which repay BLAS for copying the weights of a wide table
 TYPICAL_ROWS = 100
 
@@ -27,16 +28,16 @@ class LinearScores:
     """Tiles that a metric may also leave to one kernel, which scores and judges at once."""
 
     columns: Columns
-    weights: Floats  # (design columns, outputs, splits in whole vectors)
+    weights: Floats  # (columns as in `LinearFits`, outputs, splits in whole vectors)
     splits: int
     rows: Ints
 
     def fits(self, tile_rows: int = 0) -> LinearFits:
         weights, p = self.weights.reshape(len(self.weights), -1), self.columns.values.shape[1]
-        narrow = max(1, NEAR_SCORES // (4 * weights.shape[1])) * 4
+        narrow = max(FEWEST_ROWS, NEAR_SCORES // weights.shape[1] // 4 * 4)
         tile_rows = tile_rows or (narrow if p < BLAS_COLUMNS else WIDE_TILE)
         scores = aligned((tile_rows, weights.shape[1]))
-        return LinearFits(self.columns.stored, weights, np.empty((tile_rows, p)), scores)
+        return LinearFits(self.columns.stored, weights, np.ones((tile_rows, p + 1)), scores)
 
     def __iter__(self) -> Tiles:
         cells = 16 * (self.weights[0].size + self.columns.values.shape[1])  # NumPy makes copies
@@ -77,9 +78,10 @@ class Scorer:
         fill, shift, scale = transform.maps.transpose(1, 2, 0)[:, :, None]
         folded = aligned((weights.shape[2] + marks, weights.shape[1], splits))
         own, origin = folded[..., :splits], self._origin[:, None, None]
-        own[:p], own[p + marks :] = weights.T[:p] * scale, weights.T[p:]
-        own[p : p + marks] = own[self._gappy] * (fill - origin)[self._gappy]
-        own[self._columns.intercept] += (own[:p] * (origin - shift)).sum(axis=0)
+        ones, by_column = p + marks, _ones_after(p, weights, self._task.numeric)
+        own[:p], own[ones:] = by_column[:p] * scale, by_column[p:]
+        own[p:ones] = own[self._gappy] * (fill - origin)[self._gappy]
+        own[ones] += (own[:p] * (origin - shift)).sum(axis=0)
         return LinearScores(self._columns, finite(folded), splits, rows)
 
     def predicted(self, predictor: Predictor, transform: Transform, rows: Ints) -> Tiles:
@@ -90,8 +92,13 @@ class Scorer:
 
     def _in_own_bins(self, weights: Floats, transform: Transform, rows: Ints) -> Tiles:
         by_column = np.zeros((*weights.T.shape[:2], whole(1)))
-        by_column[..., :1] = weights.T
+        by_column[..., :1] = _ones_after(0, weights, self._task.numeric)
         for part in slices(len(rows), self._task.entries):
             binned = self._features.rows(transform, self._first[rows[part]])
             for tile, scores in LinearScores(binned.columns, by_column, 1, binned.numbers):
                 yield rows[part][tile], scores
+
+
+def _ones_after(p: int, weights: Floats, intercept: int) -> Floats:
+    """(columns, outputs, splits), with the intercept moved before the sparse block."""
+    return weights.T[np.r_[:p, intercept, p:intercept, intercept + 1 : weights.shape[2]]]

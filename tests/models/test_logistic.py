@@ -47,7 +47,7 @@ def widest_margin(normals):
     ("name", "m"), [("pima", 59), ("adult-discrete", 200), ("breast-cancer", 100), ("sonar", 200)]
 )
 def test_the_ridge_fit_equals_scikit_learns(name, m, monkeypatch):
-    monkeypatch.setattr(logistic, "GAP_A_ROW", 1e-10)
+    monkeypatch.setattr(logistic, "GAP_A_ROW", 1e-9)
     batch, _ = panel_batch(name, m, 4)
     [fitted] = fit_path(batch, [RIDGE], RIDGE).weights
     for design, labels, weights in zip(batch.design(), batch.labels, fitted, strict=True):
@@ -103,7 +103,7 @@ def test_the_penalised_fit_reaches_scikit_learns_least_objective(shape, classes,
         return (slopes**2).sum() / (2 * C) - logs[np.arange(m), labels].sum()
 
     ours = objective(np.delete(weights, batch.intercept, 1), weights[:, batch.intercept])
-    assert ours - objective(reference.coef_, reference.intercept_) < 1e-5 * m / C ** (2 / 3)
+    assert ours - objective(reference.coef_, reference.intercept_) < 5e-5 * m / C**0.8
     assert not batch.events["unconverged"]
 
 
