@@ -63,7 +63,7 @@ class _PartCode(_KernelCode):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
-        self._codegen = SimpleNamespace(set_env=lambda *_: None)  # nothing was built to point at it
+        self._codegen: Any = SimpleNamespace(set_env=lambda *_: None)  # no machine code holds one
 
     def get_pointer_to_function(self, name: str) -> int:
         self._ensure_finalized()

@@ -111,7 +111,7 @@ def _travel(design: Design, targets: Floats, labels: Ints, sampler: Sampler) -> 
         urgency = np.float64(greatest(fastest))
         if not urgency > TOUCHING:
             return True
-        row, k = urgency.view(np.int64) & TAG_MASK, 0
+        row, k = int(urgency.view(np.int64)) & TAG_MASK, 0
         if outputs > 1:
             k, row = divmod(row, length)
         number = row // GROUP

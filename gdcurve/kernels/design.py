@@ -88,7 +88,7 @@ def room_for(sets: Sets, dtype: type) -> Design:
     length = whole(m, dtype) + (whole(m, dtype) % 128 == 0)
     dense = aligned((layout.common + 1, length), dtype)  # the last row takes what is discarded
     rows, columns = np.empty((2, entries + 4), np.uint32)
-    values = np.empty(entries + 4, dtype)
+    values: Floats = np.empty(entries + 4, dtype)
     return Design(dense, rows, columns, values, aligned((width,), dtype), m, width)
 
 

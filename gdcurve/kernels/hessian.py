@@ -37,7 +37,8 @@ def preconditioner_for(room: Design, outputs: int, cells: int = MOST_CELLS) -> P
     dtype, width, (common, length) = room.dense.dtype, len(room.centres), room.dense.shape
     cells = min(cells, (outputs * width) ** 2)
     return Preconditioner(
-        *aligned((2, width), dtype),
+        aligned((width,), dtype),
+        aligned((width,), dtype),
         np.empty(cells, dtype),
         np.empty(min(cells, width**2), dtype),
         aligned((length,), dtype),

@@ -13,20 +13,26 @@ from scipy.special import softmax
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.logistic import Fits
-from gdcurve.models.algebra.statistics import grand_mean, over_classes, scaled_moments
+from gdcurve.models.algebra.statistics import (
+    grand_mean,
+    over_classes,
+    scaled_moments,
+    sums_by_class,
+)
 from gdcurve.models.base import Linear, Model
 from gdcurve.models.logistic import fit_path, prior_shifts, solver_memory
 from gdcurve.models.naive_bayes import NaiveBayes, word_frequencies
 from gdcurve.sampling.batch import Batch, Task
 from gdcurve.sampling.columns import slices
 
-# These were chosen on other tables than docs/models.md reports on.
+# docs/models.md says on which tables these were chosen.
 USUAL_PENALTY, LOG_SPREAD = 0.3, 1.2  # of the penalty's log-normal prior
 PENALTIES = USUAL_PENALTY * 3.0 ** np.arange(2, -3, -1)
 LOG_PRIOR = -((np.log(PENALTIES / USUAL_PENALTY) / LOG_SPREAD) ** 2) / 2
 INTERCEPT_PENALTY = 1.0
 EPSILON = 3e-3
-WORD_PENALTY, WORD_SHARE = 1.0, 0.5
+SPARSE_PENALTY = 3.0
+WORD_HANDOVER = 4.0  # times `handover`, in words of a text, at one training row
 LARGEST_BLOCK = 512  # of the scatter matrix, whose eigenvalues cost its side cubed
 
 
@@ -41,9 +47,7 @@ class Hybrid(Model):
         generative = NaiveBayes(epsilon=EPSILON).linear(batch).weights
         # Naive Bayes counts correlated columns many times over, so its confidence is tempered.
         generative /= np.sqrt(batch.task.columns)
-        share = self.handover / (self.handover + batch.m)
-        if batch.task.words:
-            share = max(share, WORD_SHARE)
+        share = self._share_of_naive_bayes(batch)
         return Linear(share * generative + (1 - share) * _logistic_part(batch))
 
     def memory(self, task: Task, m: int) -> int:
@@ -51,6 +55,14 @@ class Hybrid(Model):
 
     def cost_class(self, task: Task) -> str:
         return "convex" if task.sparse else "several fits"
+
+    def _share_of_naive_bayes(self, batch: Batch) -> Floats | float:
+        if not batch.task.words:
+            return self.handover / (self.handover + batch.m)
+        # Words never cease to outnumber the rows, so it is long texts that make it overconfident.
+        words = batch.shared(sums_by_class)[0].sum(axis=(1, 2), keepdims=True) / batch.m
+        handover = WORD_HANDOVER * self.handover / batch.m**0.25
+        return handover / (handover + np.maximum(words, 1))
 
 
 def _logistic_part(batch: Batch) -> Floats:
@@ -73,8 +85,8 @@ def _sparse_fit(batch: Batch) -> Floats:
     stretch = np.ones((len(batch), batch.width))
     if batch.task.words:
         spread = np.ptp(word_frequencies(batch, 1.0), axis=1)
-        stretch[:, batch.intercept - batch.task.sparse : batch.intercept] = spread
-    fits = fit_path(batch, [WORD_PENALTY], INTERCEPT_PENALTY, stretch=stretch)
+        stretch[:, batch.intercept - batch.task.sparse : batch.intercept] = np.hypot(1, spread)
+    fits = fit_path(batch, [SPARSE_PENALTY], INTERCEPT_PENALTY, stretch=stretch)
     fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
     return fits.weights[0]
 

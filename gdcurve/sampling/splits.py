@@ -56,7 +56,7 @@ class RowSplitter:
         self.partitions = [self.periods if self.stretches > 1 else np.arange(len(self.periods))]
         self._classes = [_partition(pool, table.labels[pool]) for pool in self._pools]
         sizes = np.diff(self._classes[0].bounds)
-        left = max(int(self.remaining), self._spared * np.count_nonzero(sizes > 1))
+        left = max(int(self.remaining), self._spared * int((sizes > 1).sum()))
         self.largest = len(self._pools[0]) - left
 
     def draw(self, m: int, seed: int, repeats: range) -> Splits:

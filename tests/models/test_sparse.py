@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array, hstack
+from scipy.special import softmax
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
@@ -118,3 +119,22 @@ def test_a_model_loses_the_sizes_that_it_cannot_fit():
     result = gdcurve.run(table.numeric, table.labels, **options)
     assert result.curve["m"].tolist() == [30, 5, 10, 30]
     assert "could not be fitted up to m = 10" in str(result)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_on_words_the_hybrid_equals_its_formula_with_scikit_learns_fits(classes):
+    table, texts = text_table(classes)
+    expected = []
+    for train, test in rows_of_splits(table, 81):
+        words, y = CountVectorizer(binary=True).fit(texts[train]), table.labels[train]
+        X, new = words.transform(texts[train]).toarray(), words.transform(texts[test]).toarray()
+        bayes = MultinomialNB(class_prior=(np.bincount(y) + 1) / (81 + classes)).fit(X, y)
+        stretch = np.sqrt(1 + np.ptp(bayes.feature_log_prob_, axis=0) ** 2)
+        seen, unseen = (np.c_[x * stretch, np.full(len(x), np.sqrt(3))] for x in (X, new))
+        logistic = LogisticRegression(C=1 / 3, fit_intercept=False, tol=1e-9).fit(seen, y)
+        share = 20 / (20 + X.sum(axis=1).mean())
+        scores = share * bayes.predict_log_proba(new)
+        scores += (1 - share) * logistic.predict_log_proba(unseen)
+        expected.append(log_loss(table.labels[test], softmax(scores, axis=1)))
+    found = errors_of("hybrid", table, 81, "log-loss", per_split=False)
+    assert found == pytest.approx(expected, rel=2e-3)
