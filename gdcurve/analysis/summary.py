@@ -114,7 +114,9 @@ def _approach(
     if np.isnan(summary.asymptote_low) or not summary.beats_guessing or not tolerance > 0:
         return summary
     low, excess, high = excesses = tail.excesses()
-    distances = np.maximum(low, -high), np.abs(excess), np.maximum(high, -low)
+    # Any one size can show that the curve is still far, so that end allows for there being many.
+    least, _, most = tail.excesses(simultaneous=True)
+    distances = np.maximum(least, -most), np.abs(excess), np.maximum(high, -low)
     first, needed, final = (size_reaching(tolerance, tail.sizes, end) for end in distances)
     at_last = len(tail.curve.sizes) - 1
     left = max(distances[1][at_last], distances[2][at_last] / 2, measurements.one_mistake)

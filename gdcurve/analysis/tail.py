@@ -1,6 +1,6 @@
 """A curve at any size: interpolated where it was measured, and continued beyond."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -55,12 +55,16 @@ class Tail:
         high = estimate + np.hypot(margin, beyond * (gain - least))
         return Band(*np.clip([low, estimate, high], self.metric.least, self.metric.most))
 
-    def excesses(self) -> Band:
+    def excesses(self, *, simultaneous: bool = False) -> Band:
         """How far the curve is above its asymptote, at `sizes`."""
         gains, drops = np.array(self.gains(self.sizes)), np.array(self.gains(np.array([np.inf])))
         excesses, measured = drops - gains, slice(len(self.curve.sizes))
         # Beyond the largest size both terms come from one law. Before it their errors are two.
         margin = (gains[2] - gains[1])[measured]
+        if simultaneous:
+            covariance = self._from_last @ self.curve.covariance @ self._from_last.T
+            covariance += np.diag(np.maximum(-np.diag(covariance), 0))  # rounding may cross 0
+            margin = replace(self.curve, covariance=covariance).simultaneous_margin()
         for end, sign in (0, -1), (2, 1):
             doubt = np.hypot(margin, drops[end] - drops[1])
             excesses[end, measured] = excesses[1, measured] + sign * doubt

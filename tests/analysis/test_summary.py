@@ -207,3 +207,14 @@ def test_a_lower_model_is_passed_over_if_it_is_not_shown_to_beat_guessing():
     run = measured({"a": quick, "b": lambda m: quick(m) + 0.001}, rows=4500, guess=0.205)
     run.points["b", 4000].row_means[:] = 0
     assert analyse(run).summary.recommended.tolist() == [False, True]
+
+
+def test_the_least_rows_to_converge_allow_for_many_sizes():
+    """Every size is at the edge of the tolerance, so noise alone could show one to be far."""
+    curves = dict.fromkeys(map(str, range(60)), lambda m: 0.3 if m > 500 else 0.31)
+    run = measured(curves, repeats=30, noise=0.01)
+    for (_, m), own in run.points.items():
+        if m > 500:
+            own.errors[:] = 0.3
+    tails = {model: fit_tail(run, model) for model in curves}
+    assert sum(bool(row.m_converged_low) for row in summarise(run, tails, None).values()) <= 4
