@@ -8,7 +8,8 @@ from typing import NamedTuple
 from gdcurve.sampling.batch import Task
 
 ROW_OVERHEAD = 10  # what handling a row costs beside its entries, in entries
-PREPARING = 2e-9  # seconds for each training entry and each weight, whatever the model
+SPARSE_ENTRY = 4  # and a sparse entry, which cannot share a vector with its neighbours
+PREPARING, WEIGHT = 2e-9, 15e-9  # seconds for each training entry and weight, whatever the model
 SEPARABLE_ROWS = 10  # a feature; training sets of more rows are seldom separable
 
 
@@ -23,10 +24,10 @@ class CostClass(NamedTuple):
 
 
 COST_CLASSES = {
-    "counting": CostClass(2e-6, 0.05e-9, 0.03e-9),
-    "convex": CostClass(5e-6, 4e-9, 0.03e-9),
-    "sampled": CostClass(5e-6, 8e-9, 0.03e-9, paired_constraint=1e-9),
-    "several fits": CostClass(1e-4, 16e-9, 0.03e-9),
+    "counting": CostClass(1e-5, 0.05e-9, 0.05e-9),
+    "convex": CostClass(2e-5, 4e-9, 0.05e-9),
+    "sampled": CostClass(2e-5, 8e-9, 0.05e-9, paired_constraint=1e-9),
+    "several fits": CostClass(1e-4, 16e-9, 0.05e-9),
     "one at a time": CostClass(2e-3, 60e-9, 3e-9),
     "pairwise": CostClass(2e-3, 10e-9, 3e-9, paired_entry=0.2e-9),
     "search": CostClass(50e-3, 1200e-9, 60e-9),
@@ -34,12 +35,14 @@ COST_CLASSES = {
 
 
 def split_seconds(cost_class: str, task: Task, m: int) -> float:
-    cost, entries = COST_CLASSES[cost_class], task.entries + ROW_OVERHEAD
+    cost = COST_CLASSES[cost_class]
+    entries = task.entries + (SPARSE_ENTRY - 1) * task.stored + ROW_OVERHEAD
     constraints = (task.classes - 1) * min(m, SEPARABLE_ROWS * task.features)
     fit = m * cost.training_entry + task.scored_rows * cost.scored_entry
     return (
         cost.split
-        + PREPARING * (m * entries + task.outputs * task.features)
+        + PREPARING * m * entries
+        + WEIGHT * task.classes * task.features
         + entries * (task.outputs * fit + cost.paired_entry * m * (m + task.scored_rows))
         + cost.paired_constraint * constraints**2
     )

@@ -40,6 +40,7 @@ class Hybrid(Model):
     """Naive Bayes, handing over to a ridge logistic regression that sets its own strength."""
 
     kind = "hybrid"
+    cost = "several fits"
 
     handover: float = Field(15.0, ge=0, le=1e9, description="the m at which the parts weigh alike")
 
@@ -52,9 +53,6 @@ class Hybrid(Model):
 
     def memory(self, task: Task, m: int) -> int:
         return super().memory(task, m) + solver_memory(task, m) + 4 * LARGEST_BLOCK * m
-
-    def cost_class(self, task: Task) -> str:
-        return "convex" if task.sparse else "several fits"
 
     def _share_of_naive_bayes(self, batch: Batch) -> Floats | float:
         if not batch.task.words:

@@ -29,7 +29,7 @@ class Logistic(Model):
     cost = "sampled"
     partner = "naive-bayes"
 
-    turns: int = Field(4, ge=1, le=10_000, description="steps of the chain that draws it")
+    turns: int = Field(3, ge=1, le=10_000, description="steps of the chain that draws it")
     ridge: bool = Field(True, description="false for plain Newton steps, with no ridge of 1e-6")
     drop_first: bool = Field(False, description="no column for the first level of each column")
 

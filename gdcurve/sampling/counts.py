@@ -63,7 +63,7 @@ def _log_odds_for_mean_total(sizes: Ints, m: int, spared: int) -> float:
         return means.sum() + np.count_nonzero(~free)
 
     steps = range(-int(LARGEST_LOG_ODDS / ODDS_STEP), int(LARGEST_LOG_ODDS / ODDS_STEP))
-    return (steps.start + bisect(steps, m, key=mean_total)) * ODDS_STEP
+    return (steps.start + bisect(steps, float(m), key=mean_total)) * ODDS_STEP
 
 
 def _running_totals(own: list[Weights]) -> list[Weights]:
