@@ -28,6 +28,7 @@ from gdcurve.kernels.vectors import aligned, fma, lanes, load, shaped, store, to
 CONVERGED, SEPARATED, UNFINISHED = 0, 1, 2
 MEMORY = 6  # past steps that correct the preconditioner
 MOST_STEPS = 3000
+FIRST_STEPS = 3  # before any Hessian, since easy fits are over by then
 DIAGONAL_STEPS = (0, 8, 30, 100)  # it is set anew, as the curvature moves to the hardest rows
 SLOW_STEPS = 20  # a fit that takes more has classes that BLOCKS is wrong to keep apart
 FLAT_ENOUGH = 0.25  # a line search ends when this share of the slope is left
@@ -146,7 +147,7 @@ def minimise(
     weights, gradient, direction = vectors[WEIGHTS], vectors[GRADIENT], vectors[DIRECTION]
     cost = cost_in_steps(design, outputs, BLOCKS, cells)
     coupled_cost = cost_in_steps(design, outputs, COUPLED, cells)
-    due, remembered, idle = 1 + cost, 0, 0
+    due, remembered, idle = FIRST_STEPS + 3 * cost // 2, 0, 0
     for steps in range(MOST_STEPS):
         find_gradient(design, state, weights, gradient)
         slot = remembered % MEMORY

@@ -26,7 +26,7 @@ class CostClass(NamedTuple):
 COST_CLASSES = {
     "counting": CostClass(1e-5, 0.05e-9, 0.05e-9),
     "convex": CostClass(2e-5, 4e-9, 0.05e-9),
-    "sampled": CostClass(2e-5, 8e-9, 0.05e-9, paired_constraint=1e-9),
+    "sampled": CostClass(2e-5, 20e-9, 0.05e-9, paired_constraint=1e-9),
     "several fits": CostClass(1e-4, 16e-9, 0.05e-9),
     "one at a time": CostClass(2e-3, 60e-9, 3e-9),
     "pairwise": CostClass(2e-3, 10e-9, 3e-9, paired_entry=0.2e-9),
