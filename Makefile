@@ -18,6 +18,7 @@ extra-figures: $(VENV)/installed
 	$(GDCURVE) run --config configs/regularisation.toml
 	$(GDCURVE) run --config configs/covariance.toml
 	$(GDCURVE) run --config configs/hybrid.toml
+	$(GDCURVE) run --config configs/text.toml
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4
@@ -28,8 +29,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# make bench BENCH="paper workers" runs some sections only.
+# make bench BENCH="paper text" runs some sections only.
 bench: $(VENV)/installed
+	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python benchmarks/speed.py $(BENCH)
 
 $(VENV)/installed: pyproject.toml

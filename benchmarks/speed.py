@@ -1,6 +1,6 @@
-"""Time gdcurve beside scikit-learn, and print the tables of docs/performance.md.
+"""Time gdcurve beside its peers, and print the tables of docs/performance.md.
 
-    python benchmarks/speed.py [SECTION ...] [--table FILE:TARGET ...]
+    python benchmarks/speed.py [SECTION ...] [--corpus FOLDER] [--table FILE:TARGET ...]
 
 Run it on an otherwise idle machine. Both sides use two cores.
 """
@@ -12,25 +12,36 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import peers
 import timing_tables
-from sklearn.ensemble import RandomForestClassifier
+from corpus import corpus_tables
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
 import gdcurve
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.datasets.user import load_table
+from gdcurve.datasets.user.text import WORD
 from gdcurve.errors import UnavailableError
-from gdcurve.models.logistic import Logistic
-from gdcurve.models.registry import MODELS
-from gdcurve.pipeline import PANEL_MODELS, TABLE_MODELS
+from gdcurve.models.logistic import LogisticL2
+from gdcurve.scoring.holdout import TableSource
+from gdcurve.scoring.metrics import ErrorRate
 from gdcurve.settings.run import TableOptions
 
 ROOT = Path(__file__).parents[1]
-FOREST = "sklearn.ensemble.RandomForestClassifier:n_estimators=20"
+RELEASE = "a8bc36a"  # version 0.1.0
+PAIR = ["naive-bayes", "logistic-l2"]
+SMALL, LARGE = [30, 60, 120, 250, 450], [700, 950, 1500, 2500]
+# The solver was tuned on these, and on no other table of the corpus.
+TUNED = "abalone beps cells contraceptive diamonds fishing hiva income-survey kc1 kr-vs-k letter"
+TUNED += " mushroom nass-cds satimage splice sylva telco-churn titanic vote-2016"
 Rows = Iterator[list[str]]
 
 
@@ -40,193 +51,217 @@ def timed(call: Callable[[], object]) -> tuple[float, object]:
     return time.perf_counter() - started, result
 
 
-def ours(*data, **options) -> tuple[float, dict[int, int]]:
-    """Seconds for the Python call, reading and analysis included, and the repeats of each size."""
-    seconds, result = timed(lambda: gdcurve.run(*data, **{"jobs": peers.JOBS, **options}))
-    return seconds, result.curve.groupby("m")["repeats"].min().to_dict()
+def ours(*data, **options) -> tuple[float, pd.DataFrame]:
+    """Seconds for the Python call, reading and analysis included, and its curve."""
+    return timed(lambda: gdcurve.run(*data, **{"jobs": peers.JOBS, **options}).curve)
 
 
-def process(*arguments: object, **environment: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of a fresh Python process, in an empty folder."""
+def command(*arguments: object, **environment: str) -> tuple[float, float]:
+    """Seconds and peak megabytes of `gdcurve run`, in an empty folder."""
     # A child's peak starts from its parent's size, so a small go-between does the measuring.
     script = (
         "import resource, subprocess, sys, time; t = time.perf_counter();"
         "subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL);"
         "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
+    run = "-m", "gdcurve", "run", "--quiet", "--jobs", peers.JOBS, "--out", "out", *arguments
     with tempfile.TemporaryDirectory() as folder:
-        line = [sys.executable, "-c", script, *map(str, arguments)]
-        seconds, peak = subprocess.check_output(
-            line, cwd=folder, env=os.environ | environment
-        ).split()
+        line = [sys.executable, "-c", script, *map(str, run)]
+        output = subprocess.check_output(line, cwd=folder, env=os.environ | environment)
+    seconds, peak = output.split()
     return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def command(*arguments: object, **environment: str) -> tuple[float, float]:
-    return process(
-        "-m", "gdcurve", "run", "--quiet", "--jobs", peers.JOBS, *arguments, **environment
+def flags(**options: object) -> list[str]:
+    listed = {k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in options.items()}
+    return [f"--{key}={value}" for key, value in listed.items()]
+
+
+def ratio(times: float) -> str:
+    return f"{times:.{0 if times >= 10 else 1}f}×"
+
+
+def table_of(data: object, target: str | None = "y", **options: object):
+    return load_table(data, TableOptions(target=target, **options))
+
+
+def peer(table, curve: pd.DataFrame, metric: str = "error", **options: bool) -> float:
+    return peers.seconds_for(
+        curve, table.labels, partial(peers.problem_of, table, **options), metric
     )
 
 
-def ratio(peer: float, seconds: float) -> str:
-    return f"{peer / seconds:.{0 if peer >= 10 * seconds else 1}f}×"
-
-
-def job(frame, models, repeats, target="y", features="standardize", metric="error") -> peers.Job:
-    table = load_table(frame, TableOptions(target=target))
-    estimators = [peers.ESTIMATORS.get(name) or RandomForestClassifier(20) for name in models]
-    return peers.Job(table, estimators, repeats, features, metric)
+def both_ways(name: str, path: Path, table, **options: object) -> list[str]:
+    seconds, curve = ours(path, "y", **options)
+    whole, _ = command("--data", path, "--target", "y", *flags(**options))
+    theirs = peer(table, curve, options.get("metric", "error"))
+    return [name, f"{seconds:.1f}", ratio(theirs / seconds), f"{whole:.1f}", ratio(theirs / whole)]
 
 
 def paper(_) -> Rows:
-    yield ["Panel", "gdcurve, s", "`learning_curve`, s", "Ratio", "Lean loop, s", "Ratio"]
+    yield ["What", "Seconds", "Peer", "Seconds", "Ratio"]
 
-    def row(name: str, seconds: float, full: float, lean: float) -> list[str]:
-        return [
-            name,
-            f"{seconds:.2f}",
-            f"{full:.0f}",
-            ratio(full, seconds),
-            f"{lean:.0f}",
-            ratio(lean, seconds),
-        ]
+    def row(name: str, seconds: float, other: str, theirs: float) -> list[str]:
+        return [name, f"{seconds:.3g}", other, f"{theirs:.4g}", ratio(theirs / seconds)]
 
-    times = []
+    times = {}
     for name in PANELS:
         try:
-            table = load_panel(name)
+            seconds, curve = ours(name, sizes="paper", repeats=1000)
         except UnavailableError:
             continue
-        seconds, repeats = ours(name, sizes="paper", repeats=1000)
-        work = peers.Job(table, [peers.ESTIMATORS[model] for model in PANEL_MODELS], repeats)
-        times.append((seconds, peers.learning_curve_seconds(work), peers.lean_loop_seconds(work)))
-        yield row(name, *times[-1])
-    seconds, full, lean = map(sum, zip(*times, strict=True))
-    yield row(f"**All {len(times)}, from Python**", seconds, full, lean)
-    seconds, peak = command("--config", ROOT / "configs" / "figure1.toml")
-    yield row(f"**The command, with its files and plots** ({peak:.0f} MB)", seconds, full, lean)
+        times[name] = seconds, peer(load_panel(name), curve, per_split=False)
+    seconds, theirs = map(sum, zip(*times.values(), strict=True))
+    worst = min(times, key=lambda name: times[name][1] / times[name][0])
+    yield row(f"{len(times)} panels, from Python", seconds, "`learning_curve`", theirs)
+    yield row(f"{worst}, which gains least", times[worst][0], "`learning_curve`", times[worst][1])
+    grid = "--config", ROOT / "configs" / "figure1.toml"
+    seconds, tiny = command(*grid)[0], ("--dataset", "lenses", "--repeats", 10)
+    yield row("The command, with its plots and reports", seconds, "`learning_curve`", theirs)
+    with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as cache:
+        archive = subprocess.check_output(["git", "archive", RELEASE, "gdcurve"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
+        released = partial(command, PYTHONPATH=old, NUMBA_CACHE_DIR=cache)
+        first = [run(*tiny, NUMBA_CACHE_DIR=cache)[0] for run in (command, released)]
+        yield row("The command", seconds, "gdcurve 0.1.0", released(*grid)[0])
+        adult = [run("--dataset", "adult")[0] for run in (command, released)]
+        yield row("`--dataset adult`", adult[0], "gdcurve 0.1.0", adult[1])
+        later = [min(run(*tiny)[0] for _ in range(5)) for run in (command, released)]
+        yield row("A tiny run", later[0], "gdcurve 0.1.0", later[1])
+        yield row("The same, the first time", first[0], "gdcurve 0.1.0", first[1])
 
 
-def tables(arguments) -> Rows:
-    yield ["Table", "Sizes", "gdcurve, s", "× `learning_curve`", "× lean loop", "Both, no sampler"]
-    for name, make in timing_tables.SHAPES.items():
-        frame = make(arguments.seed)
-        sizes = list(ours(frame, "y", models="nearest-centroid", repeats=1)[1])
-        for part in [m for m in sizes if m <= 1000], [m for m in sizes if m > 1000]:
-            if part:
-                seconds, repeats = ours(frame, "y", sizes=part)
-                work = job(frame, TABLE_MODELS, repeats)
-                times = peers.learning_curve_seconds(work), peers.lean_loop_seconds(work)
-                bare = without_sampler(frame, part, seconds) if part[0] <= 1000 else seconds
-                both = ", ".join(ratio(peer, bare) for peer in times)
-                span = f"{part[0]:,} to {part[-1]:,}"
-                yield [name, span, f"{seconds:.1f}", *(ratio(t, seconds) for t in times), both]
+def corpus(arguments) -> Rows:
+    ranges = {"m = 30 to 450": (PAIR, SMALL), "m = 700 to 2,500": (PAIR, LARGE)}
+    ranges["`hybrid`, m = 450"] = ["hybrid"], SMALL[-1:]
+    found = {}
+    for name, path in corpus_tables(arguments.corpus):
+        frame, found[name] = pd.read_csv(path), {}
+        table = table_of(frame, "target")
+        for label, (models, sizes) in ranges.items():
+            possible = [m for m in sizes if m <= 0.9 * len(frame)]
+            seconds, curve = ours(frame, "target", models=models, sizes=possible)
+            found[name][label] = peer(table, curve) / seconds
+        print(name, *map(ratio, found[name].values()), file=sys.stderr)
+    ratios = pd.DataFrame(found).T
+    tuned = ratios.index.isin(TUNED.split())
+    yield ["Tables", *ranges]
+    for label, part in ("not tuned on", ratios[~tuned]), ("tuned on", ratios[tuned]), ("", ratios):
+        yield [f"{len(part)} {label or 'in all'}", *map(ratio, np.exp(np.log(part).mean()))]
+    for name in ratios.iloc[:, 1].nsmallest(4).index:
+        yield [name, *map(ratio, ratios.loc[name])]
 
 
-def without_sampler(frame, sizes: list[int], seconds: float) -> float:
-    """The time at no turns, from those at one turn and at the usual number."""
-    one_turn = [model.replace("logistic", "logistic:turns=1") for model in PANEL_MODELS]
-    short, _ = ours(frame, "y", sizes=sizes, models=[*one_turn, "logistic-l2"])
-    return short - (seconds - short) / (Logistic().turns - 1)
+def jax(arguments) -> Rows:
+    """Fits alone, on one thread."""
+    yield ["200 × 10", "µs a fit", "Objective, above the lower of the two"]
+    table = table_of(timing_tables.tall(arguments.seed)[:5000].iloc[:, -11:])
+    source = TableSource(table, ErrorRate(1 - np.eye(2)), "standardize", 5, per_split=True)
+    batch, _ = source.draw(200, 0, range(1024))
+    design, penalties = batch.design(), np.r_[np.ones(10), 0]
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})  # JAX takes a thread for each core that it sees
+    fits = {
+        "gdcurve": lambda: LogisticL2().fit(batch, np.zeros(1, int)).weights[:, 0],
+        "JAX": peers.jax_newton(design, batch.labels, penalties),
+    }
+    objectives, seconds = {}, {}
+    with threadpool_limits(1):
+        for name, fit in fits.items():
+            weights, seconds[name] = fit(), min(timed(fit)[0] for _ in range(5))
+            margins = (2 * batch.labels - 1) * np.einsum("bij,bj->bi", design, weights)
+            objectives[name] = np.logaddexp(0, -margins).sum(1) + weights**2 @ penalties / 2
+    os.sched_setaffinity(0, cores)
+    for name in fits:
+        above = np.mean(objectives[name] - np.minimum(*objectives.values()))
+        yield [name, f"{1e6 * seconds[name] / len(batch):.0f}", f"{above:.0e}"]
 
 
-def files(arguments) -> Rows:
-    yield ["File", "Python, s", "Command, s", "`learning_curve`, s", "Ratios", "× lean loop"]
-    for given in arguments.table or [f"{ROOT / 'data' / 'example.csv'}:Churn"]:
-        name, _, target = given.rpartition(":")
-        path = Path(name).resolve()
-        seconds, repeats = ours(path, target)
-        whole, _ = command("--data", path, "--target", target)
-        work = job(path, TABLE_MODELS, repeats, target)
-        full, lean = peers.learning_curve_seconds(work), peers.lean_loop_seconds(work)
-        both = f"{ratio(full, seconds)}, {ratio(full, whole)}"
-        yield [
-            path.name,
-            f"{seconds:.1f}",
-            f"{whole:.1f}",
-            f"{full:.0f}",
-            both,
-            ratio(lean, seconds),
-        ]
+def text(_) -> Rows:
+    yield ["subjectivity, from", "Python, s", "Ratio"]
+    frame = pd.read_csv(ROOT / "gdcurve/datasets/builtin/snapshots/subjectivity.csv.gz")
+    table, words = table_of(frame, "label"), CountVectorizer(token_pattern=WORD, binary=True)
+    seconds, curve = ours(table.sparse, table.labels, models=PAIR)
+    yield ["a sparse matrix", f"{seconds:.1f}", ratio(peer(table, curve) / seconds)]
+
+    def from_text(model: str) -> peers.Problem:
+        return make_pipeline(words, peers.problem_of(table, model)[0]), frame["text"].tolist()
+
+    seconds, curve = ours(frame, "label", models=PAIR)
+    theirs = peers.seconds_for(curve, table.labels, from_text)
+    yield ["its sentences", f"{seconds:.1f}", ratio(theirs / seconds)]
 
 
-def models(arguments) -> Rows:
-    yield ["Model", "Splits", "ms a split", "× `learning_curve`"]
-    frame = timing_tables.mixed(arguments.seed)
-    for name in *MODELS, FOREST:
-        sizes = [10, 20, 40] if name == "zero-one" else [30, 100, 300, 1000]
-        chosen = {"models": name, "features": "discretize" if name == "bayes-net" else None}
-        ours(frame, "y", sizes=sizes[:1], repeats=2, **chosen)  # the peer's workers are warm too
-        seconds, repeats = ours(frame, "y", sizes=sizes, **chosen)
-        has_peer = name in peers.ESTIMATORS or name == FOREST
-        # A call for each size gives the peer the same test sets: all the remaining rows.
-        calls = [job(frame, [name], {m: count}) for m, count in repeats.items() if has_peer]
-        full = sum(map(peers.learning_curve_seconds, calls))
-        splits = sum(repeats.values())
-        speed = ratio(full, seconds) if full else "no peer"
-        yield [f"`{name}`", f"{splits:,}", f"{1000 * seconds / splits:.2f}", speed]
+def embeddings(arguments) -> Rows:
+    yield ["`logistic-l2` on", "Python, s", "Ratio", "Error at the largest m", "The peer's"]
+    tables = {"10,000 × 512, 100 classes": timing_tables.embeddings(arguments.seed)}
+    for name, _, target in (given.rpartition(":") for given in arguments.table):
+        table = table_of(Path(name), target or None)
+        tables[Path(name).name] = table.numeric, table.labels
+    for name, (X, y) in tables.items():
+        sizes = [int(share * len(y)) for share in (0.03, 0.1, 0.3, 0.9)]
+        seconds, curve = ours(X, y, models="logistic-l2", sizes=sizes, repeats=10)
+        table = table_of(pd.DataFrame(X).assign(y=y))
+        scores = peers.test_scores(
+            peers.problem_of(table, "logistic-l2"), y, sizes[-1:], 6, "error"
+        )
+        errors = f"{curve['error'].iloc[-1]:.3f}", f"{1 - scores.mean():.3f}"
+        yield [name, f"{seconds:.1f}", ratio(peer(table, curve) / seconds), *errors]
 
 
 def options(arguments) -> Rows:
-    yield ["Option", "gdcurve, s", "× `learning_curve`"]
-    frame, sizes = timing_tables.mixed(arguments.seed), [10, 30, 100, 300, 1000]
+    yield ["Option", "Python, s", "Ratio", "Command, s", "Ratio"]
+    frame = timing_tables.mixed(arguments.seed)
+    table, usual = table_of(frame), {"models": PAIR, "sizes": [30, 100, 300, 1000]}
     choices = [("metric", metric) for metric in peers.SCORING]
-    for key, value in *choices, ("features", "rescale"), ("features", "discretize"):
-        seconds, repeats = ours(frame, "y", sizes=sizes, **{key: value})
-        full = peers.learning_curve_seconds(job(frame, TABLE_MODELS, repeats, **{key: value}))
-        yield [f"`--{key} {value}`", f"{seconds:.1f}", ratio(full, seconds)]
-    costs = pd.DataFrame([[0, 1], [5, 0]])
-    yield ["`--costs`", f"{ours(frame, 'y', sizes=sizes, costs=costs)[0]:.1f}", "no peer"]
+    choices += [("groups", "site"), ("time", "day"), ("features", "discretize")]
+    choices += [("models", name) for name in peers.ESTIMATORS if name not in PAIR]
+    added = {"groups": {"site": frame.index // 10}, "time": {"day": frame.index // 3}}
+    with tempfile.TemporaryDirectory() as folder:
+        for key, value in choices:
+            frame.assign(**added.get(key, {})).to_csv(path := Path(folder, "t.csv"), index=False)
+            ours(path, "y", **usual | {key: value, "repeats": 2})  # the peer's workers are warm too
+            yield both_ways(f"`--{key} {value}`", path, table, **usual | {key: value})
 
 
 def scale(arguments) -> Rows:
-    yield ["Command", "Seconds", "Peak MB"]
-    frame = timing_tables.tall(arguments.seed)
+    yield ["The command, with defaults, on", "Seconds", "Peak MB"]
+    seed = arguments.seed
+    wide, classes = timing_tables.wide(seed), timing_tables.ten_classes(seed)
+    one_split = flags(models="logistic", sizes=4500, repeats=1)
+    runs = {
+        "10,000 sentences": (None, ["--dataset", "subjectivity"]),
+        "100,000 texts of 100 words": (timing_tables.documents(seed), []),
+        "10,000 × 512, 100 classes": (timing_tables.embeddings(seed), []),
+        "2,000 × 25,000": ((wide.drop(columns="y").to_numpy("float32"), wide["y"]), []),
+        "1,000,000 × 20": (timing_tables.tall(seed), []),
+        "5,000 × 512, 10 classes: one split of `logistic` at m = 4,500": (classes, one_split),
+    }
     with tempfile.TemporaryDirectory() as folder:
-        runs = {"`--dataset adult`": ["--dataset", "adult"]}
-        for repeats in 1000, 10_000:
-            flags = f"--dataset sonar --sizes paper --repeats {repeats}"
-            runs[f"`{flags}`"] = flags.split()
-        for rows in 100_000, 1_000_000:
-            path = Path(folder, f"{rows}.csv")
-            frame[:rows].to_csv(path, index=False, float_format="%.6g")
-            runs[f"a CSV of {rows:,} × 20, all defaults"] = ["--data", path, "--target", "y"]
-        for name, flags in runs.items():
-            seconds, peak = command(*flags)
+        for name, (data, more) in runs.items():
+            if isinstance(data, tuple):
+                np.savez(path := Path(folder, "t.npz"), X=data[0], y=data[1])
+                more = ["--data", path]
+            elif data is not None:
+                data.to_csv(path := Path(folder, "t.csv"), index=False, float_format="%.6g")
+                more = ["--data", path, "--target", "y", *more]
+            seconds, peak = command(*more)
             yield [name, f"{seconds:.1f}", f"{peak:.0f}"]
 
 
-def overheads(_) -> Rows:
-    yield ["What", "Seconds", "Against", "Seconds", "Ratio"]
-
-    def row(name: str, seconds: float, other: str, theirs: float) -> list[str]:
-        return [name, f"{seconds:.3g}", other, f"{theirs:.3g}", f"{seconds / theirs:.2f}"]
-
-    names = [name for name in PANELS if PANELS[name].source.snapshot]
-    one, two = (ours(names, sizes="paper", jobs=jobs)[0] for jobs in (1, 2))
-    yield row("the paper's grid, one worker", one, "two workers", two)
-    calls = ("-c", "from gdcurve.cli import main; main()", "--help"), ("-c", "import click")
-    helping, bare = (min(process(*call)[0] for _ in range(10)) for call in calls)
-    yield row("`gdcurve --help`", helping, '`python -c "import click"`', bare)
-    with tempfile.TemporaryDirectory() as empty:
-        tiny = "--dataset", "lenses", "--repeats", 10
-        cold, warm = (command(*tiny, NUMBA_CACHE_DIR=empty)[0] for _ in range(2))
-    yield row("a tiny first run, which compiles", cold, "the same again", warm)
-
-
-SECTIONS = {f.__name__: f for f in (paper, files, tables, models, options, scale, overheads)}
+SECTIONS = {f.__name__: f for f in (paper, corpus, text, embeddings, options, scale, jax)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
-    parser.add_argument("--table", action="append", metavar="FILE:TARGET", help="for `files`")
+    parser.add_argument("--corpus", type=Path, default=ROOT / ".corpus", help="built if missing")
+    parser.add_argument("--table", action="append", default=[], help="more embeddings")
     parser.add_argument("--seed", type=int, default=1, help="of the synthetic tables")
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"unknown section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
-    for warm_up in {"metric": "auc"}, {"features": "discretize"}:
-        ours(timing_tables.mixed(0), "y", repeats=2, **warm_up)
+    ours(timing_tables.mixed(0), "y", models=[*PAIR, "logistic"], repeats=2)  # compiles
     for name in arguments.sections or SECTIONS:
         print(f"\n## {name}\n")
         for index, cells in enumerate(SECTIONS[name](arguments)):

@@ -21,19 +21,29 @@ def tall(seed: int) -> pd.DataFrame:
 
 
 def wide(seed: int) -> pd.DataFrame:
-    return _mixture(300, 3000, 2, 6.0, seed)
+    return _mixture(2000, 25_000, 2, 6.0, seed)
 
 
 def ten_classes(seed: int) -> pd.DataFrame:
-    return _mixture(5000, 20, 10, 3.0, seed)
+    return _mixture(5000, 512, 10, 4.0, seed)
 
 
-def many_levels(seed: int) -> pd.DataFrame:
-    rng = np.random.default_rng(seed + 1)
-    frame = _mixture(20_000, 8, 2, 1.5, seed)
-    shares = rng.dirichlet(np.full(500, 2.0), size=2)
-    levels = np.where(frame["y"], *(rng.choice(500, len(frame), p=p) for p in shares))
-    return frame.assign(town=[f"town{level}" for level in levels])
+def embeddings(seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """10,000 × 512 in 100 classes, with the falling spectrum of a network's features."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(100, size=10_000)
+    latent = rng.normal(size=(10_000, 512)) + 0.22 * rng.normal(size=(100, 512))[labels]
+    mixing = rng.normal(size=(512, 512)) / np.sqrt(np.arange(1, 513))[:, None]
+    return (latent @ mixing).astype(np.float32), labels
+
+
+def documents(seed: int) -> pd.DataFrame:
+    """100,000 texts of 100 words, drawn by Zipf's law from 200,000."""
+    rng = np.random.default_rng(seed)
+    chances = rng.gamma(30, size=(2, 200_000)) / np.arange(1, 200_001)
+    words = [rng.choice(200_000, (50_000, 100), p=row / row.sum()) for row in chances]
+    texts = [" ".join(f"w{word}" for word in row) for row in np.vstack(words).tolist()]
+    return pd.DataFrame({"text": texts, "y": np.arange(100_000) // 50_000})
 
 
 def mixed(seed: int) -> pd.DataFrame:
@@ -42,11 +52,3 @@ def mixed(seed: int) -> pd.DataFrame:
     for name in frame.columns[8:12]:
         frame[name] = pd.qcut(frame[name], 4, labels=list("abcd")).astype(str)
     return frame
-
-
-SHAPES = {
-    "tall, 1,000,000 × 20": tall,
-    "wide, 300 × 3,000": wide,
-    "ten classes, 5,000 × 20": ten_classes,
-    "500 levels, 20,000 × 9": many_levels,
-}

@@ -55,7 +55,8 @@ class Features:
     def task(self, classes: int) -> Task:
         values, block = self.columns.values, self.columns.sparse
         task = Task(classes, self.columns.intercept - self.binned, self.levels, 0)
-        counts = not any(((column < 0) | (column % 1 > 0)).any() for column in values.T)
+        parts = (values[rows] for rows in slices(*values.shape))
+        counts = not any(((part < 0) | (np.floor(part) < part)).any() for part in parts)
         task = replace(task, counts=counts, raw=self._mode == "none", binned=self.binned)
         if block is None:
             return task
@@ -66,8 +67,10 @@ class Features:
         """Rows that agree in all of these get the same scores."""
         if self.columns.sparse is not None:
             yield np.arange(len(self.columns.values))
-        yield from self.columns.values.T
-        yield from self.columns.codes.T
+        for block in self.columns.values, self.columns.codes:
+            if block.size:
+                yield block[:, 0]  # which often tells all rows apart, and then ends the search
+                yield block.view(f"S{block[0].nbytes}")[:, 0]
         if self.columns.raw is not None:
             yield row_hashes(self.columns.raw)
 
