@@ -14,7 +14,7 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.columns import Stored
 from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.products import add_dots, add_entries, clear, dot, mix, product
-from gdcurve.kernels.vectors import aligned, lanes, shaped, whole
+from gdcurve.kernels.vectors import aligned, lanes, load, shaped, store, whole
 
 RARE = 1 / 8  # of the rows; a stored entry costs as much as eight cells of a whole column
 FEWEST_RARE = 16  # columns; fewer are not worth a second way of storing them
@@ -26,7 +26,8 @@ ABSENT = 2**32 - 1  # places are unsigned, which spares each look-up a test for 
 class Layout(NamedTuple):
     """Where the table's design columns go in X."""
 
-    table: Stored  # with the rare numeric columns moved into the sparse block, by design column
+    table: Stored  # its sparse block is by design column, with the rare numbers and levels too
+    level_columns: Ints  # the categorical column of each common level; they end the common ones
     places: Ints  # for each design column; ABSENT until a training row has it
     origins: Ints  # the reverse
     common: int  # X's first columns, which are stored whole
@@ -53,11 +54,11 @@ class Sets(NamedTuple):
     layout: Layout
 
 
-def layout_for(table: Stored, levels: int) -> Layout:
+def layout_for(table: Stored, levels: tuple[int, ...]) -> Layout:
     values, codes, starts, indices, data, intercept = table
     (rows, p), sample = values.shape, values[:: max(1, len(values) // SAMPLED_ROWS)]
     in_block = np.bincount(indices, minlength=intercept - p) / rows
-    in_level = np.bincount(codes.ravel(), minlength=levels) / rows
+    in_level = np.bincount(codes.ravel(), minlength=sum(levels)) / rows
     rare = np.concatenate([(sample != 0).mean(axis=0), in_block, [1], in_level]) < RARE
     rare &= np.count_nonzero(rare) >= FEWEST_RARE
     rank = np.where(rare, 2 + (np.arange(len(rare)) >= p), 1)
@@ -67,26 +68,27 @@ def layout_for(table: Stored, levels: int) -> Layout:
     places = np.full(len(rare), ABSENT, np.uint32)
     places[origins[:fixed]] = np.arange(fixed)
 
-    block = csr_array((data, indices + p, starts), (rows, intercept))
+    block = csr_array((data, indices + p, starts), (rows, len(rare)))
     if fixed > common:
         row, column = np.nonzero((values != 0) & rare[:p])
         block += csr_array((values[row, column], (row, column)), block.shape)
         values = np.ascontiguousarray(values[:, ~rare[:p]])
+    row, column = np.nonzero(rare[intercept + 1 :][codes])
+    block += csr_array((np.ones(len(row)), (row, intercept + 1 + codes[row, column])), block.shape)
     compressed = block.indptr.astype(np.uint32), block.indices.astype(np.uint32), block.data
-    return Layout(Stored(values, codes, *compressed, intercept), places, origins, common, fixed)
+    level_columns = np.repeat(np.arange(len(levels)), np.array(levels, int))[~rare[intercept + 1 :]]
+    table = Stored(values, codes, *compressed, intercept)
+    return Layout(table, level_columns, places, origins, common, fixed)
 
 
 def room_for(sets: Sets, dtype: type) -> Design:
     """Memory for the largest of the sets. `build` fills it."""
     table, layout, m = sets.layout.table, sets.layout, sets.numbers.shape[1]
-    entries = 0
-    if layout.common < len(layout.places):
-        in_block = table.starts[sets.numbers + 1] - table.starts[sets.numbers]
-        entries = m * table.codes.shape[1] + int(in_block.sum(axis=1).max())
+    entries = int((table.starts[sets.numbers + 1] - table.starts[sets.numbers]).sum(axis=1).max())
     width = min(len(layout.places), layout.fixed + entries)
     # Rows that are a power of two apart would compete for the same few lines of the cache.
     length = whole(m, dtype) + (whole(m, dtype) % 128 == 0)
-    dense = aligned((layout.common + 1, length), dtype)  # the last row takes what is discarded
+    dense = aligned((layout.common + 1, length), dtype)  # the last row is spare
     rows, columns = np.empty((2, entries + 4), np.uint32)
     values: Floats = np.empty(entries + 4, dtype)
     return Design(dense, rows, columns, values, aligned((width,), dtype), m, width)
@@ -108,30 +110,40 @@ def _fill_numbers(sets: Sets, split: int, dense: Floats) -> None:
 
 
 @inner_loop
-def _fill_others(sets: Sets, split: int, room: Design) -> tuple[int, int]:
-    """The levels and the sparse block. Returns the count of entries, and the width."""
-    table, places, origins, common, width = sets.layout
+def _fill_levels(sets: Sets, split: int, dense: Floats) -> None:
+    """The 0/1 columns of the common levels."""
+    table, level_columns, _, origins, common, _ = sets.layout
+    numbers, stretch = sets.numbers[split], sets.stretch[split % len(sets.stretch)]
+    codes, first = dense[common], common - len(level_columns)
+    for place in range(first, common):
+        column, j = np.uint32(level_columns[place - first]), origins[place]
+        if place == first or column != level_columns[place - first - 1]:
+            for i in range(len(numbers)):
+                codes[i] = table.codes[numbers[i], column] + 1  # 0 is the padding
+        for i in range(0, len(codes), lanes(codes)):
+            store(dense, (place, i), (load(codes, i) == j - table.intercept) * stretch[j])
+
+
+@inner_loop
+def _fill_entries(sets: Sets, split: int, room: Design) -> tuple[int, int]:
+    """The sparse block. Returns the count of entries, and the width."""
+    table, _, places, origins, common, width = sets.layout
     dense, rows, columns, values, _, m, _ = room
-    maps, stretch = sets.maps[split], sets.stretch[split % len(sets.stretch)]
-    q, count = table.codes.shape[1], 0
-    for i in range(m):
+    maps, stretch, count = sets.maps[split], sets.stretch[split % len(sets.stretch)], 0
+    for i in range(m if len(table.data) else 0):
         row = sets.numbers[split, i]
-        for e in range(q + table.starts[row + 1] - table.starts[row]):
-            if e < q:
-                j, value = np.uint32(table.intercept + 1 + table.codes[row, e]), 1.0
-            else:
-                entry = np.uint32(table.starts[row] + np.uint32(e - q))
-                j, value = table.indices[entry], table.data[entry]
-                if j < maps.shape[1]:
-                    value = (value if value == value else maps[0, j]) * maps[2, j]
+        for entry in range(table.starts[row], table.starts[row + 1]):
+            j, value = table.indices[entry], table.data[entry]
+            if j < maps.shape[1]:
+                value = (value if value == value else maps[0, j]) * maps[2, j]
             if places[j] == ABSENT:
                 places[j], origins[width] = width, j
                 width += 1
-            # Written to both stores, since a branch here could not be predicted.
-            place, slot = places[j], np.uint64(count)
-            dense[min(place, np.uint32(common)), i] = values[slot] = value * stretch[j]
-            rows[slot], columns[slot] = i, place
-            count += place >= common
+            if places[j] < common:
+                dense[places[j], i] = value * stretch[j]
+            else:
+                rows[count], columns[count], values[count] = i, places[j], value * stretch[j]
+                count += 1
     return count, width
 
 
@@ -140,9 +152,10 @@ def build(sets: Sets, split: int, room: Design) -> Design:
     """The split's X, in `room`. Call `release` when done with it."""
     (dense, rows, columns, values, centres, m, _), layout = room, sets.layout
     maps, stretch = sets.maps[split], sets.stretch[split % len(sets.stretch)]
-    if layout.common > 1 + layout.table.values.shape[1]:
-        clear(dense)
-    count, width = _fill_others(sets, split, room)
+    if layout.common > 1 + layout.table.values.shape[1] + len(layout.level_columns):
+        clear(dense)  # for the common words
+    count, width = _fill_entries(sets, split, room)
+    _fill_levels(sets, split, dense)
     _fill_numbers(sets, split, dense)
     for i in range(m):
         dense[0, i] = 1

@@ -58,11 +58,25 @@ def product(out: Floats, left: Floats, right: Floats) -> None:
                 store(out, (b, i), t)
                 store(out, (c, i), u)
                 store(out, (d, i), v)
-        for i in range(0, n if rows % 4 == 1 else 0, lanes(out)):
-            s = load(out, (rows - 1, i)) if first else zeros_for(out)
+        a, step = rows - 1, lanes(out)
+        for i in range(0, n if rows % 4 == 1 else 0, 4 * step):  # a lone row, four vectors at once
+            b, c, d = (
+                min(i + step, n - step),
+                min(i + 2 * step, n - step),
+                min(i + 3 * step, n - step),
+            )
+            s = t = u = v = zeros_for(out)
+            if first:
+                s, t = load(out, (a, i)), load(out, (a, b))
+                u, v = load(out, (a, c)), load(out, (a, d))
             for j in range(first, last):
-                s = fma(spread(left, (rows - 1, j)), load(right, (j, i)), s)
-            store(out, (rows - 1, i), s)
+                x = spread(left, (a, j))
+                s, t = fma(x, load(right, (j, i)), s), fma(x, load(right, (j, b)), t)
+                u, v = fma(x, load(right, (j, c)), u), fma(x, load(right, (j, d)), v)
+            store(out, (a, i), s)
+            store(out, (a, b), t)
+            store(out, (a, c), u)
+            store(out, (a, d), v)
 
 
 @inner_loop
@@ -93,8 +107,14 @@ def add_entries(out: Floats, into: Ints, values: Floats, source: Floats, taken: 
 
     Neighbouring entries share a row, and would wait for each other, so the quarters take turns.
     """
-    quarter = len(values) // 4
-    for e in range(quarter):
-        for part in range(4):
-            entry = part * quarter + e
-            out[into[entry]] += values[entry] * source[taken[entry]]
+    quarter = np.uint64(len(values) // 4)
+    for a in range(quarter):
+        b = np.uint64(a) + quarter
+        c, d = b + quarter, b + quarter + quarter
+        s, t = values[a] * source[taken[a]], values[b] * source[taken[b]]
+        u, v = values[c] * source[taken[c]], values[d] * source[taken[d]]
+        places = into[a], into[b], into[c], into[d]
+        out[places[0]] += s
+        out[places[1]] += t
+        out[places[2]] += u
+        out[places[3]] += v

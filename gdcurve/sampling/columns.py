@@ -53,7 +53,7 @@ class Columns:
 
     @cached_property
     def layout(self) -> Layout:
-        return layout_for(self.stored, sum(self.levels))
+        return layout_for(self.stored, self.levels)
 
 
 def unscaled(splits: int, p: int) -> Floats:
