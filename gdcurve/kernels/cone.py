@@ -62,7 +62,7 @@ def sampler_for(room: Design, outputs: int, turns: int, seed: int) -> Sampler:
         margins,
         speeds,
         pushes,
-        np.empty((slots, GROUP, length)),
+        aligned((slots, GROUP, length), make=np.empty),
         np.empty(slots, np.int64),
         aligned((GROUP * len(room.centres),)),
         np.arange(float(whole(1))) + UNIT_TAG,

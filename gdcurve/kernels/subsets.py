@@ -30,6 +30,15 @@ class CountWeights(NamedTuple):
 
 
 @inner_loop
+def _uniform(stream: Ints) -> float:
+    """SplitMix64, in [0, 1). To seed NumPy's generators takes longer than to draw a small split."""
+    stream[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = (stream[0] ^ (stream[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
+
+
+@inner_loop
 def _next_of_shuffle(moved: Ints, place: int, end: int, uniform: float) -> tuple[int, int]:
     """One step of Fisher and Yates's shuffle, in which place j holds the item j + moved[j].
 
@@ -48,8 +57,9 @@ def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: In
     m = chosen.shape[1]
     moved, changed = np.zeros(len(members), np.int64), np.empty(m, np.int64)
     cumulative, starts = np.empty(own.shape[1]), np.zeros(len(own) + 1, np.int64)
+    stream = np.empty(1, np.uint64)
     for split in range(len(seeds)):
-        np.random.seed(seeds[split])
+        stream[0] = seeds[split]
         most = 0
         for k in range(len(own)):
             total = 0.0
@@ -58,14 +68,14 @@ def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: In
                 if 0 <= j < rest.shape[1]:
                     total += own[k, i] * rest[k, j]
                 cumulative[i] = total
-            point, i = (1 - np.random.random()) * total, 0
+            point, i = (1 - _uniform(stream)) * total, 0
             while cumulative[i] < point:
                 i += 1
             starts[k + 1], most = starts[k] + own_least[k] + i, max(most, own_least[k] + i)
         # The classes take turns, so that a class's i-th row is the same at every size.
         for i in range(most):
             for k in range(len(own)):
-                uniform, slot = np.random.random(), starts[k] + i
+                uniform, slot = _uniform(stream), starts[k] + i
                 if slot < starts[k + 1]:
                     item, other = _next_of_shuffle(moved, bounds[k] + i, bounds[k + 1], uniform)
                     chosen[split, slot], changed[slot] = members[item], other
@@ -88,15 +98,16 @@ def draw_groups(
     group_moved, row_moved = np.zeros(count, np.int64), np.zeros(len(members), np.int64)
     visited, changed = np.empty(count, np.int64), np.empty(count, np.int64)
     taken, starts = np.empty(m, np.int64), np.empty(classes + 1, np.int64)
+    stream = np.empty(1, np.uint64)
     for split in range(len(seeds)):
-        np.random.seed(seeds[split])
+        stream[0] = seeds[split]
         filled = 0
         for _ in range(ATTEMPTS):
             starts.fill(0)
             filled, missing, place = 0, classes, 0
             while filled < m and place < count:
                 end = aside[1] if place < aside[0] else count
-                group, other = _next_of_shuffle(group_moved, place, end, np.random.random())
+                group, other = _next_of_shuffle(group_moved, place, end, _uniform(stream))
                 visited[place], changed[place] = group, other
                 place += 1
                 if place <= aside[0]:
@@ -104,7 +115,7 @@ def draw_groups(
                     continue
                 first, last = bounds[group], bounds[group + 1]
                 for slot in range(first, last):
-                    row = members[_next_of_shuffle(row_moved, slot, last, np.random.random())[0]]
+                    row = members[_next_of_shuffle(row_moved, slot, last, _uniform(stream))[0]]
                     is_first = starts[labels[row] + 1] == 0
                     if is_first or filled + missing < m:
                         taken[filled], used[group, split] = row, 1

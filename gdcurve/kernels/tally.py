@@ -1,6 +1,6 @@
 """Scoring's inner loops. Splits are the last axis, in whole vectors, so a row's work vectorises."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from gdcurve.kernels.vectors import (
 TIE = 1e-9  # scores this close are equal but for rounding
 FAVOURED = 2.0**80  # the share in a tie that leaves the other classes none, after rounding
 
+Rule = tuple[Floats, int]  # the costs (true class, predicted class), and the favourite or -1
 About = tuple[Ints, Ints, Floats, Ints]  # each row's label, cell and copies; tested (cells, splits)
 Index = tuple[Ints, Ints]  # the splits trainers[starts[r]:starts[r + 1]] train on row r
 # (classes, splits) over the tested cells; (2, classes, splits) over the trained rows, and over
@@ -69,48 +70,52 @@ def _score(fits: LinearFits, rows: Ints) -> None:
 
 
 @inner_loop
-def _decide(scores: Floats, costs: Floats, favourite: int, losses: Floats) -> None:
-    """One row's `losses` (splits,): costs[the class of highest score], from flat `scores`.
+def _loss(scores: Floats, b: int, n: int, costs: Floats, favourite: int) -> Any:
+    """costs[the class of highest score] for the vector of splits from b, of one row's n.
 
     A tie goes to the class `favourite` if it takes part, and otherwise costs the tied mean.
     """
-    n = len(losses)
+    best = load(scores, b)
     if len(scores) == n:
-        below, above = costs[0], costs[1]
-        level = costs[favourite] if favourite >= 0 else (below + above) / 2
-        for b in range(0, n, lanes(losses)):
-            score = load(scores, b)
-            store(losses, b, where(score > TIE, above, where(score >= -TIE, level, below)))
-        return
-    for b in range(0, n, lanes(losses)):
-        best = load(scores, b)
-        tied = loss = zeros_for(losses)
-        for k in range(1, len(costs)):
-            best = maximum(load(scores, k * n + b), best)
-        for k in range(len(costs)):
-            claim = FAVOURED if k == favourite else 1.0
-            share = where(load(scores, k * n + b) >= best - TIE, claim, 0.0)
-            tied, loss = tied + share, fma(share, spread(costs, k), loss)
-        store(losses, b, loss / tied)
+        below, above = spread(costs, 0), spread(costs, 1)
+        level = spread(costs, favourite) if favourite >= 0 else (below + above) * 0.5
+        return where(best > TIE, above, where(best >= -TIE, level, below))
+    tied = loss = zeros_for(scores)
+    for k in range(1, len(costs)):
+        best = maximum(load(scores, k * n + b), best)
+    for k in range(len(costs)):
+        claim = FAVOURED if k == favourite else 1.0
+        share = where(load(scores, k * n + b) >= best - TIE, claim, 0.0)
+        tied, loss = tied + share, fma(share, spread(costs, k), loss)
+    return loss / tied
 
 
 @inner_loop
-def _add(losses: Floats, row: np.uint32, about: About, index: Index, sums: Sums) -> None:
-    """Add up one row's `losses` (splits,) over its tested copies, and its trained ones."""
+def _add(
+    values: Floats, row: np.uint32, rule: Rule | None, about: About, index: Index, sums: Sums
+) -> None:
+    """Add up one row's losses over its tested copies, and its trained ones.
+
+    With a `rule`, `values` come as the row's scores, and their start becomes its losses.
+    """
     (labels, cells, copies, tested), (starts, trainers) = about, index
     test_sums, train_sums, by_row = sums
     label, cell, count = np.uint32(labels[row]), np.uint32(cells[row]), copies[row]
-    own, is_tested, over_splits = test_sums[label], tested[cell], zeros_for(losses)
-    for b in range(0, len(losses), lanes(losses)):
-        loss = load(losses, b) * load(is_tested, b)
+    own, is_tested, over_splits = test_sums[label], tested[cell], zeros_for(values)
+    for b in range(0, len(own), lanes(own)):
+        loss = load(values, b)
+        if rule is not None:
+            loss = _loss(values, b, len(own), rule[0][label], rule[1])
+            store(values, b, loss)
+        loss *= load(is_tested, b)
         store(own, b, fma(count, loss, load(own, b)))
         over_splits += loss
     held_out = count * total(over_splits)
     for entry in range(starts[row], starts[row + 1]):
-        b = trainers[np.uint64(entry)]
-        train_sums[0, label, b] += losses[b]
-        train_sums[1, label, b] += losses[b] * is_tested[b]
-        held_out -= losses[b] * is_tested[b]
+        split = trainers[np.uint64(entry)]
+        train_sums[0, label, split] += values[split]
+        train_sums[1, label, split] += values[split] * is_tested[split]
+        held_out -= values[split] * is_tested[split]
     by_row[row] += held_out
 
 
@@ -120,29 +125,28 @@ def linear_scores(fits: LinearFits, rows: Ints) -> None:
 
 
 @kernel
-def decision_losses(scores: Floats, labels: Ints, rule: tuple[Floats, int], losses: Floats) -> None:
+def decision_losses(scores: Floats, labels: Ints, rule: Rule, losses: Floats) -> None:
     for i in range(len(scores)):
-        _decide(scores[i], rule[0][labels[i]], rule[1], losses[i])
+        for b in range(0, losses.shape[1], lanes(losses)):
+            store(losses, (i, b), _loss(scores[i], b, losses.shape[1], rule[0][labels[i]], rule[1]))
 
 
 @kernel
 def add_losses(losses: Floats, rows: Ints, about: About, index: Index, sums: Sums) -> None:
     for i in range(len(rows)):
-        _add(losses[i], np.uint32(rows[i]), about, index, sums)
+        _add(losses[i], np.uint32(rows[i]), None, about, index, sums)
 
 
 @kernel
 def add_linear_losses(
-    fits: LinearFits, rows: Ints, rule: tuple[Floats, int], about: About, index: Index, sums: Sums
+    fits: LinearFits, rows: Ints, rule: Rule, about: About, index: Index, sums: Sums
 ) -> None:
     """The three kernels above in one, on tiles that never leave the cache."""
     for first in range(0, len(rows), len(fits.tile)):
         own = rows[first : first + len(fits.tile)]
         _score(fits, own)
         for i in range(len(own)):
-            row, losses = np.uint32(own[i]), fits.scores[i, : sums[0].shape[1]]  # in place
-            _decide(fits.scores[i], rule[0][np.uint32(about[0][row])], rule[1], losses)
-            _add(losses, row, about, index, sums)
+            _add(fits.scores[i], np.uint32(own[i]), rule, about, index, sums)
 
 
 @kernel

@@ -29,10 +29,10 @@ def whole(count: int, dtype: Any = float) -> int:
     return count + -count % (BYTES // np.dtype(dtype).itemsize)
 
 
-def aligned(shape: tuple[int, ...], dtype: Any = float) -> np.ndarray:
-    """Zeros, with rows of whole vectors that start on cache lines."""
+def aligned(shape: tuple[int, ...], dtype: Any = float, make: Callable = np.zeros) -> np.ndarray:
+    """An array with rows of whole vectors that start on cache lines."""
     shape = *shape[:-1], whole(shape[-1], dtype)
-    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + BYTES, np.uint8)
+    memory = make(math.prod(shape) * np.dtype(dtype).itemsize + BYTES, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % BYTES)
 
 

@@ -149,7 +149,8 @@ def _precisions(variances: Floats) -> Floats:
 
 
 def _log(counts: Floats) -> Floats:
-    return np.log(counts, out=np.full_like(counts, LOG_ZERO), where=counts > 0)
+    with np.errstate(divide="ignore"):
+        return np.maximum(np.log(counts), LOG_ZERO)
 
 
 def _quadratic_scores(weights: Floats, precisions: Floats, rows: Rows) -> Floats:

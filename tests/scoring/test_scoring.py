@@ -66,7 +66,8 @@ SPLIT_BY = {
 @pytest.mark.parametrize("metric", REFERENCES)
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("split_by", SPLIT_BY)
-def test_penalised_logistic_equals_a_pipeline(metric, classes, split_by):
+def test_penalised_logistic_equals_a_pipeline(metric, classes, split_by, monkeypatch):
+    monkeypatch.setattr("gdcurve.models.logistic.GAP_A_ROW", 1e-8)
     table = random_table(600, 3, (3, 20), classes, gaps=0.1, **SPLIT_BY[split_by])
     losses = losses_of(LogisticL2(), source_of(table, metric), 30)
     for ours, on_training in [(losses.errors, False), (losses.train_errors, True)]:
