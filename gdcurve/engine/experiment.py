@@ -20,7 +20,7 @@ from gdcurve.sampling.splits import split_seeds
 from gdcurve.scoring.source import Losses, Source
 
 LIBRARIES = ("gdcurve", "numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib")
-BLOCK_SPLITS = (256, 64, 32, 16, 8, 4, 2, 1)  # few, so that models often share their blocks
+BLOCK_SPLITS = (512, 256, 64, 32, 16, 8, 4, 2, 1)  # few, so that models often share their blocks
 BLOCK_CELLS = 1 << 21  # numbers in a block's training sets and weights
 BLOCK_SECONDS = 0.15  # long beside the overhead of a call, short beside a run
 FIT_BYTES = 4e9  # for one fit, of which each worker holds one

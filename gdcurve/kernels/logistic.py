@@ -7,10 +7,10 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import inner_loop, kernel
 from gdcurve.kernels.cone import Sampler, sample_cone
-from gdcurve.kernels.design import ABSENT, Design, Sets, build, export, multiply, release
+from gdcurve.kernels.design import ABSENT, Design, Sets, build, export, release
 from gdcurve.kernels.hessian import DIAGONAL, Preconditioner
 from gdcurve.kernels.plain_newton import maximise_likelihood
-from gdcurve.kernels.products import clear, dot
+from gdcurve.kernels.products import clear, dot, mix
 from gdcurve.kernels.softmax import move, set_targets
 from gdcurve.kernels.solver import SEPARATED, WEIGHTS, State, fitted_to, minimise
 
@@ -49,7 +49,8 @@ def _start(design: Design, state: State, labels: Ints, at_prior: bool) -> None:
         mean += np.log(count) / outputs if outputs > 1 else np.log(design.m - count)
     for k in range(outputs):
         weights[k * len(design.centres)] -= mean
-    multiply(design, weights, state.change)
+        intercept = np.float64(weights[k * len(design.centres)])
+        mix(state.change[k], intercept, design.dense[0], 0.0, design.dense[0])
     clear(state.scores)
     move(state.scores, 1.0, state.change, state.probabilities)
 

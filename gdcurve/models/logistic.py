@@ -17,7 +17,7 @@ from gdcurve.sampling.batch import Batch, Task
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
 GAP_A_ROW = 1e-5  # a step that gains less is taken to gain nothing, at a penalty of 1 or more
-GAP_POWER = 0.8  # a weaker penalty leaves flatter directions, and the gap shrinks as this power
+GAP_POWER = 0.7  # a weaker penalty leaves flatter directions, and the gap shrinks as this power
 SINGLE_CONDITION = 2e6  # single precision serves while the Hessian's condition stays below this
 SINGLE_PENALTY = 0.01  # and while the gap is far above its rounding
 

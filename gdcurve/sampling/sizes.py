@@ -15,7 +15,7 @@ GROWTH = 1.5  # from one size to the next
 STEPS = 12, 20  # a small table still needs enough to show a shape, and a large one no more
 HOLE = 2.0  # a larger ratio between two of the paper's sizes shows on a logarithmic axis
 # The first number of repeats that fits in its seconds. Only very dear splits get under 30.
-REPEATS = ((1000, 0.25), (500, 0.25), (300, 0.25), (200, 0.25), (100, 0.5), (50, 0.5), (30, 6.0))
+REPEATS = ((1000, 0.15), (500, 0.15), (300, 0.15), (200, 0.15), (100, 0.2), (50, 0.3), (30, 6.0))
 FEWEST_REPEATS = 10
 
 

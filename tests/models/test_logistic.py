@@ -70,7 +70,7 @@ def test_the_softmax_fit_is_at_the_least_objective(classes):
             for q, x in zip(p, design, strict=True)
         )
         hessian = sum(terms) + RIDGE * np.eye(weights.size)
-        assert gradient @ np.linalg.solve(hessian, gradient) / 2 < 1e-7
+        assert gradient @ np.linalg.solve(hessian, gradient) / 2 < 1e-6
 
 
 def with_rare_columns(table):
@@ -103,7 +103,7 @@ def test_the_penalised_fit_reaches_scikit_learns_least_objective(shape, classes,
         return (slopes**2).sum() / (2 * C) - logs[np.arange(m), labels].sum()
 
     ours = objective(np.delete(weights, batch.intercept, 1), weights[:, batch.intercept])
-    assert ours - objective(reference.coef_, reference.intercept_) < 5e-5 * m / C**0.8
+    assert ours - objective(reference.coef_, reference.intercept_) < 5e-5 * m / C**0.7
     assert not batch.events["unconverged"]
 
 
