@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -261,7 +262,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"unknown section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
-    ours(timing_tables.mixed(0), "y", models=[*PAIR, "logistic"], repeats=2)  # compiles
+    warnings.simplefilter("ignore", gdcurve.GdcurveWarning)
+    grouped = timing_tables.mixed(0).assign(site=np.arange(3000) // 10)
+    ours(grouped, "y", models=[*PAIR, "logistic"], groups="site", repeats=2)  # compiles
+    ours("lenses", repeats=2)
     for name in arguments.sections or SECTIONS:
         print(f"\n## {name}\n")
         for index, cells in enumerate(SECTIONS[name](arguments)):

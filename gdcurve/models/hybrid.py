@@ -52,7 +52,8 @@ class Hybrid(Model):
         return Linear(share * generative + (1 - share) * _logistic_part(batch))
 
     def memory(self, task: Task, m: int) -> int:
-        return super().memory(task, m) + solver_memory(task, m) + 4 * LARGEST_BLOCK * m
+        evidence = 4 * LARGEST_BLOCK * task.features + len(PENALTIES) * m * (task.outputs + 1)
+        return super().memory(task, m) + solver_memory(task, m) + (0 if task.sparse else evidence)
 
     def _share_of_naive_bayes(self, batch: Batch) -> Floats | float:
         if not batch.task.words:

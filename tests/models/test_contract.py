@@ -183,6 +183,21 @@ def test_memory_is_judged_by_the_chosen_model(spec, fits):
         replace(small, sizes=[largest + 1])
 
 
+@pytest.mark.parametrize("spec", ["naive-bayes", "logistic-l2", "hybrid"])
+@pytest.mark.parametrize(
+    ("shape", "m"),
+    [
+        ({"numeric": 60}, 4_500_000),
+        ({"numeric": 50_000, "classes": 200}, 5900),
+        ({"numeric": 2**20, "sparse": 2**20, "stored": 200, "classes": 20}, 90_000),
+    ],
+)
+def test_the_default_models_take_tables_at_the_limits(spec, shape, m):
+    small = experiment(spec, *columns(2), m=10)
+    small.source.task = replace(small.source.task, levels=(), **shape)
+    assert replace(small, sizes=[m]).units()
+
+
 def test_the_command_lists_each_model_with_its_kind_partner_and_options():
     entries = CliRunner().invoke(models).output.split("\n\n")
     for entry, (name, model) in zip(entries[:-1], MODELS.items(), strict=True):

@@ -98,7 +98,8 @@ def _why_no_measurement(name: str, values: Floats) -> str | None:
     low, high, rows = values.min(), values.max(), len(values)
     if any(a <= low and high <= b and _suggests(name, pattern) for pattern, a, b in _DATES):
         return DATE
-    if values[0] % 1 or (values != np.floor(values)).any():
+    few = high - low + 1 < min(_CALENDAR_CYCLE, rows / 10) and high < 1e7  # as in a 0/1 column
+    if few or values[0] % 1 or (values != np.floor(values)).any():
         return None
     if low >= 19000101 and high <= 21001231:
         return DATE if (values // 100 % 100 <= 12).all() and (values % 100 <= 31).all() else None
