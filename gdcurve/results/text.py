@@ -88,7 +88,7 @@ def summary_table(dataset: DatasetResult) -> Cells:
 
 def _panel_table(panels: Sequence[DatasetResult]) -> Cells:
     """A row for each panel."""
-    header = ["dataset", "converges first, at m", "the next needs ×"]
+    header = ["dataset", "converges first, at m", "times as many for the next"]
     header += ["last m", "ends lowest", "last crossing"]
     body = []
     for panel in panels:
@@ -114,7 +114,8 @@ def _first_to_converge(panel: DatasetResult) -> tuple[str, str]:
         ends = np.array([pair.get(f"rows_ratio{end}") for end in ("", "_low", "_high")], float)
         if (both := [pair["model_a"], pair["model_b"]]) in (names, names[::-1]):
             estimate, low, high = ends if both == names else 1 / ends[[0, 2, 1]]
-            ratio = with_interval(estimate, low, high, times)
+            if estimate > 0 or low > 1:  # "at least 0.3" would say nothing
+                ratio = with_interval(estimate, low, high, times)
     return f"{names[0]} {_interval(order[0], 'm_converged')}", ratio
 
 
