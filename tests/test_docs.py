@@ -12,6 +12,7 @@ from click.testing import CliRunner
 
 import gdcurve
 from gdcurve.analysis.summary import NO_ASYMPTOTE
+from gdcurve.analysis.wording import rows, times, value, with_interval
 from gdcurve.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -90,8 +91,8 @@ def test_every_column_and_state_is_defined():
 def table_rows(page, header):
     """The cells of the table whose header starts so, the header first."""
     lines = page.read_text().split(f"\n| {header}")[1].split("\n\n")[0].splitlines()
-    rows = [f"| {header}{lines[0]}", *lines[2:]]
-    return [[cell.strip(" `").replace(",", "") for cell in row.split("|")[1:-1]] for row in rows]
+    found = [f"| {header}{lines[0]}", *lines[2:]]
+    return [[cell.strip(" `").replace(",", "") for cell in row.split("|")[1:-1]] for row in found]
 
 
 def test_the_theorys_tables_are_the_committed_results_within_their_noise():
@@ -103,10 +104,45 @@ def test_the_theorys_tables_are_the_committed_results_within_their_noise():
         assert list(map(float, cells)) == pytest.approx(list(stored["efficiency"]), abs=0.02)
         assert list(map(float, formula[1:])) == pytest.approx(list(stored["efron"]), abs=5e-4)
     needed = pd.read_csv(ROOT / "results/scaling/scaling.csv", index_col=[1, 2, 3])["needed"]
-    (_, _, *counts), *rows = table_rows(page, "Family")
+    (_, _, *counts), *body = table_rows(page, "Family")
     group = ""
-    for family, model, *cells in rows:
+    for family, model, *cells in body:
         group = family.lower().replace(" ", "-") or group
         for n, cell in zip(counts, filter(None, cells), strict=False):
             stored = needed[group, model, int(n.removeprefix("n = "))]
             assert float(cell) == pytest.approx(stored, rel=0.25)
+
+
+def results_table():
+    """The README's rows, from the committed results."""
+    folder = ROOT / "results/asymptotes"
+    summary = pd.read_csv(folder / "summaries.csv", index_col=["dataset", "model"])
+
+    def cell(row, column, style):
+        ends = row[column], row[f"{column}_low"], row[f"{column}_high"]
+        return with_interval(*ends, style)
+
+    for _, pair in pd.read_csv(folder / "crossovers.csv").iterrows():
+        models = [summary.loc[pair["dataset"], name] for name in ("naive-bayes", "logistic")]
+        needed = [
+            "guessing" if row["state"] == "guessing" else cell(row, "m_converged", rows)
+            for row in models
+        ]
+        ratio = cell(pair, "rows_ratio", times) if pair["rows_ratio"] > 0 else ""
+        crossing = with_interval(pair["m_cross_table"], None, None, rows)
+        crossing = f"**{crossing}**" if pair["verdict"] == "crosses" else crossing
+        limits = [cell(row, "asymptote", value) for row in models]
+        yield f"| {' | '.join([pair['dataset'], *needed, ratio, *limits, crossing])} |"
+
+
+def test_the_readmes_table_and_gaps_are_the_committed_results():
+    readme = (ROOT / "README.md").read_text()
+    table = list(results_table())
+    assert "\n".join(table) in readme
+    crossings = [row.split("|")[-2].strip() for row in table]
+    crossing, sure = sum(map(bool, crossings)), sum("**" in cell for cell in crossings)
+    assert f"cross on {crossing} panels; on {sure}," in " ".join(readme.split())
+    for config in "figure1", "figure1-as-plotted":
+        gap = pd.read_csv(ROOT / "results" / config / "comparison.csv")["mean_gap"].iloc[-1]
+        assert f" {gap:.4f} " in readme
+        assert f"`{config}.toml` | {gap:.4f} |" in (ROOT / "docs/reproduction.md").read_text()

@@ -52,7 +52,7 @@ class TerminalProgress(Progress):
         self._origin: tuple[float, float] | None = None  # the time and the work left, when last set
         if not self._compiled:
             self._compiled = True
-            self.note("Compiling the numerical code. This happens once, and takes about 15 s.")
+            self.note("Compiling the numerical code. This happens once, and takes up to 20 s.")
 
     def begin(self, name: str, total: float) -> None:
         for task in self._bar.task_ids:
