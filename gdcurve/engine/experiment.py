@@ -67,7 +67,7 @@ class Experiment:
         return split_seconds(self._cost_classes[name], self.source.task, m)
 
     def repeats_of(self, name: str, m: int) -> int:
-        return self.repeats or default_repeats(self._seconds(name, m))
+        return self.repeats or default_repeats(self._seconds(name, m), self.source.task, m)
 
     def units(self) -> list[Unit]:
         """A model's blocks depend on the table's shape, m and that model alone.

@@ -17,6 +17,7 @@ HOLE = 2.0  # a larger ratio between two of the paper's sizes shows on a logarit
 # The first number of repeats that fits in its seconds. Only very dear splits get under 30.
 REPEATS = ((1000, 0.15), (500, 0.15), (300, 0.15), (200, 0.15), (100, 0.2), (50, 0.3), (30, 6.0))
 FEWEST_REPEATS = 10
+PAPER_SIZES, PAPER_SECONDS = 400, 0.5  # up to that m, a panel gets the paper's 1,000 more readily
 
 
 @dataclass(frozen=True)
@@ -84,5 +85,9 @@ def _between(first: int, last: int, steps: int) -> list[int]:
     return np.geomspace(first, last, steps + 1).round().astype(int).tolist()
 
 
-def default_repeats(seconds_a_split: float) -> int:
-    return next((n for n, seconds in REPEATS if n * seconds_a_split <= seconds), FEWEST_REPEATS)
+def default_repeats(seconds_a_split: float, task: Task, m: int) -> int:
+    as_the_paper = [(1000, PAPER_SECONDS)] if m <= PAPER_SIZES and not task.own_table else []
+    return next(
+        (n for n, seconds in (*as_the_paper, *REPEATS) if n * seconds_a_split <= seconds),
+        FEWEST_REPEATS,
+    )

@@ -42,8 +42,9 @@ def test_curves_agree_with_an_independent_implementation(name):
         for model, (mean, se) in zip(["naive-bayes", "logistic"], values, strict=True):
             ours = curve.loc[model, m]
             assert ours["error"] == pytest.approx(mean, abs=3 * np.hypot(se, ours["se"]))
-        noise = 3 * np.sqrt(2 * separable * (1 - separable) / 1000) + 0.005
-        assert curve.loc["logistic", m]["separable"] == pytest.approx(separable, abs=noise)
+        share = curve.loc["logistic", m]["separable"]
+        noise = 3 * np.sqrt(2 * share * (1 - share) / 1000) + 0.005  # theirs is rounded
+        assert share == pytest.approx(separable, abs=noise)
 
 
 def test_adding_a_size_a_model_or_repeats_changes_nothing_else():
