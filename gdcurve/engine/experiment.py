@@ -24,6 +24,7 @@ BLOCK_SPLITS = (512, 256, 64, 32, 16, 8, 4, 2, 1)  # few, so that models often s
 BLOCK_CELLS = 1 << 21  # numbers in a block's training sets and weights
 BLOCK_SECONDS = 0.15  # long beside the overhead of a call, short beside a run
 FIT_BYTES = 4e9  # for one fit, of which each worker holds one
+LAST_UNITS = 12
 GOLDEN = 0.618034  # its multiples spread evenly over the unit interval
 
 
@@ -90,7 +91,9 @@ class Experiment:
                     names.setdefault((m, block), []).append(name)
                     offset = len(block) * (len(turns) * GOLDEN % 1)
                     turns.setdefault((m, block), (first + offset) / len(repeats))
-        return [Unit(*key, tuple(names[key])) for key in sorted(turns, key=turns.__getitem__)]
+        units = [Unit(*key, tuple(names[key])) for key in sorted(turns, key=turns.__getitem__)]
+        # The last ones go from large to small, so that the workers finish together.
+        return units[:-LAST_UNITS] + sorted(units[-LAST_UNITS:], key=self.work, reverse=True)
 
     def work(self, unit: Unit) -> float:
         """In rough seconds of one core."""

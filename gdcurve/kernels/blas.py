@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 from scipy.linalg import cython_blas, cython_lapack
 
-PLAIN, TRANSPOSED, LOWER = b"NTL"
+PLAIN, TRANSPOSED, LOWER, LEFT = b"NTLL"
 
 
 def _routine(library: Any, name: str) -> Any:
@@ -52,5 +52,6 @@ def _routine(library: Any, name: str) -> Any:
 
 
 gemm = _routine(cython_blas, "gemm")
+trsm = _routine(cython_blas, "trsm")
 trsv = _routine(cython_blas, "trsv")
 potrf = _routine(cython_lapack, "potrf")

@@ -1,7 +1,7 @@
 """Preconditioners: ever closer and dearer stand-ins for the inverse of the objective's Hessian.
 
-DIAGONAL forms no matrix. BLOCKS has one for each output, which is exact for two classes and nearly
-as good for more. COUPLED is the whole Hessian.
+DIAGONAL forms no matrix. SHARED has one for all outputs, at their mean curvature, which is exact
+for two classes. BLOCKS has one for each output. COUPLED is the whole Hessian.
 """
 
 from typing import NamedTuple
@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.blas import LOWER, PLAIN, TRANSPOSED, potrf, trsv
+from gdcurve.kernels.blas import LEFT, LOWER, PLAIN, TRANSPOSED, potrf, trsm, trsv
 from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.design import Design, add_rows
 from gdcurve.kernels.products import BLAS_COLUMNS, clear, dot, mix
 from gdcurve.kernels.vectors import aligned, lanes, load, shaped, store, total, zeros_for
 
-DIAGONAL, BLOCKS, COUPLED = 0, 1, 2
+DIAGONAL, SHARED, BLOCKS, COUPLED = range(4)
 MOST_CELLS = 1 << 23  # of a factored Hessian; a larger one never repays its cost
 NEVER = 1 << 30
 LEAST_PENALTY = 1e-10  # keeps a free intercept, or a plain fit's dependent columns, solvable
@@ -55,8 +55,9 @@ def cost_in_steps(design: Design, outputs: int, kind: int, cells: int) -> int:
     Times are in multiplications of a dense product.
     """
     (common, m), width, entries = design.dense.shape, design.width, len(design.values)
-    size = width if kind == BLOCKS else outputs * len(design.centres)
-    matrices, grams = (outputs, outputs) if kind == BLOCKS else (1, outputs * (outputs + 1) // 2)
+    size = outputs * len(design.centres) if kind == COUPLED else width
+    matrices = outputs if kind == BLOCKS else 1
+    grams = outputs * (outputs + 1) // 2 if kind == COUPLED else matrices
     if matrices * max(size, len(design.centres)) ** 2 > cells:
         return NEVER
     row, entry, call = 30, 12, 5000  # the softmax of a score; a rare entry; calls into libraries
@@ -67,6 +68,15 @@ def cost_in_steps(design: Design, outputs: int, kind: int, cells: int) -> int:
 
 
 @inner_loop
+def _set_mean_curvature(design: Design, probabilities: Floats, curvatures: Floats) -> None:
+    for i in range(0, len(curvatures), lanes(curvatures)):
+        sums = zeros_for(curvatures)
+        for k in range(len(probabilities)):
+            sums += load(probabilities, (k, i)) * (1.0 - load(probabilities, (k, i)))
+        store(curvatures, i, sums * (1 / len(probabilities)) * load(design.dense, i))
+
+
+@inner_loop
 def set_diagonal(
     design: Design, probabilities: Floats, penalties: Floats, work: Preconditioner
 ) -> None:
@@ -74,12 +84,8 @@ def set_diagonal(
 
     Each entry is drawn halfway to the typical one, since it says little about correlated columns.
     """
-    (outputs, n), curvatures, length = probabilities.shape, work.curvatures, len(design.centres)
-    for i in range(0, n, lanes(curvatures)):
-        sums = zeros_for(curvatures)
-        for k in range(outputs):
-            sums += load(probabilities, (k, i)) * (1.0 - load(probabilities, (k, i)))
-        store(curvatures, i, sums * (1 / outputs) * load(design.dense, i))
+    curvatures, n, length = work.curvatures, len(work.curvatures), len(design.centres)
+    _set_mean_curvature(design, probabilities, curvatures)
     means, squares = work.means[:length], work.diagonal[:length]
     add_rows(design, shaped(curvatures, 1, n), shaped(means, 1, length), 0)
     weight = np.float64(means[0])
@@ -128,28 +134,30 @@ def _weighted_gram(design: Design, work: Preconditioner, gram: Floats) -> None:
 def factor(
     design: Design, probabilities: Floats, penalties: Floats, kind: int, work: Preconditioner
 ) -> bool:
-    """Factor the Hessian, whose block (a, b) is Xᵀ diag(pₐ ([a = b] - p_b)) X, or its diagonal
-    blocks. False if rounding prevents it."""
-    outputs, width, length = len(probabilities), design.width, len(design.centres)
-    size = length if kind == BLOCKS else outputs * length
+    """The Hessian's block (a, b) is Xᵀ diag(pₐ ([a = b] - p_b)) X. False if rounding spoils it."""
+    outputs = 1 if kind == SHARED else len(probabilities)
+    width, length, coupled = design.width, len(design.centres), kind == COUPLED
+    size = outputs * length if coupled else length
     matrices, gram = shaped(work.factors, outputs * length, size), shaped(work.gram, length, length)
-    if kind == COUPLED:
+    if coupled:
         clear(matrices)
+    if kind == SHARED:
+        _set_mean_curvature(design, probabilities, work.curvatures)
     for a in range(outputs):
-        for b in range(a, a + 1 if kind == BLOCKS else outputs):
-            for i in range(0, len(work.curvatures), lanes(gram)):
+        for b in range(a, outputs if coupled else a + 1):
+            for i in range(0, 0 if kind == SHARED else len(work.curvatures), lanes(gram)):
                 other = (1.0 if a == b else 0.0) - load(probabilities, (b, i))
                 store(work.curvatures, i, load(probabilities, (a, i)) * other)
-            block = shaped(matrices[a * length], length, length) if kind == BLOCKS else gram
+            block = gram if coupled else shaped(matrices[a * length], length, length)
             _weighted_gram(design, work, block)
-            for i in range(width if kind == COUPLED else 0):
+            for i in range(width if coupled else 0):
                 for j in range(width):
                     matrices[a * length + i, b * length + j] = gram[min(i, j), max(i, j)]
-        for j in range(width if kind == BLOCKS else length):
-            cell = a * length + j, j if kind == BLOCKS else a * length + j
+        for j in range(length if coupled else width):
+            cell = a * length + j, a * length + j if coupled else j
             matrices[cell] += max(penalties[j], LEAST_PENALTY) + work.jitter * matrices[cell]
-    for a in range(outputs if kind == BLOCKS else 1):
-        potrf(LOWER, width if kind == BLOCKS else size, matrices[a * length], size, work.failed)
+    for a in range(1 if coupled else outputs):
+        potrf(LOWER, size if coupled else width, matrices[a * length], size, work.failed)
         if work.failed[0]:
             return False
     return True
@@ -159,14 +167,29 @@ def factor(
 def precondition(work: Preconditioner, kind: int, width: int, vector: Floats) -> None:
     """Multiply `vector` (outputs, width) by the stand-in for the inverse Hessian, in place."""
     outputs, length = vector.shape
-    size, stride = (width, length) if kind == BLOCKS else (vector.size, vector.size)
-    for k in range(1 if kind == COUPLED else outputs):
+    size, stride = (vector.size, vector.size) if kind == COUPLED else (width, length)
+    for k in range(outputs if kind in (DIAGONAL, BLOCKS) else 1):
         if kind == DIAGONAL:
             own, means = vector[k], work.means[:length]
             mix(own, 1.0, own, -np.float64(own[0]), means)
             for j in range(0, length, lanes(vector)):
                 store(own, j, load(own, j) * load(work.diagonal, j))
             own[0] -= dot(own, means)
+        elif kind == SHARED and outputs > 1:
+            for way in (PLAIN, TRANSPOSED):
+                trsm(
+                    LEFT,
+                    LOWER,
+                    way,
+                    PLAIN,
+                    size,
+                    outputs,
+                    1.0,
+                    work.factors,
+                    stride,
+                    vector,
+                    stride,
+                )
         else:
             matrix = work.factors[k * length * length :]
             trsv(LOWER, PLAIN, PLAIN, size, matrix, stride, vector[k], 1)

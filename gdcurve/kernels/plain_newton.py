@@ -8,7 +8,7 @@ import numpy as np
 
 from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.design import Design, multiply
-from gdcurve.kernels.hessian import BLOCKS, COUPLED, Preconditioner, factor, precondition
+from gdcurve.kernels.hessian import COUPLED, SHARED, Preconditioner, factor, precondition
 from gdcurve.kernels.products import mix
 from gdcurve.kernels.softmax import move, separates
 from gdcurve.kernels.solver import (
@@ -47,7 +47,7 @@ def maximise_likelihood(
 ) -> int:
     """As `solver.minimise` does, from weights of zero."""
     vectors, outputs = state.vectors, len(state.scores)
-    weights, ascent, kind = vectors[WEIGHTS], vectors[DIRECTION], COUPLED if outputs > 1 else BLOCKS
+    weights, ascent, kind = vectors[WEIGHTS], vectors[DIRECTION], COUPLED if outputs > 1 else SHARED
     loss = _log_loss(state, design.m)
     for _ in range(MOST_STEPS):
         find_gradient(design, state, weights, ascent)

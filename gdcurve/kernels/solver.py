@@ -15,6 +15,7 @@ from gdcurve.kernels.hessian import (
     BLOCKS,
     COUPLED,
     DIAGONAL,
+    SHARED,
     Preconditioner,
     cost_in_steps,
     factor,
@@ -130,6 +131,18 @@ def _take_step(design: Design, state: State, weights: Floats, direction: Floats)
 
 
 @inner_loop
+def _next_preconditioner(design: Design, outputs: int, cells: int, steps: int) -> tuple[int, int]:
+    """The closest one that the steps so far have paid for, and the step at which to renew it."""
+    kind = SHARED
+    if outputs > 1 and steps >= cost_in_steps(design, outputs, BLOCKS, cells):
+        slow = steps > SLOW_STEPS + 2 * cost_in_steps(design, outputs, COUPLED, cells)
+        kind = COUPLED if slow else BLOCKS
+    wait = 2 + cost_in_steps(design, outputs, kind, cells)
+    # A shared one stays rough however new it is, so BFGS's memory of it is worth more.
+    return kind, steps + (max(wait, steps) if kind == SHARED and outputs > 1 else wait)
+
+
+@inner_loop
 def _patience(kind: int, is_newton_step: bool) -> int:
     """The stopping rule: this many steps in a row gain next to nothing."""
     return 1 if is_newton_step else (3 if kind == DIAGONAL else 2)
@@ -145,15 +158,13 @@ def minimise(
     """
     vectors, outputs, cells = state.vectors, len(state.scores), len(work.factors)
     weights, gradient, direction = vectors[WEIGHTS], vectors[GRADIENT], vectors[DIRECTION]
-    cost = cost_in_steps(design, outputs, BLOCKS, cells)
-    coupled_cost = cost_in_steps(design, outputs, COUPLED, cells)
-    due, remembered, idle = FIRST_STEPS + 3 * cost // 2, 0, 0
+    due = FIRST_STEPS + 3 * cost_in_steps(design, outputs, SHARED, cells) // 2
+    remembered = idle = 0
     for steps in range(MOST_STEPS):
         find_gradient(design, state, weights, gradient)
         slot = remembered % MEMORY
         if steps == due:
-            coupled = outputs > 1 and steps > SLOW_STEPS + 2 * coupled_cost
-            kind, due = (COUPLED, due + 1 + coupled_cost) if coupled else (BLOCKS, due + 2 + cost)
+            kind, due = _next_preconditioner(design, outputs, cells, steps)
             if not factor(design, state.probabilities, state.penalties, kind, work):
                 kind = DIAGONAL
                 set_diagonal(design, state.probabilities, state.penalties, work)
@@ -172,7 +183,7 @@ def minimise(
         if separating and separates(state.scores, state.targets, design.m, state.change):
             return SEPARATED, kind
         idle = idle + 1 if gain <= gap else 0
-        exact = kind == (COUPLED if outputs > 1 else BLOCKS) and steps > 0 and remembered == 0
+        exact = kind == (COUPLED if outputs > 1 else SHARED) and steps > 0 and remembered == 0
         if idle >= _patience(kind, exact):
             return CONVERGED, kind
         slot = remembered % MEMORY

@@ -10,6 +10,7 @@ from gdcurve.sampling.batch import Task
 ROW_OVERHEAD = 10  # what handling a row costs beside its entries, in entries
 SPARSE_ENTRY = 4  # and a sparse entry, which cannot share a vector with its neighbours
 ROW, ENTRY, WEIGHT = 40e-9, 1.5e-9, 15e-9  # seconds to draw or prepare each, whatever the model
+OWN_BINS, BINNED_ENTRY = 2e-4, 3e-9  # a split with bins of its own is scored alone
 SEPARABLE_ROWS = 10  # a feature; training sets of more rows are seldom separable
 
 
@@ -41,6 +42,7 @@ def split_seconds(cost_class: str, task: Task, m: int) -> float:
     fit = m * cost.training_entry + task.scored_rows * cost.scored_entry
     return (
         cost.split
+        + bool(task.binned) * (OWN_BINS + task.scored_rows * BINNED_ENTRY * entries * task.outputs)
         + m * (ROW + ENTRY * entries)
         + WEIGHT * task.classes * task.features
         + entries * (task.outputs * fit + cost.paired_entry * m * (m + task.scored_rows))

@@ -41,9 +41,10 @@ class Columns:
     @cached_property
     def stored(self) -> Stored:
         """For the kernels."""
-        block = csr_array((len(self.values), 0)) if self.sparse is None else self.sparse
-        starts, indices = block.indptr.astype(np.uint32), block.indices.astype(np.uint32)
-        return Stored(self.values, self.codes, starts, indices, block.data, self.intercept)
+        block = np.zeros(len(self.values) + 1, np.uint32), np.empty(0, np.uint32), np.empty(0)
+        if (own := self.sparse) is not None:
+            block = own.indptr.astype(np.uint32), own.indices.astype(np.uint32), own.data
+        return Stored(self.values, self.codes, *block, self.intercept)
 
     @cached_property
     def largest_square(self) -> float:
@@ -140,8 +141,14 @@ class Rows:
         scores = self.scaled() @ by_column[..., :p, :] + by_column[..., self.intercept, None, :]
         if self.intercept > p:
             scores += self.sparse() @ by_column[p : self.intercept]  # one split at a time
+        on_levels = by_column[..., self.intercept + 1 :, :]
+        firsts = sum(self.levels) * np.arange(self.numbers.size // self.m)  # of each split's levels
+        on_levels, firsts = (
+            on_levels.reshape(-1, scores.shape[-1]),
+            firsts.reshape(*scores.shape[:-2], 1),
+        )
         for column in np.moveaxis(self.codes, -1, 0):
-            scores += np.take_along_axis(by_column, self.intercept + 1 + column[..., None], -2)
+            scores += on_levels.take(column + firsts, axis=0)
         return scores
 
     def design(self) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.products import BLAS_COLUMNS
 from gdcurve.kernels.tally import LinearFits, linear_scores
-from gdcurve.kernels.vectors import aligned, whole
+from gdcurve.kernels.vectors import aligned
 from gdcurve.models.base import Predictor
 from gdcurve.sampling.batch import Task
 from gdcurve.sampling.columns import Columns, slices
@@ -78,7 +78,8 @@ class Scorer:
         fill, shift, scale = transform.maps.transpose(1, 2, 0)[:, :, None]
         folded = aligned((weights.shape[2] + marks, weights.shape[1], splits))
         own, origin = folded[..., :splits], self._origin[:, None, None]
-        ones, by_column = p + marks, _ones_after(p, weights, self._task.numeric)
+        ones, intercept = p + marks, self._task.numeric  # which moves before the sparse block
+        by_column = weights.T[np.r_[:p, intercept, p:intercept, intercept + 1 : weights.shape[2]]]
         own[:p], own[ones:] = by_column[:p] * scale, by_column[p:]
         own[p:ones] = own[self._gappy] * (fill - origin)[self._gappy]
         own[ones] += (own[:p] * (origin - shift)).sum(axis=0)
@@ -91,14 +92,7 @@ class Scorer:
             yield rows[part], (np.diff(scores) if task.classes == 2 else scores)[..., None]
 
     def _in_own_bins(self, weights: Floats, transform: Transform, rows: Ints) -> Tiles:
-        by_column = np.zeros((*weights.T.shape[:2], whole(1)))
-        by_column[..., :1] = _ones_after(0, weights, self._task.numeric)
-        for part in slices(len(rows), self._task.entries):
+        """One split at a time."""
+        for part in slices(len(rows), self._task.entries + self._task.classes):
             binned = self._features.rows(transform, self._first[rows[part]])
-            for tile, scores in LinearScores(binned.columns, by_column, 1, binned.numbers):
-                yield rows[part][tile], scores
-
-
-def _ones_after(p: int, weights: Floats, intercept: int) -> Floats:
-    """(columns, outputs, splits), with the intercept moved before the sparse block."""
-    return weights.T[np.r_[:p, intercept, p:intercept, intercept + 1 : weights.shape[2]]]
+            yield rows[part], binned.times(weights[0])[..., None]
