@@ -15,7 +15,7 @@ GROWTH = 1.5  # from one size to the next
 STEPS = 12, 20  # a small table still needs enough to show a shape, and a large one no more
 HOLE = 2.0  # a larger ratio between two of the paper's sizes shows on a logarithmic axis
 # The first number of repeats that fits in its seconds. Only very dear splits get under 30.
-REPEATS = ((1000, 0.15), (500, 0.15), (300, 0.15), (200, 0.15), (100, 0.2), (50, 0.3), (30, 6.0))
+REPEATS = ((1000, 0.12), (500, 0.1), (300, 0.1), (200, 0.1), (100, 0.15), (50, 0.2), (30, 6.0))
 FEWEST_REPEATS = 10
 PAPER_SIZES, PAPER_SECONDS = 400, 0.5  # up to that m, a panel gets the paper's 1,000 more readily
 
