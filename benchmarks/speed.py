@@ -21,6 +21,7 @@ import pandas as pd
 import peers
 import timing_tables
 from corpus import corpus_tables
+from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
@@ -194,7 +195,7 @@ def text(_) -> Rows:
 
 
 def embeddings(arguments) -> Rows:
-    yield ["`logistic-l2` on", "Python, s", "Ratio", "Error at the largest m", "The peer's"]
+    yield ["`logistic-l2` on", "Python, s", "Ratio", "At its default", "Error", "The peer's"]
     tables = {"10,000 × 512, 100 classes": timing_tables.embeddings(arguments.seed)}
     for name, _, target in (given.rpartition(":") for given in arguments.table):
         table = table_of(Path(name), target or None)
@@ -203,11 +204,19 @@ def embeddings(arguments) -> Rows:
         sizes = [int(share * len(y)) for share in (0.03, 0.1, 0.3, 0.9)]
         seconds, curve = ours(X, y, models="logistic-l2", sizes=sizes, repeats=10)
         table = table_of(pd.DataFrame(X).assign(y=y))
-        scores = peers.test_scores(
-            peers.problem_of(table, "logistic-l2"), y, sizes[-1:], 6, "error"
-        )
+        estimator, rows = peers.problem_of(table, "logistic-l2")
+        # Its default of 100 iterations stops far from the same fit.
+        problem = clone(estimator).set_params(logisticregression__max_iter=1000), rows
+        scores = peers.test_scores(problem, y, sizes[-1:], 2, "error")
+        theirs = peers.seconds_for(curve, y, lambda _, problem=problem: problem)
         errors = f"{curve['error'].iloc[-1]:.3f}", f"{1 - scores.mean():.3f}"
-        yield [name, f"{seconds:.1f}", ratio(peer(table, curve) / seconds), *errors]
+        yield [
+            name,
+            f"{seconds:.1f}",
+            ratio(theirs / seconds),
+            ratio(peer(table, curve) / seconds),
+            *errors,
+        ]
 
 
 def options(arguments) -> Rows:
