@@ -205,8 +205,9 @@ def embeddings(arguments) -> Rows:
         seconds, curve = ours(X, y, models="logistic-l2", sizes=sizes, repeats=10)
         table = table_of(pd.DataFrame(X).assign(y=y))
         estimator, rows = peers.problem_of(table, "logistic-l2")
-        # Its default of 100 iterations stops far from the same fit.
-        problem = clone(estimator).set_params(logisticregression__max_iter=1000), rows
+        # By default it stops far from the same fit.
+        converged = {"logisticregression__max_iter": 1000, "logisticregression__tol": 1e-5}
+        problem = clone(estimator).set_params(**converged), rows
         scores = peers.test_scores(problem, y, sizes[-1:], 2, "error")
         theirs = peers.seconds_for(curve, y, lambda _, problem=problem: problem)
         errors = f"{curve['error'].iloc[-1]:.3f}", f"{1 - scores.mean():.3f}"
