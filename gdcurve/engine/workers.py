@@ -1,6 +1,8 @@
 """Run calls on threads, processes or a Dask cluster, and yield their results in order."""
 
+import multiprocessing
 import os
+import signal
 import threading
 import warnings
 from collections import deque
@@ -155,6 +157,9 @@ def awaited(future: Future[Output]) -> Output:
 
 def _on_one_thread(function: Callable[..., Output], *arguments: Any) -> Output:
     threadpool_limits(1)  # never restored: a cluster's worker may be in several calls at once
+    is_ours = multiprocessing.current_process().name.startswith("LokyProcess")
+    if is_ours and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches it too: end with no traceback
     return function(*arguments)
 
 
