@@ -59,13 +59,13 @@ class Engine:
             for unit in experiment.units():
                 for name in unit.models:
                     seconds[name] += experiment.work(unit._replace(models=(name,)))
-        total = sum(each.work(unit) for each in experiments for unit in each.units())
+        total = sum(seconds.values())
         self.progress.begin("", total)
         self._part = _Part(self.progress, counts_work=True)
         remedy = FEWER
         if len(seconds) > 1:
             slowest = max(seconds, key=seconds.__getitem__)
-            share = seconds[slowest] / sum(seconds.values())
+            share = seconds[slowest] / total
             remedy += f", or --models without {slowest}, which is {share:.0%} of the work"
         # A cluster's size is not known here, so only its measured pace counts.
         self.progress.expect(0 if self.workers.scheduler else total / self.workers.count, remedy)

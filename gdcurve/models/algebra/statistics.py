@@ -35,8 +35,7 @@ def scaled_moments(batch: Batch) -> tuple[Floats, Floats]:
     gaps, filler = rows - known, fill - origin
     offsets = (sums + gaps * filler) / rows
     squares = (squares + gaps * filler**2) / rows
-    variances = np.where(squares - offsets**2 > FLAT * squares, squares - offsets**2, 0)
-    return (offsets + (origin - shift)) * scale, variances * scale * scale
+    return (offsets + (origin - shift)) * scale, _variances(offsets, squares) * scale * scale
 
 
 def numeric_moments(batch: Batch) -> tuple[Floats, Floats]:
@@ -45,8 +44,13 @@ def numeric_moments(batch: Batch) -> tuple[Floats, Floats]:
     if not batch.task.sparse:
         return means, variances
     in_block, squares = batch.shared(sums_by_class)[0] / rows, sums_by_class(batch, 2)[0] / rows
-    spread = np.where(squares - in_block**2 > FLAT * squares, squares - in_block**2, 0)
+    spread = _variances(in_block, squares)
     return np.concatenate([means, in_block], axis=2), np.concatenate([variances, spread], axis=2)
+
+
+def _variances(means: Floats, mean_squares: Floats) -> Floats:
+    variances = mean_squares - means**2
+    return np.where(variances > FLAT * mean_squares, variances, 0)
 
 
 def over_classes(batch: Batch, by_class: Floats) -> Floats:

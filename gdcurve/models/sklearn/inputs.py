@@ -25,7 +25,8 @@ class Inputs:
             self._frame = self._frame.iloc[:, 0]  # a vectoriser would read a frame's column names
         words = np.arange(training.intercept - p)
         if len(words) and not raw:
-            words = np.unique(training.sparse().indices) if training.sparse().nnz else words[:1]
+            seen = np.unique(training.sparse().indices)
+            words = seen if len(seen) else words[:1]
         self._words, self._stays_sparse = words, len(words) and (raw or takes_sparse(estimator))
         self.kept = np.r_[:p, p + words, training.intercept : training.width - 1]  # of the features
 
