@@ -29,7 +29,7 @@ from gdcurve.datasets.table import Table
 os.environ["PYTHONWARNINGS"] = "ignore"  # the workers', about fits that do not converge
 JOBS = 2
 TIMED_FOR = 0.3  # seconds, at least, for each model and group of sizes
-NEWTON_STEPS = 5  # the fewest that take JAX's fits as close to the least objective as ours
+NEWTON_STEPS = 5  # enough to take JAX's fits as close to the least objective as ours
 SCORING = {
     "error": "accuracy",
     "balanced-error": "balanced_accuracy",
