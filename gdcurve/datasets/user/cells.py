@@ -44,9 +44,18 @@ def distinct_cells(column: pd.Series) -> tuple[Ints, list[object]]:
     try:
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):  # lists and dictionaries cannot be hashed
-        codes, found = pd.factorize(column.map(str, na_action="ignore"))
+        codes, found = pd.factorize(column.map(_as_text, na_action="ignore"))
     codes[gaps := codes < 0] = len(found)
     return codes.astype(np.int32), found.tolist() + [""] * bool(gaps.any())
+
+
+def _as_text(cell: object) -> str:
+    return str(cell.tolist() if isinstance(cell, np.ndarray) else cell)
+
+
+def row_name(label: object) -> str:
+    """How a message names the row that has this label in a column's index."""
+    return f"data row {label + 1}" if isinstance(label, int) else f"row {label!r}"
 
 
 @dataclass(frozen=True)

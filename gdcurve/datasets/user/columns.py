@@ -1,4 +1,4 @@
-"""Whether a column is numeric, categorical or left out. The training rows decide."""
+"""Whether a column is numbers, vectors, categories, text or left out. The training rows decide."""
 
 import re
 from typing import NamedTuple
@@ -10,10 +10,12 @@ from gdcurve.arrays import Floats
 from gdcurve.datasets.user.cells import NOT_A_NUMBER, distinct_cells, fold_label, tidy
 from gdcurve.datasets.user.dates import looks_like_dates
 from gdcurve.datasets.user.numbers import FEW_VALUES, Numbers, read_numbers
-from gdcurve.datasets.user.text import mean_words
+from gdcurve.datasets.user.text import Tokenizer, mean_words, option_separator, words_recur
+from gdcurve.datasets.user.vectors import read_vectors, vector_length
 
-NUMERIC, CATEGORICAL, TEXT = "numeric", "categorical", "text"
-IDENTIFIER, COUNTER, DATE, FREE_TEXT = "identifier", "row counter", "date or time", "free text"
+NUMERIC, VECTOR, CATEGORICAL, TEXT = "numeric", "vector", "categorical", "text"
+FEATURE_KINDS = (NUMERIC, VECTOR, CATEGORICAL, TEXT)
+IDENTIFIER, COUNTER, DATE = "identifier", "row counter", "date or time"
 
 # What a name suggests, once it is in lower case with spaces between its words.
 _ID = (
@@ -26,38 +28,42 @@ _NAMES_SERIAL = r"^(?:column \d+|index|idx|row)$|\b(?:number|num|no|nr|key|seria
 _NAMES_CODE = r"^(?!.*\bof\b).*\b(?:code|zip|zipcode|postcode)$"
 _NAMES_DATE = r"^(?!.*\bto date$).*\b(?:date|datetime|timestamp|dob|datum|fecha)\b"
 _NAMES_MOMENT = rf"{_NAMES_DATE}|\b(?:at|time|ts)$"
-_NAMES_TEXT = r"\b(?:comments?|notes?|remarks?|description)\b"
 # Spreadsheet days, seconds since 1970 and milliseconds since 1970.
 _DATES = ((_NAMES_DATE, 1e4, 75e3), (_NAMES_MOMENT, 1e8, 5e9), (_NAMES_MOMENT, 1e11, 5e12))
 _CALENDAR_CYCLE = 53  # hours, days and weeks also rise by one, and are real features
 _FEW_LEVELS = 30  # more than this, and IDs or sentences are no categories
-_SAMPLE = 200  # cells that show what a column of text holds
+_SAMPLE = 1000  # cells that show what a column of text holds
+_SAMPLE_WIDTH = 500  # characters of each
+_LONG_SENTENCE = 8  # words; the name of a category is shorter
+_CODE = r"(?=.*\d)[A-Z][A-Z\d ./-]*|\d{3,}[A-Z]+"  # such as V57, PC 17599 and 85123A
+_BOUND = r"[<>≤≥~].*|.*\+"  # such as <5 and 90+
 
 
 class Column(NamedTuple):
-    kind: str  # NUMERIC, CATEGORICAL, TEXT, or why it is left out
-    values: Floats | None = None  # if it is numeric
+    kind: str  # one of FEATURE_KINDS, or why it is left out
+    values: Floats | None = None  # if it is numeric, or (rows, length) if it holds vectors
+    tokenizer: Tokenizer | None = None  # if it is text
 
 
 def read_column(column: pd.Series, name: str, decimal: str | None, *, chosen: bool) -> Column:
     """If the user has `chosen` the column, its numbers are measurements, however they look."""
     if column.dtype.kind == "M":
         return Column(DATE)
+    if length := vector_length(column):
+        return Column(VECTOR, read_vectors(column, length))
     coded = not chosen and (names_identifier(name) or _suggests(name, _NAMES_CODE))
     if coded and not (column.dtype.kind == "f" and (column % 1 > 0).any()):  # an inner diameter
         counts = column.value_counts().to_numpy()
         few = len(counts) <= _FEW_LEVELS and counts.sum() >= 5 * len(counts)
         if names_identifier(name) and not few:
             return Column("repeated " * int(counts.max() > 1) + IDENTIFIER)
-        return Column(_kind_of_text(column, name))
+        return _read_words(column)
     if isinstance(column.dtype, pd.CategoricalDtype) or not _may_be_numbers(column, decimal):
-        return Column(_kind_of_text(column, name))
+        return _read_words(column)
     numbers = read_numbers(column, decimal)
     present = numbers.values[np.isfinite(numbers.values)]
-    if len(numbers.words) and not _words_are_slips(numbers, present):
-        kind = _kind_of_text(column, name)
-        if kind != CATEGORICAL or not _many(numbers, present):  # hundreds of numbers are no levels
-            return Column(kind)
+    if not _is_quantity(numbers, present):
+        return _read_words(column)
     varies = len(present) and present.min() < present.max()
     if varies and not chosen and (reason := _why_no_measurement(name, present)):
         return Column(reason)
@@ -78,20 +84,28 @@ def _may_be_numbers(column: pd.Series, decimal: str | None) -> bool:
     """Spares a long column of text the attempt to read each of its cells as a number."""
     if column.dtype.kind != "O":
         return True
-    sample = read_numbers(column.iloc[:: 1 + len(column) // (5 * _SAMPLE)], decimal)
+    sample = read_numbers(column.iloc[:: 1 + len(column) // _SAMPLE], decimal)
     return len(sample.words) < len(sample.values) / 2 or bool(np.isfinite(sample.values).any())
 
 
-def _many(numbers: Numbers, present: Floats) -> bool:
-    return len(present) >= len(numbers.words) and len(pd.unique(present)) > FEW_VALUES
-
-
-def _words_are_slips(numbers: Numbers, present: Floats) -> bool:
-    """Whether the words are slips among numbers, and not levels such as 3+ beside 0, 1 and 2."""
-    words = len(numbers.words)
-    if _many(numbers, present):  # whole numbers beside many different words may be identifiers
-        return 9 * words <= len(present) or numbers.words.nunique() <= 3 or any(present % 1)
-    return len(present) >= 9 and any(np.diff(present)) and words <= max(1, len(present) / 200)
+def _is_quantity(numbers: Numbers, present: Floats) -> bool:
+    """Whether any words are slips among numbers, as against codes or levels beside them."""
+    whole = not (present % 1).any()
+    if whole and numbers.units >= {"", "a"}:  # 136A was put in after 136
+        return False
+    if numbers.words.empty:
+        return True
+    count = len(numbers.words)
+    words = pd.Series(map(tidy, distinct_cells(numbers.words)[1]))
+    if len(present) < count or len(pd.unique(present)) <= FEW_VALUES:
+        # Beside a few numbers, "rotary" or a frequent "3+" is one more level.
+        rare = len(present) >= 9 and count <= max(1, len(present) / 200)
+        return bool(rare and np.ptp(present) and words.str.contains(r"\d").any())
+    if len(words) <= 3 or words.str.fullmatch(_BOUND).mean() > 0.5:
+        return True
+    if words.str.fullmatch(_CODE).mean() > 0.5:
+        return False
+    return not whole or 9 * count <= len(present)
 
 
 def _why_no_measurement(name: str, values: Floats) -> str | None:
@@ -116,20 +130,29 @@ def _why_no_measurement(name: str, values: Floats) -> str | None:
     return IDENTIFIER if long or (serial and _suggests(name, _NAMES_SERIAL)) else None
 
 
-def _kind_of_text(column: pd.Series, name: str) -> str:
+def _read_words(column: pd.Series) -> Column:
+    """Cells that recur are categories, cells whose words recur are text, and the rest identify."""
     codes, cells = distinct_cells(column)
-    real = [len(str(c)) > 20 or fold_label(c) not in NOT_A_NUMBER for c in cells[:_SAMPLE]]
-    sample = [tidy(cell) for cell, is_real in zip(cells, real, strict=False) if is_real]
-    counts = np.delete(np.bincount(codes), np.flatnonzero(np.logical_not(real)))
-    if not sample:
-        return CATEGORICAL
+    gaps = [
+        index
+        for index, cell in enumerate(cells)
+        if cell == "" or (index < _SAMPLE and fold_label(str(cell)[:_SAMPLE_WIDTH]) in NOT_A_NUMBER)
+    ]
+    filled = np.delete(np.arange(len(cells)), gaps)
+    if not len(filled):
+        return Column(CATEGORICAL)
+    counts = np.bincount(codes)[filled]
+    sample = [tidy(cells[i])[:_SAMPLE_WIDTH] for i in filled[:: 1 + len(filled) // _SAMPLE]]
     if looks_like_dates(sample):
-        return DATE
-    words, once = mean_words(sample), np.count_nonzero(counts == 1)
-    varied = once >= max(5, len(counts) / 2) or (len(counts) > _FEW_LEVELS and words >= 8)
-    if (words >= 5 and varied) or (words >= 3 and _suggests(name, _NAMES_TEXT)):
-        return FREE_TEXT
-    # A value seen once says nothing about another row.
+        return Column(DATE)
+    if separator := option_separator(sample):
+        return Column(TEXT, tokenizer=Tokenizer(separator))
+    # A value seen once says nothing about another row, but its words may.
+    once = np.count_nonzero(counts == 1)
+    varied = once >= max(5, counts.sum() / 3)
+    copied_sentences = len(counts) > _FEW_LEVELS and mean_words(sample) >= _LONG_SENTENCE
+    if (varied or copied_sentences) and words_recur(sample):
+        return Column(TEXT, tokenizer=Tokenizer.for_prose(column))
     if once == len(codes) or (once > 10 and once > 0.6 * counts.sum()):
-        return FREE_TEXT if words >= 3 else IDENTIFIER
-    return CATEGORICAL
+        return Column(IDENTIFIER)
+    return Column(CATEGORICAL)

@@ -10,14 +10,13 @@ from scipy.sparse import vstack
 
 from gdcurve.datasets import dependence
 from gdcurve.datasets.table import Table
-from gdcurve.datasets.user import limits, report
+from gdcurve.datasets.user import limits, report, suspects
 from gdcurve.datasets.user.columns import CATEGORICAL, TEXT
 from gdcurve.datasets.user.features import FeatureColumns
 from gdcurve.datasets.user.files import default_name, of_frame, read_file
 from gdcurve.datasets.user.matrices import side_by_side
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.target import read_target
-from gdcurve.datasets.user.text import word_presence
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.settings.run import TableOptions
 
@@ -47,7 +46,7 @@ def load_table(
 
     told = (unwanted or {}) | dict.fromkeys(sheet.index, "the index") | told
     features = FeatureColumns(sheets, told, options)
-    blocks, remarks = word_presence(features.texts)
+    blocks = list(features.words.values())
     if sheet.sparse is not None:
         blocks.append(vstack([s.sparse[s.frame.index] for s in sheets if s.sparse is not None]))
     given, raw = pd.concat([part.frame for part in sheets], ignore_index=True), None
@@ -55,7 +54,7 @@ def load_table(
         ruled_out = [
             key for key in features.left_out if told.get(key) not in (None, "", CATEGORICAL)
         ]
-        raw = given.drop(columns=ruled_out).fillna(dict.fromkeys(features.texts, ""))
+        raw = given.drop(columns=ruled_out).fillna(dict.fromkeys(features.words, ""))
     if not (features.numeric or features.levels or blocks) and (raw is None or raw.empty):
         raise GdcurveError(
             f"No column is left to learn from: {report.by_reason(features.left_out) or 'none'}. "
@@ -64,21 +63,23 @@ def load_table(
     table = Table.from_frames(
         name or default_name(data),
         features.numeric,
-        features.levels,
+        {key: levels.codes for key, levels in features.levels.items()},
         pd.Categorical.from_codes(target.labels[target.labels >= 0], target.classes),
         positive=target.positive,
         test_rows=len(given) - len(sheets[0].frame),
         sparse=side_by_side(blocks) if blocks else None,
-        text_names=tuple(features.texts),
+        text_names=tuple(features.words),
         raw=raw,
     )
+    leaks = suspects.giveaways(table, features.levels, features.words)
     examined = [
         key for key in given if not sheet.all_features or key in (options.groups, options.time)
     ]
+    examined = [key for key in examined if key not in features.vectors]
     table = dependence.with_dependence(table, given[examined], options)
-    remarks += [*sheet.remarks, *(f"Test set: {line}" for s in sheets[1:] for line in s.remarks)]
-    remarks += [*target.remarks, *features.remarks()]
-    return report.described(table, str(options.target), target, features.left_out, remarks)
+    remarks = [*sheet.remarks, *(f"Test set: {line}" for s in sheets[1:] for line in s.remarks)]
+    remarks += target.remarks
+    return report.described(table, str(options.target), target, features, leaks, remarks)
 
 
 def _open(data: Data, options: TableOptions, role: str) -> Sheet:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats
-from gdcurve.datasets.user.cells import NOT_A_NUMBER, distinct_cells, fold_label, tidy
+from gdcurve.datasets.user.cells import NOT_A_NUMBER, distinct_cells, fold_label, row_name, tidy
 from gdcurve.errors import GdcurveError
 
 _CURRENCY = r"(?:[a-z]{0,2}\$|[£¥\u20a0-\u20bf]|usd|eur|gbp|chf)"
@@ -43,15 +43,15 @@ class Numbers(NamedTuple):
     values: Floats  # (rows,) NaN where the cell is missing or a word
     words: pd.Series  # the cells that are neither numbers nor missing
     doubt: str | None = None  # why the numbers cannot be trusted, if so
+    units: frozenset[str] = frozenset()  # in lower case; a bare number has the unit ''
 
     def checked(self, remedy: str = "") -> Floats:
         """The values, unless a word or a doubt stands in the way."""
         doubt = self.doubt
         if len(self.words):
             row, word = next(iter(self.words.items()))
-            place = f"data row {row + 1}" if isinstance(row, int) else f"row {row!r}"
             more = f" (and {len(self.words) - 1:,} more are not numbers)" * (len(self.words) > 1)
-            doubt = f"should hold numbers, but {place} has {tidy(word)[:40]!r}{more}. "
+            doubt = f"should hold numbers, but {row_name(row)} has {tidy(word)[:40]!r}{more}. "
             doubt += "Correct or empty such cells"
         if doubt:
             raise GdcurveError(f"Column {self.words.name!r} {doubt}{remedy}.")
@@ -87,7 +87,9 @@ def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
     for index, parts in written.items():
         plain = _TO_PLAIN[mark if mark in parts.marks else parts.marks]
         values[index] = float(parts.number.translate(plain))
-    return Numbers(values[codes], column[is_word[codes]], doubt or _mixed_units(written.values()))
+    doubt = doubt or _mixed_units(written.values())
+    units = frozenset(parts.unit for parts in written.values())
+    return Numbers(values[codes], column[is_word[codes]], doubt, units)
 
 
 def as_number(cell: object) -> Written | None:

@@ -1,22 +1,103 @@
 """Columns that are kept but pointed out: leaks, codes for a gap, and identifiers without a name."""
 
+import re
+from collections.abc import Mapping, Sequence
+
 import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.table import Table
+from gdcurve.datasets.user.cells import Levels, distinct_cells
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 3000, 4_000_000
 _TOLERANCE = 0.05  # of the changes of label that an unrelated column would show
 _LEAST_EVIDENCE = 8  # fewer expected changes than this can all be absent by luck
+_LUCK = 1e-5  # the chance of a false alarm, for a column whose gaps fall at random
+_GAPS = ("", "na")  # R writes NA, which is otherwise a level
 _NINES = [sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 9)]
 
 
-def giveaways(table: Table) -> list[str]:
-    """Sorted by such a column, neighbouring rows almost never differ in label."""
+def giveaways(
+    table: Table, levels: Mapping[str, Levels], words: Mapping[str, csr_array]
+) -> list[str]:
+    """The features that give the label away in the training rows. `levels` and `words` are those
+    of each of the table's categorical and text columns."""
     names = table.numeric_names + table.categorical_names
     count = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(names)))
     # Shuffled, since ties would otherwise keep the order of a file that is sorted by label.
     rows = np.random.default_rng(0).permutation(table.training_rows)[:count]
+    labels = table.labels[rows]
+    leaks = {names[index] for index in np.flatnonzero(_sorts_labels(table, rows))}
+    filled = dict(zip(table.numeric_names, ~np.isnan(table.numeric[rows].T), strict=True))
+    for name, column in levels.items():
+        codes = column.codes[rows]
+        filled[name] = np.array([key not in _GAPS for key in column.keys])[codes]
+        # With fewer levels, the rows that share one have shown any leak already.
+        if len(column.keys) > len(rows) / 4:
+            cells = pd.Series(column.keys).take(codes)
+            if spells_label(cells, labels, table.classes):
+                leaks.add(name)
+    for name, matrix in words.items():
+        sample = matrix[rows]
+        filled[name] = np.diff(sample.indptr) > 0
+        if _words_mark_classes(sample, labels):
+            leaks.add(name)
+    leaks.update(name for name in filled if _filled_for_one_class(filled[name], labels))
+    return [name for name in (*names, *words) if name in leaks]
+
+
+def spells_label(column: pd.Series, labels: Ints, classes: Sequence[str]) -> bool:
+    """Whether the cells hold the name of their row's class, as 2001WON does.
+
+    `labels` has an index into `classes` for each cell. One class may go unnamed, as 2001 would.
+    """
+    rows = np.random.default_rng(0).permutation(len(column))[:_SAMPLE_ROWS]
+    codes, cells = distinct_cells(column.iloc[rows])
+    labels = np.asarray(labels)[rows]
+    index = {name.casefold(): label for label, name in enumerate(classes)}
+    # The longest name comes first, so that "unhappy" is not taken for "happy".
+    pattern = re.compile("|".join(map(re.escape, sorted(index, key=len, reverse=True))))
+    found = [set(pattern.findall(str(cell).casefold())) for cell in cells]
+    spelt = np.array([index[names.pop()] if len(names) == 1 else -1 for names in found])[codes]
+    if (unnamed := spelt < 0).any():
+        spelt[unnamed] = np.bincount(labels[unnamed]).argmax()
+    guessing = len(labels) - np.bincount(labels).max()
+    return bool(guessing >= _LEAST_EVIDENCE and np.sum(spelt != labels) <= _TOLERANCE * guessing)
+
+
+def _filled_for_one_class(filled: np.ndarray, labels: Ints) -> bool:
+    if filled.all() or not filled.any():
+        return False
+    counts = np.bincount(labels[filled])
+    share, total = np.mean(labels == counts.argmax()), counts.sum()
+    few_others = total - counts.max() <= _TOLERANCE * total * (1 - share)
+    return bool(few_others and share**total <= _LUCK)
+
+
+def _words_mark_classes(words: csr_array, labels: Ints) -> bool:
+    """Whether single words mark the classes: each is in the rows of one class, and in no others.
+
+    Text that is merely informative needs many words for that. One small class among many may well
+    have a word of its own, as news of cocoa does, so that is not enough.
+    """
+    marked, unmarked = 0, 0
+    totals = words.sum(axis=0)
+    for label in np.unique(labels):
+        own = labels == label
+        hits, size = words[own].sum(axis=0), own.sum()
+        mistakes = np.min((size - hits) + (totals - hits))
+        fewer = min(size, len(labels) - size)
+        if fewer >= _LEAST_EVIDENCE and mistakes <= _TOLERANCE * fewer:
+            marked += size
+        else:
+            unmarked += 1
+    return marked > 0 and (unmarked <= 1 or marked >= len(labels) / 4)
+
+
+def _sorts_labels(table: Table, rows: Ints) -> np.ndarray:
+    """For each numeric and categorical column: sorted by it, do neighbours share their label?"""
     labels = table.labels[rows]
     chance = 1 - np.sum((np.bincount(labels) / len(rows)) ** 2)
 
@@ -31,8 +112,7 @@ def giveaways(table: Table) -> list[str]:
     pairs *= pairs >= len(rows) / 2  # mostly unique values predict few rows
     expected = np.r_[np.full(len(changes), chance * (len(rows) - 1) - boundaries), chance * pairs]
     changes = np.r_[changes, (differ & same).sum(axis=1)]
-    leaks = (changes <= _TOLERANCE * expected) & (expected >= _LEAST_EVIDENCE)
-    return [names[index] for index in np.flatnonzero(leaks)]
+    return (changes <= _TOLERANCE * expected) & (expected >= _LEAST_EVIDENCE)
 
 
 def gap_code(values: Floats) -> float | None:
