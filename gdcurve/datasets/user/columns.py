@@ -10,7 +10,13 @@ from gdcurve.arrays import Floats
 from gdcurve.datasets.user.cells import NOT_A_NUMBER, distinct_cells, fold_label, tidy
 from gdcurve.datasets.user.dates import looks_like_dates
 from gdcurve.datasets.user.numbers import FEW_VALUES, Numbers, read_numbers
-from gdcurve.datasets.user.text import Tokenizer, mean_words, option_separator, words_recur
+from gdcurve.datasets.user.text import (
+    SENTENCE,
+    Tokenizer,
+    mean_words,
+    option_separator,
+    words_recur,
+)
 from gdcurve.datasets.user.vectors import read_vectors, vector_length
 
 NUMERIC, VECTOR, CATEGORICAL, TEXT = "numeric", "vector", "categorical", "text"
@@ -34,8 +40,7 @@ _CALENDAR_CYCLE = 53  # hours, days and weeks also rise by one, and are real fea
 _FEW_LEVELS = 30  # more than this, and IDs or sentences are no categories
 _SAMPLE = 1000  # cells that show what a column of text holds
 _SAMPLE_WIDTH = 500  # characters of each
-_LONG_SENTENCE = 8  # words; the name of a category is shorter
-_CODE = r"(?=.*\d)[A-Z][A-Z\d ./-]*|\d{3,}[A-Z]+"  # such as V57, PC 17599 and 85123A
+_CODE = r"(?=.*\d)[A-Z][A-Z\d ./-]*|[a-z]\d+|\d{3,}[A-Z]+"  # PC 17599, c168, 85123A
 _BOUND = r"[<>≤≥~].*|.*\+"  # such as <5 and 90+
 
 
@@ -90,8 +95,7 @@ def _may_be_numbers(column: pd.Series, decimal: str | None) -> bool:
 
 def _is_quantity(numbers: Numbers, present: Floats) -> bool:
     """Whether any words are slips among numbers, as against codes or levels beside them."""
-    whole = not (present % 1).any()
-    if whole and numbers.units >= {"", "a"}:  # 136A was put in after 136
+    if numbers.coded:
         return False
     if numbers.words.empty:
         return True
@@ -105,7 +109,7 @@ def _is_quantity(numbers: Numbers, present: Floats) -> bool:
         return True
     if words.str.fullmatch(_CODE).mean() > 0.5:
         return False
-    return not whole or 9 * count <= len(present)
+    return bool((present % 1).any()) or 9 * count <= len(present)
 
 
 def _why_no_measurement(name: str, values: Floats) -> str | None:
@@ -150,7 +154,7 @@ def _read_words(column: pd.Series) -> Column:
     # A value seen once says nothing about another row, but its words may.
     once = np.count_nonzero(counts == 1)
     varied = once >= max(5, counts.sum() / 3)
-    copied_sentences = len(counts) > _FEW_LEVELS and mean_words(sample) >= _LONG_SENTENCE
+    copied_sentences = len(counts) > _FEW_LEVELS and mean_words(sample) >= SENTENCE
     if (varied or copied_sentences) and words_recur(sample):
         return Column(TEXT, tokenizer=Tokenizer.for_prose(column))
     if once == len(codes) or (once > 10 and once > 0.6 * counts.sum()):

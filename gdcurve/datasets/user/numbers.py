@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gdcurve.arrays import Floats
+from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.user.cells import NOT_A_NUMBER, distinct_cells, fold_label, row_name, tidy
 from gdcurve.errors import GdcurveError
 
@@ -43,7 +43,7 @@ class Numbers(NamedTuple):
     values: Floats  # (rows,) NaN where the cell is missing or a word
     words: pd.Series  # the cells that are neither numbers nor missing
     doubt: str | None = None  # why the numbers cannot be trusted, if so
-    units: frozenset[str] = frozenset()  # in lower case; a bare number has the unit ''
+    coded: bool = False  # whether the letters after the digits make codes, as against units
 
     def checked(self, remedy: str = "") -> Floats:
         """The values, unless a word or a doubt stands in the way."""
@@ -79,6 +79,7 @@ def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
             written[index] = parts
         else:
             is_word[index] = fold_label(cell) not in _NO_VALUE
+    coded = _are_codes(written, np.bincount(codes))
     if len(written) <= FEW_VALUES or len({parts.unit for parts in written.values()}) > FEW_VALUES:
         for index in [i for i, p in written.items() if not re.fullmatch(f"{_CURRENCY}|%|", p.unit)]:
             is_word[index] = True
@@ -88,8 +89,7 @@ def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
         plain = _TO_PLAIN[mark if mark in parts.marks else parts.marks]
         values[index] = float(parts.number.translate(plain))
     doubt = doubt or _mixed_units(written.values())
-    units = frozenset(parts.unit for parts in written.values())
-    return Numbers(values[codes], column[is_word[codes]], doubt, units)
+    return Numbers(values[codes], column[is_word[codes]], doubt, coded)
 
 
 def as_number(cell: object) -> Written | None:
@@ -132,6 +132,20 @@ def _column_mark(written: Collection[Written], table_mark: str | None) -> tuple[
         f"has {unclear[0].text!r}, in which {used!r} could mark decimals or thousands. "
         "Save it with decimal points and no thousands separators"
     )
+
+
+def _are_codes(written: dict[int, Written], counts: Ints) -> bool:
+    """`counts` has the rows of each distinct cell, and `written` the cells that are number-like."""
+    if not all(parts.number.isdigit() for parts in written.values()):
+        return False
+    # 136A was put in after 136. A single such cell may be a slip, and 5A throughout is amperes.
+    lettered = [index for index, parts in written.items() if parts.unit == "a"]
+    if 1 < counts[lettered].sum() < counts.sum() / 2:
+        return True
+    # 2001WON and 1987LOST have digits of one width, which quantities in two units do not.
+    widths = {len(parts.digits) for parts in written.values()}
+    endings = {parts.unit for parts in written.values() if parts.unit.isalpha()}
+    return len(widths) == 1 and min(widths) >= 4 and len(endings) > 1
 
 
 def _mixed_units(written: Iterable[Written]) -> str | None:

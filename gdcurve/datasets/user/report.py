@@ -91,6 +91,7 @@ def _features_in_use(table: Table) -> dict[str, Any]:
         "missing": missing,
         "categorical": dict(zip(table.categorical_names, levels, strict=True)),
         "text": list(table.text_names),
+        "words": {name: table.reading["words"][name] for name in table.text_names},
         "sparse_features": int(sparse),
     }
 

@@ -22,7 +22,7 @@ _UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]+")
 _WORD_OR_CHARACTER = rf"(?:(?![{_UNSPACED}])[\w'{_MARKS}])+|\S"
 _LONGEST_MEAN_WORD = 5  # characters; longer runs are clauses that nobody has cut into words
 _SAMPLE_TEXTS = 200
-_SENTENCE = 5  # words; in a shorter cell, one with a digit is part of a code, as in PC 17599
+SENTENCE = 5  # words; names and codes have fewer
 _SEPARATORS = ";|,"
 _FEWEST_COMBINATIONS = 5  # fewer serve as well as the levels of a category
 _NEARLY_ALL = 0.9
@@ -68,7 +68,9 @@ def words_recur(cells: list[str]) -> bool:
     """
     spaced = (re.sub(f"([{_UNSPACED}])", r" \1 ", cell).casefold().split() for cell in cells)
     rows = [[word.strip(".,;:!?()\"'") for word in row] for row in spaced]
-    if np.mean(list(map(len, rows))) < _SENTENCE:
+    if (
+        np.mean(list(map(len, rows))) < SENTENCE
+    ):  # a word with a digit is then a code, as in PC 17599
         rows = [[word for word in row if not re.search(r"\d", word)] for row in rows]
     return bool(np.mean(list(map(len, rows))) >= 1.5 and _share_with_common_word(rows) >= 1 / 3)
 

@@ -26,9 +26,10 @@ def load(frame=BASE, **options):
 
 def kind(name, values, **options):
     table = load(BASE.iloc[: len(values)].assign(**{name: values}), **options)
-    if name in table.numeric_names:
-        return "numeric"
-    return "categorical" if name in table.categorical_names else table.reading["left_out"][name]
+    for found in ("numeric", "vectors", "categorical", "tick_boxes", "text"):
+        if name in table.reading[found]:
+            return found
+    return table.reading["left_out"][name]
 
 
 @pytest.mark.parametrize(
@@ -112,7 +113,7 @@ KINDS = [
     ("month", RNG.choice(["may", "jun", "jul"], ROWS), "categorical"),
     ("flag", RNG.choice(["x", ""], ROWS), "categorical"),
     ("grade", pd.Categorical(RNG.integers(0, 4, ROWS)), "categorical"),
-    ("review", [" ".join(RNG.choice(WORDS, 8)) for _ in range(ROWS)], "free text"),
+    ("review", [" ".join(RNG.choice(WORDS, 8)) for _ in range(ROWS)], "text"),
     ("same", ["Yes", "YES "] * 10, "constant"),
     ("same", [3.0, np.nan] * 10, "constant"),
     ("none", [None, "?"] * 10, "empty"),
@@ -122,6 +123,44 @@ KINDS = [
     ("when", DAYS.strftime("%Y%m%d").astype(int), "date or time"),
     ("Start date", (DAYS - pd.Timestamp("1899-12-30")).days, "date or time"),
     ("created_at", (DAYS - pd.Timestamp(0)).total_seconds(), "date or time"),
+]
+
+
+def drawn(*choices):
+    return RNG.choice(choices, ROWS)
+
+
+def phrases(words, fewest, most, between=" "):
+    counts = RNG.integers(fewest, most + 1, ROWS)
+    return [between.join(RNG.choice(words, count, replace=False)) for count in counts]
+
+
+NAMES = [first + second + "n" for first in "bdfgklmnprst" for second in ("a", "e", "io", "u")]
+TRAVEL = ["Bus", "Train", "Own car", "Car pool", "Ferry"]
+KINDS += [
+    ("query", phrases(NAMES, 2, 3), "text"),
+    ("posted", phrases(NAMES, 6, 9)[:250] * 4, "text"),
+    ("coded words", phrases([f"w{n}" for n in range(300)], 5, 9), "text"),
+    ("chinese", phrases([*"这部电影非常好看不太差很"], 4, 9, ""), "text"),
+    ("seldom", np.where(np.arange(ROWS) < 40, phrases(NAMES, 4, 9), ""), "text"),
+    *(("travel", phrases(TRAVEL, 0, 4, sign), "tick_boxes") for sign in (";", ", ", "|")),
+    ("travel", phrases([*"123456"], 1, 3, ";"), "tick_boxes"),
+    ("genres", [RNG.choice(30, n, replace=False) for n in drawn(1, 2, 3)], "tick_boxes"),
+    ("line", drawn("Fiber optic", "DSL", "No internet service", "No phone service"), "categorical"),
+    ("status", drawn("Married-civ-spouse", "Married-AF-spouse", "Never-married"), "categorical"),
+    ("smokes", drawn(*(f"{a}, {b}" for a in ("Yes", "No") for b in NAMES[:4])), "categorical"),
+    ("patient", phrases(NAMES, 2, 2)[:200] * 5, "categorical"),
+    ("band", drawn("[0, 5]", "[5, 10]", "[10, 20]"), "categorical"),
+    ("name", [f"rec_P{n // 6:02}_{n % 6}" for n in range(ROWS)], "identifier"),
+    ("name", [f"Subject {n // 6} visit {n % 6}" for n in range(ROWS)], "identifier"),
+    ("name", [f"{n}-{NAMES[n % 48].upper()}" for n in range(ROWS)], "identifier"),
+    ("mail", [f"{cell}@example.org" for cell in phrases(NAMES, 3, 3, ".")], "identifier"),
+    ("family", [f"{n // 4}A" if n // 4 == 136 else n // 4 for n in range(ROWS)], "categorical"),
+    ("cylinders", [*drawn(3, 4, 6, 8)[:92], "rotary"], "categorical"),
+    ("diagnosis", drawn(*np.arange(250, 290, 0.5), "V57", "V45", "E909", "E88"), "categorical"),
+    ("invoice", [f"C{7 * n}" if n % 50 == 0 else 7 * n for n in range(ROWS)], "identifier"),
+    ("loss", [f"({n:,})" for n in RNG.integers(1000, 10**6, ROWS)], "numeric"),
+    ("place", [f"({a:.3f}, {b:.3f})" for a, b in RNG.random((ROWS, 2))], "vectors"),
 ]
 DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y %I:%M %p", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%b %Y"]
 DATE_FORMATS += ["%Y-%m", "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%SZ", "%d%b%Y", "%a %b %d %H:%M:%S %Y"]
@@ -147,6 +186,35 @@ def test_a_word_among_numbers_stops_the_run_until_the_user_decides(values):
         kind("x", values)
     assert kind("x", values, categorical=["x"]) == "categorical"
     assert kind("x", values, drop=["X"]) == "--drop"
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[*RNG.integers(18, 90, 99), "12a"], [f"{n}{('MB', 'GB')[n % 2]}" for n in range(1, 200)]],
+)
+def test_a_slip_or_a_second_unit_makes_no_codes(values):
+    with pytest.raises(GdcurveError, match="Column 'x'"):
+        kind("x", values)
+
+
+def test_a_list_of_passengers_is_read_and_its_leaks_are_pointed_out():
+    lived = BASE.y == "a"
+    tickets = [
+        f"{('PC', 'A/5', 'C.A.')[n % 3]} {n}" if n % 4 == 0 else n for n in range(9000, 9700)
+    ]
+    boats = drawn(*range(1, 17), *"ABCD", "13 15", "C D")
+    names = zip(drawn(*NAMES), drawn("Mr.", "Mrs.", "Miss."), drawn(*NAMES), strict=True)
+    frame = BASE.assign(
+        Name=[f"{last}, {title} {first}" for last, title, first in names],
+        Ticket=drawn(*tickets),
+        Cabin=np.where(RNG.random(ROWS) < 0.2, drawn(*(f"C{n}" for n in range(99)), "C2 C6"), ""),
+        boat=np.where(lived | (BASE.index < 12), boats, ""),
+        body=np.where(~lived & (RNG.random(ROWS) < 0.15), RNG.integers(1, 329, ROWS), np.nan),
+    )
+    reading = load(frame, groups="none").reading
+    assert (reading["text"], reading["numeric"]) == (["Name"], ["noise", "body"])
+    assert list(reading["categorical"]) == ["Ticket", "Cabin", "boat"]
+    assert reading["gives_label_away"] == ["body", "boat"]
 
 
 def test_naming_a_column_overrules_the_guess():

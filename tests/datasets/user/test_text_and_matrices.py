@@ -17,15 +17,30 @@ def load(X, y=LABELS, **options):
     return load_table(labelled(X, y), TableOptions(**options))
 
 
-def test_sentences_are_used_when_alone_or_named():
+def test_sentences_are_used_alone_and_beside_other_columns():
     frame = pd.DataFrame({"id": range(20), "review": REVIEWS})
     assert load(frame).text_names == ("review",)
     assert load(frame).fingerprint() == load(REVIEWS).fingerprint()
     frame["stars"] = np.sqrt(np.arange(20))
-    assert load(frame).reading["left_out"]["review"] == "free text"
-    assert load(frame).findings[-1].text == "To learn from the words in review, use --text."
-    both = load(frame, text="review")
+    both = load(frame)
+    assert both.fingerprint() == load(frame, text="review").fingerprint()
     assert (both.numeric_names, both.sparse.shape) == (("stars",), (20, 28))
+
+
+@pytest.mark.parametrize("write", [";".join, ", ".join, list, np.array, str])
+def test_tick_boxes_give_a_feature_for_each_option(write):
+    options = np.array(["Bus", "Car pool", "Own car", "Train"])
+    ticked = np.random.default_rng(0).random((60, 4)) < 0.5
+    frame = pd.DataFrame({"travel": [write(options[row].tolist()) for row in ticked]})
+    table = load(frame, np.arange(60) % 2)
+    np.testing.assert_array_equal(table.sparse.toarray(), ticked)
+    assert "Tick boxes: travel (4 options)." in [finding.text for finding in table.findings]
+
+
+def test_the_training_rows_alone_decide_how_text_is_cut():
+    test = labelled(["这部电影非常好看" * 20] * 20, LABELS)
+    table = load_table(labelled(REVIEWS, LABELS), TableOptions(), test=test)
+    assert table.sparse[20:].sum(axis=1).tolist() == [1] * 20
 
 
 @pytest.mark.parametrize(
