@@ -190,7 +190,7 @@ def test_a_word_among_numbers_stops_the_run_until_the_user_decides(values):
 
 @pytest.mark.parametrize(
     "values",
-    [[*RNG.integers(18, 90, 99), "12a"], [f"{n}{('MB', 'GB')[n % 2]}" for n in range(1, 200)]],
+    [[*RNG.integers(18, 90, 99), "12a"], [f"{n}{('MB', 'GB')[n % 2]}" for n in drawn(*range(999))]],
 )
 def test_a_slip_or_a_second_unit_makes_no_codes(values):
     with pytest.raises(GdcurveError, match="Column 'x'"):
