@@ -134,7 +134,7 @@ def _seconds(cell: str, day_first: bool) -> float:
 
 def _is_date(cell: str) -> bool:
     """dateutil also reads 10-14, May and 3.5, so a date must spell out its month and its year."""
-    if re.fullmatch(r"\D*|\d*\.?\d*", cell):
+    if re.fullmatch(r"\D*|\d*(?:\.\d*)?", cell):
         return False
     one, other = (_parse(cell, default) for default in _DEFAULTS)
     if one is None or other is None:

@@ -28,6 +28,11 @@ def test_other_cells_are_no_dates(cell):
     assert not looks_like_dates([cell])
 
 
+def test_a_million_digits_are_no_date():
+    # A pattern that tries every place to split them would take an hour.
+    assert not looks_like_dates(["1" * 10**6 + "x"])
+
+
 def test_the_order_of_day_and_month_is_never_guessed_where_it_matters():
     assert (np.diff(parse_dates(["01/02/2020", "01/03/2020", "01/01/2021"], "day")) > 0).all()
     for cells, message in [
