@@ -1,5 +1,6 @@
 """From the target column to classes."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ from gdcurve.settings.run import TableOptions
 
 NO_LABEL, OTHER_CLASS = -1, -2
 _MANY_CLASSES = 20  # more numbers than this are likely to be a quantity
+_LABEL_SEPARATORS = "#;|,+/ "
+_LIST_MARKS = "[]{}'\" "  # around the labels of a list, as Python and JSON write one
+_ONE_LABEL = "A row can have only one class, so make a yes/no column for a label, and predict that."
 
 
 class Target(NamedTuple):
@@ -92,12 +96,37 @@ def _named_classes(column: pd.Series, options: TableOptions) -> Target:
             "a quantity. Split it into two classes with --threshold median or --threshold NUMBER."
         )
     remedy = "Check --target, or choose some with --classes."
+    if not numeric and not options.classes and (several := _several_labels(names, column.name)):
+        remedy = f"{several} {_ONE_LABEL}"
+        remarks.append(f"{several} Each combination is a class of its own.")
     limits.check("classes", count, remedy)
     if thin:
         raise GdcurveError(f"Of the {count} classes of {column.name!r}, most occur once. {remedy}")
     if doubt:
         remarks.append(f"Each of {count} numbers is a class. For a quantity, use --threshold.")
     return Target(labels, classes, positive, remarks=tuple(remarks))
+
+
+def _several_labels(names: list[str], target: object) -> str | None:
+    """A sentence, if some cells join labels that also occur alone. If they join them in more than
+    one order, one combination would be several classes, and that is refused."""
+    bare = {name.strip(_LIST_MARKS).casefold(): name for name in names}
+    for separator in _LABEL_SEPARATORS:
+        spellings: dict[frozenset[str], list[str]] = defaultdict(list)
+        for text, name in bare.items():
+            parts = frozenset(part.strip(_LIST_MARKS) for part in text.split(separator))
+            if len(parts) > 1 and all(part and part in bare for part in parts):
+                spellings[parts].append(name)
+        if spellings:
+            examples = max(spellings.values(), key=len)[:2]
+            shown = " and ".join(map(repr, examples))
+            sentence = f"Cells of {target!r} hold several labels, such as {shown}."
+            if len(examples) > 1:
+                raise GdcurveError(
+                    f"{sentence} {_ONE_LABEL} If each is a class, list them in --classes."
+                )
+            return sentence
+    return None
 
 
 def _check_classes(target: Target, name: str, rows: int) -> None:

@@ -40,6 +40,29 @@ def test_words_for_nothing_can_be_classes():
     assert load([1.0, 2, "-", 1, "2.0"]).classes == ("1", "2")
 
 
+@pytest.mark.parametrize("join", ["#".join, ", ".join, " ".join, list])
+def test_labels_joined_in_two_orders_are_refused(join):
+    labels = [join(parts) for parts in (["tax"], ["fee"], ["tax", "fee"], ["fee", "tax"])]
+    with pytest.raises(GdcurveError, match="hold several labels, such as .*tax.*fee.* and .*fee"):
+        load(labels * 3)
+
+
+def test_labels_joined_in_one_order_are_classes_and_the_run_says_so():
+    table = load(["late fee", "tax", "late fee;tax"] * 3)
+    assert len(table.classes) == 3
+    assert "several labels, such as 'late fee;tax'" in table.reading["remarks"][0]
+    labels = ["a", "b", "a#b", "b#a"]
+    assert load(labels * 3, classes=labels).classes == tuple(labels)
+
+
+@pytest.mark.parametrize(
+    "labels", [["good", "very good", "bad"], ["A/B", "B/A", "A/A"], ["1", "5", "1,5", "5,1"]]
+)
+def test_other_labels_with_a_separator_are_plain_classes(labels):
+    table = load(labels * 3)
+    assert (table.classes, table.reading["remarks"]) == (tuple(labels), [])
+
+
 def test_classes_and_positive():
     table = load(list("abcabcab"), classes=["C", "b"], positive="c")
     assert (names(table), table.positive) == (list("bcbcb"), 1)
