@@ -4,14 +4,14 @@ import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from gdcurve.datasets.builtin.catalogue import uci_id
-from gdcurve.datasets.user import labelled
+from gdcurve.datasets.user import Sheet, as_pandas, labelled
 from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable
 from gdcurve.pipeline import execute, expand
 from gdcurve.plots.background import Drawer
@@ -26,7 +26,15 @@ from gdcurve.settings.run import FeatureMode, MetricName
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+
+class ArrowFrame(Protocol):
+    """A frame of polars or Arrow."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
 File = str | PathLike[str]
+Frame: TypeAlias = pd.DataFrame | ArrowFrame
 
 
 class Options(TypedDict, total=False):
@@ -41,7 +49,7 @@ class Options(TypedDict, total=False):
     ties: Literal["fair", "positive"]
     complete_rows: bool
     metric: MetricName
-    costs: File | pd.DataFrame
+    costs: File | Frame
     tolerance: float
     target_error: float
     forecast: int
@@ -107,14 +115,14 @@ class PartialFailure(GdcurveError):
 
 
 def run(
-    data: File | Sequence[str] | pd.DataFrame | ArrayLike | None = None,
+    data: File | Sequence[str] | Frame | ArrayLike | None = None,
     target: str | int | ArrayLike | None = None,
     *,
-    X: pd.DataFrame | ArrayLike | None = None,
+    X: Frame | ArrayLike | None = None,
     y: ArrayLike | None = None,
     dataset: str | Sequence[str] | None = None,
     config: File | None = None,
-    test: File | pd.DataFrame | tuple[Any, Any] | None = None,
+    test: File | Frame | tuple[Any, Any] | None = None,
     name: str | None = None,
     **options: Unpack[Options],
 ) -> Result:
@@ -122,7 +130,7 @@ def run(
 
         run("pima")                        a built-in dataset, a group, uci:ID, or a list of them
         run("churn.csv", "Churn")          a file and its target column
-        run(frame, "Churn")                a DataFrame and its target column
+        run(frame, "Churn")                a pandas, polars or Arrow frame and its target column
         run(X, y)                          features (an array, a sparse matrix or texts) and labels
         run(config="figure1.toml")         options override the file
 
@@ -134,6 +142,7 @@ def run(
         raise UsageError("Give the data once: as `data` and `target`, `X` and `y`, or `dataset`.")
     data, target = data if X is None else X, target if y is None else y
     entries, table_options = _describe_data(data, target, dataset, test, name)
+    table_options["costs"] = as_pandas(options.get("costs"))
     overrides = {key: v for key, v in {**options, **table_options}.items() if v is not None}
     request = build_request(entries, Path(config) if config else None, overrides, expand=expand)
     outcome = execute(request, SILENT, Drawer())
@@ -157,11 +166,11 @@ def _describe_data(
     if data is not None:
         if target is not None and not np.isscalar(target):
             data, target = labelled(data, target), None
-        elif not isinstance(data, str | PathLike | pd.DataFrame):
+        data = as_pandas(data)
+        if not isinstance(data, str | PathLike | pd.DataFrame | Sheet):
             raise UsageError("An array of features needs labels: run(X, y).")
         entries = [{"data": Path(data) if isinstance(data, PathLike) else data, "name": name}]
-    if isinstance(test, tuple):
-        test = labelled(*test)
+    test = labelled(*test) if isinstance(test, tuple) else as_pandas(test)
     is_file = isinstance(test, str | PathLike)
     return entries, {"target": target, "test" if is_file else "test_data": test}
 
@@ -171,4 +180,5 @@ def _names_datasets(data: Any, target: Any) -> bool:
         return target is None and all(isinstance(item, str) for item in data)
     if not isinstance(data, str):
         return False
-    return uci_id(data) is not None or (target is None and not Path(data).suffix)
+    bare_name = data == Path(data).stem  # with no folder and no suffix
+    return uci_id(data) is not None or (target is None and bare_name)

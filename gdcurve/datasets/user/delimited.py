@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
@@ -11,22 +10,20 @@ from typing import Any, TextIO
 import pandas as pd
 
 from gdcurve.datasets.user import limits
+from gdcurve.datasets.user.dialects import Dialect, choose_dialect, split_rows
 from gdcurve.datasets.user.header import HEAD_ROWS, find_header, holds
 from gdcurve.datasets.user.numbers import decimal_mark
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
-_HEAD_CHARACTERS = 2**18
-_SAMPLE_LINES, _SAMPLE_WIDTH = 30, 500  # the dialect's detector is slow
+_HEAD_LINES, _HEAD_CHARACTERS = 30, 2**18  # so many lines however long, then so many characters
 _SAMPLE_CELLS = 2000
 # Naming these keeps a number column with gaps on pandas' fast path.
 _GAPS = ["", "NA", "?", "NaN", "nan", "N/A", "NULL"]
 _NO_MARK = "\a"  # as the decimal mark, leaves all but whole numbers as text
 # Before 3.1, pandas' default parser can be one bit off.
 _OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-
-Dialect = dict[str, Any]
 
 
 def read_delimited(text: TextIO, lines: int, options: TableOptions) -> Sheet:
@@ -38,9 +35,9 @@ def read_delimited(text: TextIO, lines: int, options: TableOptions) -> Sheet:
 
 
 def _read(text: TextIO, lines: int, options: TableOptions) -> Sheet:
-    opening = [*islice(text, _SAMPLE_LINES), *text.readlines(_HEAD_CHARACTERS)][:HEAD_ROWS]
-    dialect = _dialect(opening, options.target)
-    head = list(_rows(opening, dialect))
+    opening = [*islice(text, _HEAD_LINES), *text.readlines(_HEAD_CHARACTERS)][:HEAD_ROWS]
+    dialect = choose_dialect(opening, options.target if options.header else None)
+    head = list(split_rows(opening, dialect))
     names, start, remarks = find_header(head, options)
     body = [row for row in head[start:] if any(row)]
     if _has_row_names(body, len(names)):
@@ -48,7 +45,7 @@ def _read(text: TextIO, lines: int, options: TableOptions) -> Sheet:
     limits.check_shape(lines - start, len(names))
     decimal = decimal_mark(islice(chain.from_iterable(body), _SAMPLE_CELLS))
     decimal = decimal or ("." if dialect["delimiter"] == "," else None)
-    list(islice(above := _rows(opening, dialect), start))
+    list(islice(above := split_rows(opening, dialect), start))
 
     def data() -> TextIO:
         text.seek(0)
@@ -84,36 +81,6 @@ def _read(text: TextIO, lines: int, options: TableOptions) -> Sheet:
     return Sheet(frame, remarks, decimal).trimmed()
 
 
-def _dialect(opening: list[str], target: str | None) -> Dialect:
-    """Judged from the header down, among the separators that set the target's name apart."""
-    lines = [line for line in opening if not line.startswith("#")] or opening
-    splits = (
-        (index, found)
-        for separators in (",;\t|", " ")
-        for index, line in enumerate(lines)
-        if (found := [s for s in separators if s in line and holds(line.split(s), target)])
-    )
-    at, separators = next(splits, (0, list(",;\t| ")))
-    sample = "\n".join(line[:_SAMPLE_WIDTH].rstrip("\n") for line in lines[at:][:_SAMPLE_LINES])
-    dialect: Dialect = {"delimiter": separators[-1]}
-    if separators[1:] or "'" in sample or "\\" in sample:  # else there is nothing to choose
-        from clevercsv import Detector
-
-        if best := Detector().detect(sample or " ", delimiters=separators):
-            dialect["delimiter"] = best.delimiter or separators[-1]
-            dialect["quotechar"] = "'" if best.quotechar == "'" else '"'
-            dialect["escapechar"] = "\\" if best.escapechar == "\\" else None
-    spaced = dialect["delimiter"].strip(" ") + " "  # skipping spaces slows pandas by a fifth
-    return dialect | {"skipinitialspace": any(spaced in line for line in lines)}
-
-
-def _rows(lines: Iterable[str], dialect: Dialect, *, strict: bool = False) -> Any:
-    spaced = dialect["delimiter"] == " "
-    return csv.reader(
-        (f"{x.strip()}\n" for x in lines) if spaced else lines, strict=strict, **dialect
-    )
-
-
 def _has_row_names(body: list[list[str]], width: int) -> bool:
     """R starts each row with its name, and leaves that column out of the header."""
     firsts = {
@@ -136,7 +103,7 @@ def _examine(
 ) -> tuple[str | None, int]:
     """What is wrong with the first bad row, and the first line that a quote joins to the next."""
     named = max(index for index, name in enumerate(names) if name) + 1
-    rows, joins = _rows(chain(text, "\n"), dialect, strict=True), 0
+    rows, joins = split_rows(chain(text, "\n"), dialect, strict=True), 0
     while True:
         line = above + rows.line_num + 1
         try:

@@ -1,31 +1,28 @@
-"""From a file to a Sheet. The content decides the format, and each format is a library's call."""
+"""From a file or a folder to a Sheet. The content decides the format."""
 
-import gzip
 import io
 import re
-import sys
-import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
-from gdcurve.datasets.user import limits
-from gdcurve.datasets.user.cells import tidy
+from gdcurve.datasets.user import binary, limits, packed, surveys
 from gdcurve.datasets.user.delimited import read_delimited
-from gdcurve.datasets.user.header import HEAD_ROWS, find_header, holds
+from gdcurve.datasets.user.frames import of_frame
 from gdcurve.datasets.user.matrices import labelled
-from gdcurve.datasets.user.names import Names
-from gdcurve.datasets.user.numbers import decimal_mark
-from gdcurve.datasets.user.sheet import Sheet, with_index
+from gdcurve.datasets.user.records import read_json
+from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.datasets.user.weka import read_arff
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
-_BYTES = "bytes uncompressed"
+__all__ = ["default_name", "of_frame", "read_file", "read_frame"]
+
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # Windows' code pages for other scripts, whose words are runs of bytes beyond ASCII. Central
 # European and Turkish ones are too like the Western one to be told from it by a few words.
@@ -34,12 +31,42 @@ _OPENING = 2**20  # characters in which a format shows itself
 _LIBSVM = re.compile(
     r"(?:#.*\n)*(?:[-+.\deE]+[ \t]*\n)*[-+.\deE]+(?:[ \t]+(?:\d+|qid):[-+.\deE]+)+\s"
 )
+# Each binary format's name, the pattern that its files start with, and its reader.
+_FORMATS: list[tuple[str, bytes, Callable[[bytes, TableOptions], Sheet]]] = [
+    ("Parquet file", rb"PAR1\x15", binary.read_parquet),
+    ("workbook or .npz file", packed.ZIP_SIGNATURE, binary.read_workbook_or_npz),
+    ("workbook", rb"\xd0\xcf\x11\xe0", binary.read_workbook),
+    (".npy file", rb"\x93NUMPY", binary.read_npy),
+    ("Stata file", rb"<stata_dta>|[f-s][\x01\x02]\x01", surveys.read_stata),
+    ("SPSS file", rb"\$FL[23]@", surveys.read_spss),
+]
+# What to say of the formats that are recognised but not read.
+_UNREAD = {
+    rb"(?:\xef\xbb\xbf)?__label__[^\s,;|]+ (?![,;|])": (
+        "It is in fastText's format. Save it as CSV, with a column of labels and one of texts."
+    ),
+    rb"\d+(?:,\d+)+ \d+:[-.\d]+ \d+:": (
+        "It is a libsvm file with several labels in a row. Save it with one label for each."
+    ),
+    rb"(?s).{257}ustar[\0 ]|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b": (
+        "It is a tar, 7z, RAR or Zstandard archive, or is packed twice. Unpack it first."
+    ),
+    rb"ARROW1\0|\xff\xff\xff\xff": "It is an Arrow or Feather file. Save it as Parquet or CSV.",
+    rb"RD[AX][23]\n|X\n\0\0\0": "It is an R data file. Save its table with write.csv.",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*": "It is a SAS file. Save it as CSV.",
+    rb"\x89HDF|MATLAB \d\.\d MAT": "It is an HDF5 or MATLAB file. Save its table as CSV.",
+    rb"SQLite format 3\0": "It is an SQLite database. Save one of its tables as CSV.",
+    rb"\x80[\x02-\x05]": "It is a Python pickle, which is never opened. Save its table as CSV.",
+}
 
 
 def default_name(data: object) -> str:
     if not isinstance(data, str | Path):
         return "table"
-    return "stdin" if str(data) == "-" else Path(Path(data).name.removesuffix(".gz")).stem
+    if str(data) == "-":
+        return "stdin"
+    path = Path(data).absolute()
+    return Path(path.stem).stem if path.suffix in packed.SUFFIXES else path.stem
 
 
 def read_frame(path: Path | str) -> pd.DataFrame:
@@ -47,38 +74,48 @@ def read_frame(path: Path | str) -> pd.DataFrame:
     return read_file(path, TableOptions()).frame
 
 
-def read_file(path: Path | str, options: TableOptions) -> Sheet:
-    """The path '-' is standard input."""
-    piped, form = str(path) == "-", "gzip file"
+def read_file(path: Path | str, options: TableOptions, training: Sheet | None = None) -> Sheet:
+    """The path '-' is standard input. For a test set, `training` is the sheet that it goes with."""
+    file = None if str(path) == "-" else Path(path).expanduser()
     try:
-        content = _within_limit(sys.stdin.buffer) if piped else _content(Path(path).expanduser())
-        if content.startswith(b"\x1f\x8b"):
-            content = _within_limit(gzip.GzipFile(fileobj=io.BytesIO(content)))
-        form, read = next((f, read) for f, magic, read in _FORMATS if re.match(magic, content))
-        if options.sheet and not form.startswith("workbook"):
-            raise GdcurveError("It is no workbook, so leave out --sheet.")
-        return read(content, options)
-    except Exception as error:  # each library has errors of its own for a damaged file
-        kind, cause = GdcurveError, f"The {form} is damaged ({tidy(error)[:200]}). Save it again."
-        if isinstance(error, GdcurveError):
-            kind, cause = type(error), str(error)
-        elif isinstance(error, OSError) and error.filename:
-            cause = f"{error.strerror}. Check the path."
-        source = "standard input" if piped else repr(str(path))
-        raise kind(f"Cannot read {source}. {cause}") from None
+        with packed.reading("file"):
+            if file and file.is_dir():
+                return _folder(file, options)
+            return _read(packed.unpacked(file), options, training)
+    except GdcurveError as error:
+        source = repr(str(path)) if file else "standard input"
+        raise type(error)(f"Cannot read {source}. {error}") from None
 
 
-def _content(path: Path) -> bytes:
-    limits.check(_BYTES, size := path.stat().st_size)
-    with path.open("rb") as file:
-        return file.read(size) if path.is_file() else _within_limit(file)
-
-
-def _within_limit(stream: BinaryIO | gzip.GzipFile) -> bytes:
-    content = io.BytesIO()
-    while content.write(stream.read(2**20)):
-        limits.check(_BYTES, content.tell())
-    return content.getvalue()
+def _read(content: bytes, options: TableOptions, training: Sheet | None) -> Sheet:
+    form, read = next(
+        ((form, read) for form, start, read in _FORMATS if re.match(start, content)), ("", None)
+    )
+    if options.sheet and not form.startswith("workbook"):
+        raise GdcurveError("It is no workbook, so leave out --sheet.")
+    if read:
+        with packed.reading(form):
+            return read(content, options)
+    for start, message in _UNREAD.items():
+        if re.match(start, content):
+            raise GdcurveError(message)
+    with _decoding(content, options) as (text, remarks):
+        lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
+        opening = text.read(_OPENING).lstrip("\ufeff \t\n")
+        text.seek(0)
+        if "\0" in opening:
+            raise GdcurveError("It has NUL bytes, so it is no plain text. Save it as CSV in UTF-8.")
+        if opening.startswith(("<!", "<?", "<html")):
+            raise GdcurveError("It looks like XML or a web page. Save it as CSV.")
+        if re.match(r"\{|\[\s*[\[{]|\[\n", opening):
+            sheet = read_json(text.read())
+        elif re.search(r"(?im)^[ \t]*@relation\s", opening):
+            sheet = read_arff(text, options, training)
+        elif _LIBSVM.match(opening):
+            sheet = _libsvm(content)
+        else:
+            sheet = read_delimited(text, lines, options)
+    return replace(sheet, remarks=(*sheet.remarks, *remarks))
 
 
 def _encoding(content: bytes) -> str | None:
@@ -92,113 +129,48 @@ def _encoding(content: bytes) -> str | None:
     return chardet.detect(sample, include_encodings=among)["encoding"]
 
 
-def _text(content: bytes, options: TableOptions) -> Sheet:
-    encoding = options.encoding or _encoding(content)
+@contextmanager
+def _decoding(content: bytes, options: TableOptions) -> Iterator[tuple[TextIO, list[str]]]:
+    """The content as a stream of text, and a remark if its encoding is a guess."""
+    encoding, remarks = options.encoding or _encoding(content), []
+    if not options.encoding and not str(encoding).lower().startswith(("ascii", "utf")):
+        remarks.append(
+            f"Read as {encoding}. If the names look garbled, give the file's --encoding."
+        )
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding or "ascii")
-        opening = text.read(_OPENING).lstrip("\ufeff \n")
-        text.seek(0)
-        if "\0" in opening:
-            raise GdcurveError("It has NUL bytes, so it is no plain text. Save it as CSV in UTF-8.")
-        if opening.startswith(("{", "[{", "[\n", "<!", "<?", "<html")):
-            raise GdcurveError("It looks like JSON, XML or a web page. Save it as CSV.")
-        if re.search(r"(?im)^\s*?@relation\s", opening):
-            sheet = read_arff(text, options)
-        elif _LIBSVM.match(opening):
-            from sklearn.datasets import load_svmlight_file
-
-            sheet = labelled(*load_svmlight_file(io.BytesIO(content), zero_based=True))
-        else:
-            lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
-            sheet = read_delimited(text, lines, options)
+        yield io.TextIOWrapper(io.BytesIO(content), encoding or "ascii"), remarks
     except (UnicodeError, LookupError):
         raise GdcurveError(
             f"It is not text in {encoding or 'a known encoding'}. "
             "Save it as CSV in UTF-8, or give its --encoding, such as cp1250."
         ) from None
-    if options.encoding or str(encoding).lower().startswith(("ascii", "utf")):
+
+
+def _libsvm(content: bytes) -> Sheet:
+    from sklearn.datasets import load_svmlight_file
+
+    X, y, queries = load_svmlight_file(io.BytesIO(content), zero_based=True, query_id=True)
+    sheet = labelled(X, y)
+    if not len(queries):
         return sheet
-    remark = f"Read as {encoding}. If the names look garbled, give the file's --encoding."
-    return replace(sheet, remarks=(*sheet.remarks, remark))
+    if len(queries) < len(y):
+        raise GdcurveError("Only some of its rows have a qid. Give one to all, or to none.")
+    return replace(sheet, frame=sheet.frame.assign(qid=queries), index=("qid",), groups="qid")
 
 
-def _workbook(content: bytes, options: TableOptions) -> Sheet:
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
-
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-    names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    if options.sheet:
-        names = [book.sheet_names[Names(book.sheet_names).find(options.sheet, "--sheet")]]
-    merges = b"opendocument" not in content[:100]  # calamine cannot list them in that format
-    sheet = max(
-        (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names),
-        key=lambda sheet: (
-            any(holds(row, options.target) for row in sheet.to_python(nrows=HEAD_ROWS // 10)),
-            sheet.height * sheet.width,
-        ),
-    )
-    limits.check_shape(sheet.height, sheet.width)
-    rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    rows = [row[sheet.start[1] :] for row in rows] if sheet.start else []
-    columns, start, remarks = find_header(rows[:HEAD_ROWS], options)
-    if len(book.sheet_names) > 1:
-        remarks = (f"Read the sheet {sheet.name!r}, of {len(book.sheet_names)}.", *remarks)
-    return of_frame(pd.DataFrame(rows[start:], columns=columns), remarks)
-
-
-def _zip(content: bytes, options: TableOptions) -> Sheet:
-    members = {m.filename: m.file_size for m in zipfile.ZipFile(io.BytesIO(content)).infolist()}
-    limits.check(_BYTES, sum(members.values()))
-    if not all(name.endswith(".npy") for name in members):
-        return _workbook(content, options)
-    if not {"X.npy", "y.npy"} <= set(members):
-        raise GdcurveError("It needs arrays named X and y: numpy.savez(file, X=X, y=y).")
-    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
-        try:
-            X, y = arrays["X"], arrays["y"]
-        except ValueError:
-            raise GdcurveError(
-                "Its arrays hold Python objects, which are never unpickled. "
-                "Save X as numbers, and y as numbers or y.astype(str)."
-            ) from None
-    return labelled(X, y)
-
-
-def _parquet(content: bytes, options: TableOptions) -> Sheet:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise GdcurveError("Parquet needs the extra `parquet`: pip install pyarrow.") from None
-    file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-    limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-    frame = file.read().to_pandas(ignore_metadata=True)
-    # Only pandas' notes in the file say which numbers are categories, or were a nameless index.
-    for note in (file.schema_arrow.pandas_metadata or {}).get("columns", ()):
-        if note["pandas_type"] == "categorical" and note["field_name"] in frame:
-            frame = frame.astype({note["field_name"]: "category"})
-        if note["name"] is None and not note["pandas_type"].startswith("date"):
-            frame = frame.drop(columns=note["field_name"], errors="ignore")
-    return of_frame(frame.rename(columns={"__index_level_0__": "index"}))
-
-
-def of_frame(frame: pd.DataFrame, remarks: tuple[str, ...] = ()) -> Sheet:
-    # Text first: true numbers say nothing of how the text beside them was typed.
-    cells = frame.iloc[:40, :100].to_numpy(object).ravel()
-    decimal = decimal_mark(cell for cell in cells if isinstance(cell, str)) or decimal_mark(cells)
-    return with_index(Sheet(frame, remarks, decimal)).trimmed()
-
-
-_FORMATS: list[tuple[str, bytes, Callable[[bytes, TableOptions], Sheet]]] = [
-    ("Parquet file", rb"PAR1\x15", _parquet),
-    ("workbook or .npz file", rb"PK\x03\x04", _zip),
-    ("workbook", rb"\xd0\xcf\x11\xe0", _workbook),
-    (
-        "Stata file",
-        rb"<stata_dta>|[f-s][\x01\x02]\x01",
-        lambda c, _: Sheet(pd.read_stata(io.BytesIO(c))),
-    ),
-    ("file", rb"", _text),
-]
+def _folder(folder: Path, options: TableOptions) -> Sheet:
+    """A folder of texts for each class, as scikit-learn's `load_files` takes them."""
+    files = sorted(f for f in folder.glob("*/*") if not packed.is_hidden(f.relative_to(folder)))
+    if not files or not all(f.is_file() and f.suffix.lower() in ("", ".txt") for f in files):
+        raise GdcurveError(
+            "It is a folder. Name the file that holds the table, or fill the folder with a "
+            "folder of .txt files for each class."
+        )
+    limits.check_bytes(sum(file.stat().st_size for file in files))
+    texts, guesses = [], []
+    for file in files:
+        with _decoding(file.read_bytes(), options) as (text, remarks):
+            texts.append(text.read())
+        guesses += remarks
+    sheet = labelled(texts, [file.parent.name for file in files])
+    return replace(sheet, remarks=tuple(guesses[:1]))

@@ -20,6 +20,10 @@ def check(what: str, count: int, remedy: str = "Use a random sample of the rows.
         )
 
 
+def check_bytes(count: int) -> None:
+    check("bytes uncompressed", count)
+
+
 def check_shape(rows: int, columns: int) -> None:
     check("rows", rows)
     check("columns", columns, "Save the table with fewer.")

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack, issparse
 
 from gdcurve.datasets.user import limits
+from gdcurve.datasets.user.frames import as_pandas
 from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.sheet import Sheet, with_index
 from gdcurve.errors import UsageError
@@ -14,6 +15,8 @@ from gdcurve.errors import UsageError
 
 def labelled(X: Any, y: Any) -> Sheet:
     """An array, a frame, a sparse matrix or a list of texts, and a label for each of its rows."""
+    indexed = all(isinstance(part, pd.Series | pd.DataFrame) for part in (X, y))
+    X, y = as_pandas(X), as_pandas(y)
     try:
         labels = pd.DataFrame(y, copy=False)
         sparse = csr_array(X) if issparse(X) else None
@@ -25,8 +28,7 @@ def labelled(X: Any, y: Any) -> Sheet:
         raise UsageError(
             f"X has {len(frame):,} rows, so y needs as many labels, but it is {shape}."
         )
-    indexed = [isinstance(part, pd.Series | pd.DataFrame) for part in (X, y)]
-    if all(indexed) and not frame.index.equals(labels.index) and frame.index.isin(y.index).all():
+    if indexed and not frame.index.equals(labels.index) and frame.index.isin(y.index).all():
         raise UsageError(
             "X and y have the same index in different orders. Pass y.loc[X.index] to match "
             "their rows by index, or y.to_numpy() to match them by position."

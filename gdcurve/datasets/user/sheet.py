@@ -22,9 +22,11 @@ class Sheet:
     remarks: tuple[str, ...] = ()
     decimal: str | None = None  # the file's decimal mark, where it shows one
     sparse: csr_array | None = None  # more features, beside the frame's
+    sparse_names: tuple[str, ...] = ()  # of its columns, where the file names them
     target: str | None = None  # where the form of the data says which column holds the labels
     all_features: bool = False  # an array holds no identifiers, so none is looked for
     index: tuple[str, ...] = ()  # columns that were a frame's index, and so are no features
+    groups: str | None = None  # the column by which the file itself groups its rows
 
     @cached_property
     def names(self) -> Names:

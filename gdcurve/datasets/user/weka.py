@@ -1,7 +1,8 @@
-"""ARFF, dense or sparse. liac-arff is stricter than Weka, so each line is first put in its form."""
+"""Weka's ARFF, dense or sparse. No library with wheels reads the sparse form or its strings."""
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,56 +15,162 @@ from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"(?:{_QUOTED}|[^\s,]+)"
-_UNCOMMENTED = re.compile(rf"(?:{_QUOTED}|[^%])*")
-_TYPE = rf"(?i)(@attribute\s+{_VALUE}\s+){{}}\b.*"
+# As in Weka, commas and spaces only separate. A token is quoted text, a comment, a brace or a word.
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|%.*|[{}]|[^\s,{}%]+""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+Value = float | str | None  # a nominal value is its position among the declared ones
+Row = list[Value] | dict[int, Value]  # a sparse row leaves out its zeros
 
 
-def read_arff(text: Iterable[str], options: TableOptions) -> Sheet:
-    import arff
+class Attribute(NamedTuple):
+    name: str
+    is_text: bool = False
+    levels: dict[str, int] | None = None  # the position of each value, if it is nominal
 
-    lines = [_plain(line, number) for number, line in enumerate(text, 1)]
-    sparse = all(line[:1] in "@{" for line in lines)
-    try:
-        content = arff.load(
-            lines, encode_nominal=True, return_type=arff.LOD if sparse else arff.DENSE
-        )
-    except arff.ArffException as error:  # its own str() fails on a value with a percent sign
-        cause = tidy(error.message.replace("%d", str(error.line)))[:200]
-        raise GdcurveError(f"It is not valid ARFF. {cause}") from None
-    rows, attributes, matrix = content["data"], content["attributes"], None
-    if sparse:
-        # A column that an option names, or that is more than a number, is an ordinary column.
-        asked = (options.target, options.groups, options.time, *options.drop, *options.categorical)
-        named = set(map(loosely, filter(None, asked)))
-        dense = {i for row in rows for i, value in row.items() if value is None}
-        for index, (name, kind) in enumerate(attributes):
-            number = len(kind) <= 2 if isinstance(kind, list) else kind != "STRING"
-            if options.columns or loosely(name) in named or not number:
-                dense.add(index)
-        cells = [(v, r, i) for r, row in enumerate(rows) for i, v in row.items() if i not in dense]
-        if cells:
-            values, *places = np.array(cells).T
-            matrix = csr_array((values, np.array(places, int)), (len(rows), len(attributes)))
-        limits.check_shape(len(rows), len(kept := sorted(dense)))
-        rows, attributes = (
-            [[r.get(i, 0) for i in kept] for r in rows],
-            [attributes[i] for i in kept],
-        )
-    frame = pd.DataFrame(rows, columns=[name for name, _ in attributes])
-    for name, kind in attributes:
-        if isinstance(kind, list):
-            codes = frame[name].astype(float).fillna(-1).astype(int)
-            frame[name] = pd.Categorical.from_codes(codes, kind)
-    return Sheet(frame, sparse=matrix)
+    def value(self, token: str) -> Value:
+        if token == "?":
+            return None
+        text = _unquoted(token)
+        if self.levels is None:
+            return text if self.is_text else float(text)
+        if text not in self.levels:
+            raise ValueError(f"{text!r} is not declared for {self.name!r}")
+        return self.levels[text]
 
 
-def _plain(line: str, number: int) -> str:
-    line = _UNCOMMENTED.findall(line)[0].strip() if "%" in line else line.strip()
-    if line.startswith("@"):  # it refuses dates, and would cut the fraction off an integer
-        line = re.sub(_TYPE.format("date"), r"\1string", line.replace("\t", " "))
-        return re.sub(_TYPE.format("integer"), r"\1numeric", line)
-    if line.endswith("}") and re.search(r"[,\s]\{\s*[\d.]+\s*\}$", line):
-        raise GdcurveError(f"Line {number:,} has a weight. Weights are unsupported: remove them.")
-    return line if line.startswith("{") else ",".join(re.findall(_VALUE, line))
+def read_arff(text: Iterable[str], options: TableOptions, training: Sheet | None) -> Sheet:
+    """If the file is a test set, it gets the same sparse columns as the `training` sheet."""
+    attributes, rows = _parse(text)
+    names = tuple(attribute.name for attribute in attributes)
+    if training is None:
+        sparse = _sparse_columns(attributes, rows, options)
+    elif not training.sparse_names:
+        sparse = set()
+    elif names == training.sparse_names:
+        sparse = {index for index, name in enumerate(names) if tidy(name) not in training.frame}
+    else:
+        raise GdcurveError("Declare the training file's attributes in it, in the same order.")
+    frame = _frame(attributes, rows, [i for i in range(len(names)) if i not in sparse])
+    if not sparse:
+        return Sheet(frame)
+    matrix = _matrix(rows, sparse, len(names))
+    remarks: tuple[str, ...] = ()
+    if training is not None and (gaps := _fill_gaps(matrix, training.sparse)):
+        remarks = (f"Gaps in sparse columns ({gaps:,}) get the training file's median.",)
+    return Sheet(frame, remarks, sparse=matrix, sparse_names=names)
+
+
+def _parse(text: Iterable[str]) -> tuple[list[Attribute], list[Row]]:
+    attributes: list[Attribute] = []
+    rows: list[Row] = []
+    in_data = False
+    for number, line in enumerate(text, 1):
+        tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
+        if not tokens:
+            continue
+        if in_data and "{" in tokens[1:]:
+            raise GdcurveError(
+                f"Line {number:,} has a weight. Weights are unsupported: remove them."
+            )
+        try:
+            if in_data:
+                rows.append(_row(tokens, attributes))
+            elif tokens[0].lower() == "@attribute":
+                attributes.append(_attribute(tokens[1:]))
+            else:
+                in_data = tokens[0].lower() == "@data"
+        except ValueError as error:
+            cause = tidy(error)[:200]
+            raise GdcurveError(f"It is not valid ARFF: {cause}. Correct line {number:,}.") from None
+    return attributes, rows
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def _attribute(tokens: list[str]) -> Attribute:
+    if len(tokens) < 2:
+        raise ValueError("an attribute needs a name and a type")
+    name, kind = _unquoted(tokens[0]), tokens[1].lower()
+    if kind == "{" and tokens[-1] == "}":
+        levels = dict.fromkeys(map(_unquoted, tokens[2:-1]))
+        return Attribute(name, levels={level: code for code, level in enumerate(levels)})
+    if kind not in ("numeric", "real", "integer", "string", "date"):
+        raise ValueError(f"the type of {name!r} is not numeric, nominal, string or date")
+    return Attribute(name, is_text=kind in ("string", "date"))
+
+
+def _row(tokens: list[str], attributes: list[Attribute]) -> Row:
+    if tokens[0] != "{":
+        if len(tokens) != len(attributes):
+            raise ValueError(f"{len(tokens):,} values for {len(attributes):,} attributes")
+        return list(map(Attribute.value, attributes, tokens))
+    if tokens[-1] != "}" or len(tokens) % 2:
+        raise ValueError("a sparse row is written {index value, index value}")
+    indices = list(map(int, tokens[1:-1:2]))
+    if not all(0 <= index < len(attributes) for index in indices):
+        raise ValueError(f"an index is outside 0 to {len(attributes) - 1}")
+    return {i: attributes[i].value(token) for i, token in zip(indices, tokens[2::2], strict=True)}
+
+
+def _cells(row: Row) -> Iterable[tuple[int, Value]]:
+    return row.items() if isinstance(row, dict) else enumerate(row)
+
+
+def _sparse_columns(
+    attributes: list[Attribute], rows: list[Row], options: TableOptions
+) -> set[int]:
+    """In a file of sparse rows, the numbers and ticks that have no gap and that no option names."""
+    if options.columns or not all(isinstance(row, dict) for row in rows):
+        return set()
+    asked = (options.target, options.groups, options.time, *options.drop, *options.categorical)
+    named = set(map(loosely, filter(None, asked)))
+    with_gaps = {index for row in rows for index, value in _cells(row) if value is None}
+    return {
+        index
+        for index, (name, is_text, levels) in enumerate(attributes)
+        if not is_text and len(levels or ()) <= 2 and loosely(name) not in named
+    } - with_gaps
+
+
+def _frame(attributes: list[Attribute], rows: list[Row], kept: list[int]) -> pd.DataFrame:
+    limits.check_shape(len(rows), len(kept))
+    columns = {}
+    for index in kept:
+        _, is_text, levels = attributes[index]
+        absent = None if is_text else 0
+        values = [row.get(index, absent) if isinstance(row, dict) else row[index] for row in rows]
+        column = pd.Series(values, dtype=None if is_text else float)
+        if levels is not None:
+            column = pd.Categorical.from_codes(column.fillna(-1).astype(int), list(levels))
+        columns[index] = column
+    return pd.DataFrame(columns).set_axis([attributes[index].name for index in kept], axis=1)
+
+
+def _matrix(rows: list[Row], sparse: set[int], width: int) -> csr_array:
+    """It has a column for every attribute, and NaN for a gap. Those in the frame are empty."""
+    cells = [
+        (value, number, index)
+        for number, row in enumerate(rows)
+        for index, value in _cells(row)
+        if index in sparse and value != 0
+    ]
+    values, *places = np.array(cells, float).reshape(-1, 3).T
+    return csr_array((values, np.array(places, int)), (len(rows), width))
+
+
+def _fill_gaps(matrix: csr_array, training: csr_array) -> int:
+    """Fill them in place and count them. The median keeps a rare word absent, and a tick a tick."""
+    gaps = np.flatnonzero(np.isnan(matrix.data))
+    columns, column_of_gap = np.unique(matrix.indices[gaps], return_inverse=True)
+    seen = training[:, columns].tocsc()
+    medians = [
+        np.quantile(seen[:, [index]].toarray(), 0.5, method="lower")
+        for index in range(len(columns))
+    ]
+    matrix.data[gaps] = np.array(medians)[column_of_gap]
+    return len(gaps)

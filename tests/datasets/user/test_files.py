@@ -1,8 +1,14 @@
 """A table saved in any usual way reads as the clean one does, or the message names the cause."""
 
+import bz2
 import gzip
 import io
+import json
+import lzma
+import pickle
 import sys
+import tarfile
+import zipfile
 from pathlib import Path
 
 import arff
@@ -54,6 +60,14 @@ def load(tmp_path, content, options=OPTIONS, name="table.csv"):
     return load_table(path, options)
 
 
+def zipped(members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+RECORDS = FRAME.astype(object).where(FRAME.notna(), None).to_dict("records")
 SAVED = {
     "plain": CSV,
     "semicolons": text(sep=";"),
@@ -75,6 +89,13 @@ SAVED = {
     "bom": CSV.encode("utf-8-sig"),
     "utf-16": text(sep="\t").encode("utf-16"),
     "gzip": gzip.compress(CSV.encode()),
+    "bzip2": bz2.compress(CSV.encode()),
+    "xz": lzma.compress(CSV.encode()),
+    "zip": zipped({"shop/": "", "shop/a.csv": CSV, "__MACOSX/shop/._a.csv": "", ".DS_Store": ""}),
+    "json lines": "".join(json.dumps(record) + "\n" for record in RECORDS),
+    "json lines from Windows": "\r\n\r\n".join(map(json.dumps, RECORDS)).encode("utf-16"),
+    "json list": json.dumps(RECORDS, indent=2, ensure_ascii=False).encode("utf-8-sig"),
+    "single quotes": text(quotechar="'", quoting=2),
     "title": "Shoppers, 2024\n\n" + CSV,
     "padded title": "Shoppers;;;;\n;;;;\n" + text(sep=";", decimal=","),
     "comments": "# source: till, shop, web\n# unchecked\n" + CSV,
@@ -140,7 +161,7 @@ def test_a_workbook_with_notes_a_title_and_margins(tmp_path):
 
 
 def test_without_a_header_columns_are_numbered_from_one(tmp_path):
-    table = load(tmp_path, BODY, TableOptions(target="5", header=False), "shop.v2.csv.gz")
+    table = load(tmp_path, BODY, TableOptions(target="5", header=False), "shop.v2.csv.xz")
     assert (table.name, table.fingerprint()) == ("shop.v2", CLEAN.fingerprint())
 
 
@@ -183,7 +204,17 @@ REFUSED = {
     "open quote": (CSV + '1,2,"Köln,3,yes\n1,2,Köln,3,no\n', "quote opened on line 92"),
     "two stray quotes": (CSV + '1,2,"Köln,3,yes\n1,2,"Köln,3,no\n', "quote opened on line 92"),
     "no header": ("1.5,2,3,a\n2.5,3,1,b\n" * 5, "--no-header"),
-    "json": ('[{"a": 1, "b": 2}]', "JSON"),
+    "json by column": (FRAME.to_json(), "JSON, but not a record for each row"),
+    "json values": (FRAME.to_json(orient="values"), "JSON, but not a record for each row"),
+    "cut json": (SAVED["json lines"][:-9], "not valid JSON at line 90"),
+    "xml": ("<?xml version='1.0'?><rows/>", "XML"),
+    "fasttext": ("__label__a good, and cheap\n__label__b bad\n", "fastText.*Save it as CSV"),
+    "libsvm with label sets": ("1,3 1:0.5 4:1\n2 2:1\n", "several labels"),
+    "some qids": ("1 qid:1 1:0.5\n0 2:1\n", "Only some of its rows have a qid"),
+    "zip of two": (zipped({"a.csv": CSV, "b.csv": CSV}), "2 files, such as 'a.csv'.*Unpack"),
+    "tar": (gzip.compress(tarfile.TarInfo("a.csv").tobuf()), "tar.*Unpack"),
+    "pickle": (pickle.dumps(FRAME), "pickle, which is never opened"),
+    "cut xz": (SAVED["xz"][:-40], "xz file is damaged"),
     "garbled name": ("x,Käufeř\n1,a\n2,b\n".encode("cp1250"), "garbled.*--encoding"),
     "binary": (bytes(range(256)) * 9, "Save it as CSV"),
     "cut gzip": (SAVED["gzip"][:-40], "gzip file is damaged"),
@@ -204,7 +235,7 @@ def test_the_message_names_the_cause(tmp_path, how):
 def test_a_missing_file_a_folder_and_a_missing_extra(tmp_path, monkeypatch):
     with pytest.raises(GdcurveError, match="absent.csv.*No such file"):
         read_frame(tmp_path / "absent.csv")
-    with pytest.raises(GdcurveError, match="Check the path"):
+    with pytest.raises(GdcurveError, match="It is a folder"):
         read_frame(tmp_path)
     content = FRAME.to_parquet()
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
@@ -221,9 +252,10 @@ def test_limits_stop_a_file_before_it_is_parsed(tmp_path, monkeypatch):
     with pytest.raises(GdcurveError, match="limit is 2,000,000,000"):
         read_frame(tmp_path / "huge.csv")
     (tmp_path / "huge.csv").unlink()
-    monkeypatch.setitem(limits.LIMITS, "bytes uncompressed", len(SAVED["gzip"]))
-    with pytest.raises(GdcurveError, match="uncompressed"):
-        load(tmp_path, SAVED["gzip"])
+    for packing in "gzip", "bzip2", "xz", "zip":
+        monkeypatch.setitem(limits.LIMITS, "bytes uncompressed", len(SAVED[packing]))
+        with pytest.raises(GdcurveError, match="uncompressed"):
+            load(tmp_path, SAVED[packing])
 
 
 def test_the_example_table_reads_as_the_manual_shows():

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from gdcurve.datasets.user import load_table
+from gdcurve.datasets.user.files import read_file
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
@@ -71,6 +72,32 @@ def test_the_table_is_found(read, layout):
     assert_plain(read(LAYOUTS[layout]))
 
 
+@pytest.mark.parametrize("separator", "\t;|,")
+def test_a_columns_number_among_the_words_does_not_choose_the_separator(read, separator):
+    rows = [[fate, f"box {n} was {hue} all over"] for n, (_, hue, fate) in enumerate(ROWS)]
+    table = read(lines(rows, separator), header=False, target="1", text="2", groups="none")
+    assert (table.classes, table.text_names, len(table.labels)) == (("toss", "keep"), ("2",), 40)
+
+
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [
+        ("1,5;2,5;a", [1.5, 2.5, "a"]),
+        ("7,8,bus;train", [7, 8, "bus;train"]),
+        ("New York,a", ["New York", "a"]),
+        ("red, blue\ta", ["red, blue", "a"]),
+        ("'red, blue',a", ["red, blue", "a"]),
+        ("'tis red,a", ["'tis red", "a"]),
+        (r'"a \"red\", box",a', ['a "red", box', "a"]),
+        (r"C:\red\,a", ["C:\\red\\", "a"]),
+    ],
+)
+def test_the_dialect_of_a_file_with_no_header(tmp_path, line, cells):
+    (tmp_path / "table").write_text(f"{line}\n" * 9)
+    sheet = read_file(tmp_path / "table", TableOptions(header=False))
+    assert sheet.frame.to_numpy().tolist() == [cells] * 9
+
+
 def test_a_very_long_cell_and_a_very_long_header(read):
     notes = ["note", "word " * 28_000, *[""] * 39]
     rows = [[*row, note] for row, note in zip([HEADER, *ROWS], notes, strict=True)]
@@ -84,10 +111,12 @@ def test_a_very_long_cell_and_a_very_long_header(read):
     [
         (lines(ROWS), {"target": "toss"}, "looks like data. Use --no-header"),
         (ARFF + lines(ROWS, end=",{2}\n"), {}, "Line 6 has a weight"),
+        (ARFF + "1,pink,toss\n", {}, "'pink' is not declared for 'hue'. Correct line 6"),
+        (ARFF + "{3 1}\n", {}, "index is outside 0 to 2"),
         (lines([HEADER, *ROWS]), {"sheet": "one"}, "no workbook"),
         (lines([HEADER, *ROWS]), {"encoding": "klingon"}, "not text in klingon"),
     ],
-    ids=["no header", "weights", "no sheets", "unknown encoding"],
+    ids=["no header", "weights", "undeclared", "index", "no sheets", "unknown encoding"],
 )
 def test_refusals_name_the_cause(read, content, options, cause):
     with pytest.raises(GdcurveError, match=cause):

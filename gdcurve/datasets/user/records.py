@@ -1,0 +1,53 @@
+"""JSON Lines, and a JSON list of records. A list within a record stays a list."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+
+from gdcurve.datasets.user import limits
+from gdcurve.datasets.user.frames import of_frame
+from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.errors import GdcurveError, encodable
+
+_REMEDY = 'Save a record such as {"text": "Hello", "label": "a"} on each line, or a list of them.'
+
+
+def read_json(text: str) -> Sheet:
+    records = list(_values(text.lstrip("\ufeff")))
+    if len(records) == 1 and isinstance(records[0], list):
+        records = records[0]
+    if len(records) == 1 or not all(isinstance(record, dict) for record in records):
+        raise GdcurveError(f"It is JSON, but not a record for each row. {_REMEDY}")
+    rows = [dict(_fields(record)) for record in records]
+    limits.check_shape(len(rows), len(set(chain.from_iterable(rows))))
+    return of_frame(pd.DataFrame(rows))
+
+
+def _values(text: str) -> Iterator[Any]:
+    """The JSON values that follow one another in the text."""
+    decoder, filled = json.JSONDecoder(), re.compile(r"\S")
+    count = end = 0
+    while start := filled.search(text, end):
+        try:
+            value, end = decoder.raw_decode(text, start.start())
+        except json.JSONDecodeError as error:
+            raise GdcurveError(
+                f"It is not valid JSON at line {error.lineno:,}, character {error.colno:,} "
+                f"({error.msg}). Correct it there."
+            ) from None
+        limits.check("rows", count := count + 1)
+        yield value
+
+
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A record within a record gives columns with dotted names, such as user.age."""
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{key}.")
+        else:
+            # A text that was cut short may end in half an emoji, which pandas cannot store.
+            yield prefix + key, encodable(value) if isinstance(value, str) else value
