@@ -28,6 +28,8 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 # European and Turkish ones are too like the Western one to be told from it by a few words.
 _SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp932", "cp949"]
 _OPENING = 2**20  # characters in which a format shows itself
+# JSON allows no comment above it, but is recognised there so that the message can say so.
+_JSON = re.compile(r'\{|\[\s*[\[{]|\[\n|(?:(?:#|//|```).*\n+)+[\[\s]*\{\s*"')
 _LIBSVM = re.compile(
     r"(?:#.*\n)*(?:[-+.\deE]+[ \t]*\n)*[-+.\deE]+(?:[ \t]+(?:\d+|qid):[-+.\deE]+)+\s"
 )
@@ -99,21 +101,25 @@ def _read(content: bytes, options: TableOptions, training: Sheet | None) -> Shee
     for start, message in _UNREAD.items():
         if re.match(start, content):
             raise GdcurveError(message)
+    return _text(content, options, training)
+
+
+def _text(content: bytes, options: TableOptions, training: Sheet | None) -> Sheet:
     with _decoding(content, options) as (text, remarks):
-        lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
         opening = text.read(_OPENING).lstrip("\ufeff \t\n")
         text.seek(0)
         if "\0" in opening:
             raise GdcurveError("It has NUL bytes, so it is no plain text. Save it as CSV in UTF-8.")
         if opening.startswith(("<!", "<?", "<html")):
             raise GdcurveError("It looks like XML or a web page. Save it as CSV.")
-        if re.match(r"\{|\[\s*[\[{]|\[\n", opening):
+        if _JSON.match(opening):
             sheet = read_json(text.read())
         elif re.search(r"(?im)^[ \t]*@relation\s", opening):
             sheet = read_arff(text, options, training)
         elif _LIBSVM.match(opening):
             sheet = _libsvm(content)
         else:
+            lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
             sheet = read_delimited(text, lines, options)
     return replace(sheet, remarks=(*sheet.remarks, *remarks))
 

@@ -110,7 +110,7 @@ def _named_classes(column: pd.Series, options: TableOptions) -> Target:
 def _several_labels(names: list[str], target: object) -> str | None:
     """A sentence, if some cells join labels that also occur alone. If they join them in more than
     one order, one combination would be several classes, and that is refused."""
-    bare = {name.strip(_LIST_MARKS).casefold(): name for name in names}
+    bare = {name.strip(_LIST_MARKS).casefold(): name for name in names[:1000]}
     for separator in _LABEL_SEPARATORS:
         spellings: dict[frozenset[str], list[str]] = defaultdict(list)
         for text, name in bare.items():

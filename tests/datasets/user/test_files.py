@@ -207,6 +207,7 @@ REFUSED = {
     "json by column": (FRAME.to_json(), "JSON, but not a record for each row"),
     "json values": (FRAME.to_json(orient="values"), "JSON, but not a record for each row"),
     "cut json": (SAVED["json lines"][:-9], "not valid JSON at line 90"),
+    "json under a comment": ("// shoppers\n" + SAVED["json lines"], "not valid JSON at line 1,"),
     "xml": ("<?xml version='1.0'?><rows/>", "XML"),
     "fasttext": ("__label__a good, and cheap\n__label__b bad\n", "fastText.*Save it as CSV"),
     "libsvm with label sets": ("1,3 1:0.5 4:1\n2 2:1\n", "several labels"),
