@@ -10,7 +10,7 @@ import pandas as pd
 from gdcurve.errors import UsageError
 from gdcurve.plots.background import Drawer
 from gdcurve.progress import Progress
-from gdcurve.results.csv_files import csv_bytes
+from gdcurve.results.csv_files import as_stored, csv_bytes
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.results.folder import (
     COMPARISON,
@@ -45,6 +45,7 @@ Files = dict[str, bytes]
 def _draw_dataset(dataset: DatasetResult, overlay: bool) -> Files:
     from gdcurve.plots import figures, rendering, report
 
+    dataset = dataset.as_stored()
     files = rendering.render(figures.dataset_figure(dataset, overlay=overlay), "curve")
     return files | {REPORT: report.report(dataset, files["curve.png"])}
 
@@ -52,7 +53,8 @@ def _draw_dataset(dataset: DatasetResult, overlay: bool) -> Files:
 def _draw_grid(run: Run, stem: str, overlay: bool, view: str = "curves") -> Files:
     from gdcurve.plots import figures, rendering
 
-    figure = figures.grid_figure(run.datasets, run.as_group(), overlay=overlay, view=view)
+    datasets = [dataset.as_stored() for dataset in run.datasets]
+    figure = figures.grid_figure(datasets, run.as_group(), overlay=overlay, view=view)
     return rendering.render(figure, stem)
 
 
@@ -67,7 +69,8 @@ def _draw_simulation(simulation: Simulation) -> Files:
     from gdcurve.plots import rendering, theory
 
     files: Files = {}
-    for stem, figure in theory.study_figures(simulation).items():
+    tables = {stem: as_stored(table) for stem, table in simulation.tables.items()}
+    for stem, figure in theory.study_figures(replace(simulation, tables=tables)).items():
         files |= rendering.render(figure, stem)
     return files
 
@@ -200,7 +203,7 @@ def redraw(folder: Path, progress: Progress, *, overlay: bool) -> list[Path]:
             simulation = load_simulation(folder, progress)
             with blaming(folder):
                 drawings[folder / simulation.record.FILE] = _draw_simulation(simulation)
-        return replace_drawings(folder, drawings)
+        return replace_drawings(folder, drawings, progress)
 
 
 @contextmanager

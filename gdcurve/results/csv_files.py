@@ -76,6 +76,12 @@ def csv_bytes(table: pd.DataFrame, *, compressed: bool = False) -> bytes:
     return gzip.compress(content, compresslevel=3, mtime=0) if compressed else content
 
 
+def as_stored(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with its numbers rounded as its CSV has them."""
+    numbers = [(name, column) for name, column in table.items() if column.dtype == np.float64]
+    return table.assign(**{name: [float(_cell(v)) for v in column] for name, column in numbers})
+
+
 def _cell(value: object) -> str:
     if isinstance(value, str):
         return re.sub(FORMULA_START, "'", value)

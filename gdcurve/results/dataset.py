@@ -1,13 +1,13 @@
 """One dataset's results, and the files that hold them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
 from gdcurve.findings import Finding
-from gdcurve.results.csv_files import csv_bytes, read_csv
+from gdcurve.results.csv_files import as_stored, csv_bytes, read_csv
 from gdcurve.results.record import FORECAST, SPLITS, DamagedError, RunRecord
 
 REQUIRED_COLUMNS = {
@@ -53,6 +53,11 @@ class DatasetResult:
     @property
     def on_paper_sizes(self) -> bool:
         return self.record.settings.sizes == "paper"
+
+    def as_stored(self) -> Self:
+        """Rounded as in the CSVs, so that a drawing made from them later has the same bytes."""
+        tables = {stem: as_stored(getattr(self, stem)) for stem in (*REQUIRED_COLUMNS, "forecast")}
+        return replace(self, **tables)
 
     def table_files(self) -> dict[str, bytes]:
         files = {f"{stem}.csv": csv_bytes(getattr(self, stem)) for stem in REQUIRED_COLUMNS}

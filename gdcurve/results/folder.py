@@ -210,24 +210,15 @@ def publish(out: Path, bundles: Bundles, progress: Progress, inputs: Collection[
         steps += [(path, new[path]) for path in paths]
 
     kept = {path for record in (*retired, *changed) for path in earlier[record]}
-    history = _keep(out, kept) if kept else None
-    try:
-        _carry_out(out, steps)
-    except OSError:
-        if history and not any(
-            filecmp.cmpfiles(out, history, [p.relative_to(out) for p in kept], False)[1:]
-        ):
-            shutil.rmtree(history)
-        raise
-    if history:
-        progress.note(f"Earlier results that differ from these are now in {history}")
+    kept |= _altered({path: new.get(path) for paths in earlier.values() for path in paths})
+    _change(out, steps, kept, progress)
     if retired:
         names = {path.name for record in retired for path in earlier[record]}
         progress.note(f"These described them, and went with them: {', '.join(sorted(names))}")
 
 
-def replace_drawings(out: Path, drawings: Bundles) -> list[Path]:
-    """Put in new drawings of results that stay as they are. Hold the lock."""
+def replace_drawings(out: Path, drawings: Bundles, progress: Progress) -> list[Path]:
+    """Draw unchanged results anew, and keep drawings that differ in `HISTORY`. Hold the lock."""
     # A report is left out where the record does not list one, as those of format 1 do not.
     drawings = {
         record: {
@@ -238,15 +229,37 @@ def replace_drawings(out: Path, drawings: Bundles) -> list[Path]:
         for record, files in drawings.items()
     }
     _check(out, drawings, (), ())
-    steps = [(r.with_name(name), data) for r in drawings for name, data in drawings[r].items()]
-    _carry_out(out, list(steps))
-    return [path for path, _ in steps]
+    new = {r.with_name(name): data for r in drawings for name, data in drawings[r].items()}
+    _change(out, list(new.items()), _altered(new), progress)
+    return list(new)
 
 
 def _differs(earlier: set[Path], files: Mapping[str, bytes]) -> bool:
-    """Drawings do not count: they can be made again from the tables."""
+    """Whether the results differ. A drawing that alone differs outdates no other file."""
     tables = [path for path in earlier if not is_drawing(path.name)]
     return not tables or any(path.read_bytes() != files.get(path.name) for path in tables)
+
+
+def _altered(new: Mapping[Path, bytes | None]) -> set[Path]:
+    """The files whose present content would be lost, which a user may have edited."""
+    return {path for path, content in new.items() if path.exists() and path.read_bytes() != content}
+
+
+def _change(
+    out: Path, steps: list[tuple[Path, bytes | None]], kept: Collection[Path], progress: Progress
+) -> None:
+    """Copy the files `kept` to `HISTORY`, and then carry out the steps."""
+    history = _keep(out, kept) if kept else None
+    try:
+        _carry_out(out, steps)
+    except OSError:
+        if history and not any(
+            filecmp.cmpfiles(out, history, [p.relative_to(out) for p in kept], False)[1:]
+        ):
+            shutil.rmtree(history)
+        raise
+    if history:
+        progress.note(f"Earlier files that differ from these are now in {history}")
 
 
 def _keep(out: Path, paths: Collection[Path]) -> Path:
