@@ -27,6 +27,7 @@ class _Commands(click.Group):
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # a pipe's encoding may lack a character
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # more would start, spin and go unused
+        os.environ["VECLIB_MAXIMUM_THREADS"] = "1"  # macOS's Accelerate reads this as it starts
         # After Ctrl-C, joblib's tracker frees the workers' locks, and need not say so.
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         gc.set_threshold(LASTING_OBJECTS)

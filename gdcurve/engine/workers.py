@@ -1,8 +1,10 @@
 """Run calls on threads, processes or a Dask cluster, and yield their results in order."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import warnings
 from collections import deque
@@ -10,7 +12,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import joblib
@@ -22,6 +23,8 @@ Output = TypeVar("Output")
 CONNECT_SECONDS = 15
 CALLS_AHEAD = 32  # for each thread: keeps all busy behind one slow call, in little memory
 WAKE_SECONDS = 0.2  # on Windows, a wait without a timeout does not see Ctrl-C
+ACCELERATE = "/System/Library/Frameworks/Accelerate.framework/Accelerate"
+BLAS_THREADING_SINGLE_THREADED = 1
 
 
 class _Process:
@@ -118,7 +121,10 @@ class Workers:
     def _backend(self) -> Iterator[None]:
         if self.scheduler is None:
             # Writable views of shared arrays, because read-only ones would be compiled for anew.
-            with joblib.parallel_config("loky", n_jobs=self.count, mmap_mode="c"):
+            # joblib passes the limit on threads in each library's variable, Accelerate's too.
+            with joblib.parallel_config(
+                "loky", n_jobs=self.count, mmap_mode="c", inner_max_num_threads=1
+            ):
                 yield
         else:
             with _connect(self.scheduler), joblib.parallel_config("dask", n_jobs=-1):
@@ -130,9 +136,7 @@ def _on_threads(
 ) -> Generator[Output, None, None]:
     """Never on the caller's thread, which could not see Ctrl-C from inside compiled code."""
     with _process.borrowed() as libraries:
-        # OpenMP's limit belongs to the thread that sets it.
-        limit_openmp = partial(libraries.select(user_api="openmp").limit, limits=1)
-        pool = ThreadPoolExecutor(count, initializer=limit_openmp)
+        pool = ThreadPoolExecutor(count, initializer=_limit_this_thread, initargs=(libraries,))
         pending: deque[Future[Output]] = deque()
         try:
             for call in calls:
@@ -149,6 +153,19 @@ def _on_threads(
             pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _limit_this_thread(libraries: ThreadpoolController) -> None:
+    """OpenMP's limit and Accelerate's belong to the thread that sets them."""
+    libraries.select(user_api="openmp").limit(limits=1)
+    _limit_accelerate()
+
+
+def _limit_accelerate() -> None:
+    """threadpoolctl does not know Apple's linear algebra, which has this call from macOS 15."""
+    if sys.platform == "darwin":
+        with suppress(OSError, AttributeError):
+            ctypes.CDLL(ACCELERATE).BLASSetThreading(BLAS_THREADING_SINGLE_THREADED)
+
+
 def awaited(future: Future[Output]) -> Output:
     while not future.done():
         wait([future], WAKE_SECONDS)
@@ -157,6 +174,7 @@ def awaited(future: Future[Output]) -> Output:
 
 def _on_one_thread(function: Callable[..., Output], *arguments: Any) -> Output:
     threadpool_limits(1)  # never restored: a cluster's worker may be in several calls at once
+    _limit_accelerate()
     is_ours = multiprocessing.current_process().name.startswith("LokyProcess")
     if is_ours and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches it too: end with no traceback

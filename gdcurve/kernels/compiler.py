@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pickle import UnpicklingError
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numba
 from llvmlite import binding
 from numba.core import codegen, compiler, event
+from numba.core.registry import cpu_target
 from numba.core.types import unliteral
 from platformdirs import user_cache_path
 
@@ -24,7 +26,10 @@ def _cache_folder() -> str | None:
     # numba notices edits to a kernel's own file only, not to the files of those it calls.
     sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
     base = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("gdcurve") / "kernels"
-    folder = Path(base) / hashlib.sha256(sources).hexdigest()[:16]
+    # Machines that share a folder could write their code under the same file name at once.
+    system, processor, features = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(sources + f"{system} {features}".encode()).hexdigest()
+    folder = Path(base) / f"{processor}-{digest[:16]}"
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -85,9 +90,21 @@ def kernel(function: Function, *, allocates: bool = False) -> Function:
     config: Any = numba.config
     previous, config.CACHE_DIR = config.CACHE_DIR, _CACHE
     try:
-        return _compiling_to(_KernelCode, cache=_CACHE is not None, _nrt=allocates)(function)
+        compiled: Any = _compiling_to(_KernelCode, cache=bool(_CACHE), _nrt=allocates)(function)
     finally:
         config.CACHE_DIR = previous
+    load_or_compile = compiled.compile
+
+    def compile_despite_damage(signature: Any) -> Any:
+        try:
+            return load_or_compile(signature)
+        except (EOFError, UnpicklingError):  # a crash or a full disk has cut a cached file short
+            for path in Path(compiled.stats.cache_path).glob(f"*.{function.__name__}-*.nb[ic]"):
+                path.unlink(missing_ok=True)
+            return load_or_compile(signature)
+
+    compiled.compile = compile_despite_damage
+    return compiled
 
 
 def allocating_kernel(function: Function) -> Function:

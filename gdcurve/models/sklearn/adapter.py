@@ -50,17 +50,22 @@ class Adapted(Model):
     def gets_raw_columns(self, task: Task) -> bool:
         return False
 
+    def sklearn_config(self) -> dict[str, Any]:
+        """The settings of scikit-learn under which it fits and predicts, on any worker."""
+        return {"assume_finite": True}  # prepared features have no gaps
+
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
         task = batch.task
         estimator = self.estimator(task, batch.m)
-        fits = _fitted_clones(estimator, batch, seeds, self.gets_raw_columns(task))
+        raw = self.gets_raw_columns(task)
+        fits = _fitted_clones(estimator, batch, seeds, raw, self.sklearn_config())
         if task.equal_priors and self.gives_probabilities() and not _balances(estimator):
             priors = np.log(batch.shared(class_counts))
             return (partial(_log_probabilities, *pair) for pair in zip(fits, priors, strict=True))
         if task.needs_probabilities:
             return (partial(_log_probabilities, fitted, np.zeros(task.classes)) for fitted in fits)
         is_linear = is_from_sklearn(estimator) and type(estimator).__name__ in LINEAR
-        if is_linear and not self.gets_raw_columns(task):
+        if is_linear and not raw:
             return Linear(np.array([_weights(fitted, batch) for fitted in fits]))
         ask_predict = not all(map(_predicts_its_best_score, predictors_in(estimator)))
         return (partial(_scores, fitted, task.classes, ask_predict) for fitted in fits)
@@ -85,10 +90,11 @@ class Adapted(Model):
 class _Fitted(NamedTuple):
     classifier: Any
     inputs: Inputs
+    config: dict[str, Any]
 
     def ask(self, method: str, rows: Rows) -> np.ndarray:
         answer = getattr(self.classifier, method)
-        with guarded():
+        with guarded(self.config):
             return np.concatenate([answer(self.inputs(tile)) for tile in self.inputs.tiles(rows)])
 
 
@@ -102,7 +108,9 @@ def predictors_in(estimator: Any) -> list[Any]:
     return [part for part in (estimator, *nested) if hasattr(part, "predict")]
 
 
-def _fitted_clones(estimator: Any, batch: Batch, seeds: Ints, raw: bool) -> Iterator[_Fitted]:
+def _fitted_clones(
+    estimator: Any, batch: Batch, seeds: Ints, raw: bool, config: dict[str, Any]
+) -> Iterator[_Fitted]:
     from sklearn.base import clone
 
     unseeded = [
@@ -114,13 +122,13 @@ def _fitted_clones(estimator: Any, batch: Batch, seeds: Ints, raw: bool) -> Iter
         order = np.random.default_rng(seed).permutation(batch.m)  # they come grouped by class
         rows = batch.split(split).some(order)
         inputs = Inputs(estimator, rows, raw)
-        with guarded(seed) as warned:
+        with guarded(config, seed) as warned:
             fitted = clone(estimator)
             if unseeded:
                 fitted.set_params(**dict.fromkeys(unseeded, seed))
             fitted.fit(inputs(rows), batch.labels[split, order])
         batch.events["unconverged"] += "ConvergenceWarning" in warned
-        yield _Fitted(fitted, inputs)
+        yield _Fitted(fitted, inputs, config)
 
 
 def _weights(fitted: _Fitted, batch: Batch) -> Floats:
@@ -156,12 +164,12 @@ def _scores(fitted: _Fitted, classes: int, ask_predict: bool, rows: Rows) -> Flo
         scores = _log_probabilities(fitted, np.zeros(classes), rows)
     elif decides and classes == 2:
         decisions = fitted.ask("decision_function", rows)
-        with guarded():
+        with guarded(fitted.config):
             scores[:, 1] = decisions.ravel()
     else:
         ask_predict = True
     if ask_predict:
         scores, predicted = np.arcsinh(scores), fitted.ask("predict", rows)
-        with guarded():
+        with guarded(fitted.config):
             scores[np.arange(rows.m), predicted.ravel().astype(int)] += BEYOND_ARCSINH
     return scores

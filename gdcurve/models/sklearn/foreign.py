@@ -29,9 +29,12 @@ class Foreign(Adapted):
     """Any scikit-learn classifier or Pipeline."""
 
     classifier: Any
+    config: dict[str, Any]  # the caller's `sklearn.get_config()`, which other threads cannot see
 
     def __repr__(self) -> str:
-        return f"Foreign({identity(self.classifier)}, {code_digest(self.classifier)})"
+        return (
+            f"Foreign({identity(self.classifier)}, {code_digest(self.classifier)}, {self.config})"
+        )
 
     @property
     def kind(self) -> Kind:  # type: ignore[override]
@@ -47,6 +50,9 @@ class Foreign(Adapted):
 
     def estimator(self, task: Task, m: int) -> Any:
         return self.classifier
+
+    def sklearn_config(self) -> dict[str, Any]:
+        return self.config
 
     def gets_raw_columns(self, task: Task) -> bool:
         return task.raw
@@ -65,6 +71,7 @@ class Foreign(Adapted):
 
 def from_object(estimator: Any) -> Foreign:
     """Check the classifier and keep a clone, so that later changes to it have no effect."""
+    from sklearn import get_config
     from sklearn.base import clone, is_classifier
 
     label = getattr(estimator, "__name__", type(estimator).__name__)
@@ -93,7 +100,7 @@ def from_object(estimator: Any) -> Foreign:
                 f"{label}'s option {name} refers to particular classes, but gdcurve numbers them "
                 "anew. Leave it out; to weigh classes, use class_weight=balanced or --costs."
             )
-    return Foreign(classifier=estimator)
+    return Foreign(classifier=estimator, config=get_config())
 
 
 def from_name(name: str, options: Mapping[str, Any], *, trusted: bool) -> Foreign:

@@ -3,9 +3,11 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
+import joblib
 import numpy as np
 
 from gdcurve.errors import GdcurveError
@@ -26,15 +28,21 @@ def quietly() -> Iterator[list[warnings.WarningMessage]]:
 
 
 @contextmanager
-def guarded(seed: int | None = None) -> Iterator[set[str]]:
+def guarded(config: Mapping[str, Any], seed: int | None = None) -> Iterator[set[str]]:
     """Afterwards, the set holds the kinds of warning that were raised.
 
+    `config` holds the settings of scikit-learn that apply within the block.
     `seed` serves what has no random_state among the parameters, such as a shuffling KFold.
     """
     from sklearn import config_context
 
     warned: set[str] = set()
-    with quietly() as caught, config_context(assume_finite=True, skip_parameter_validation=True):
+    with (
+        quietly() as caught,
+        config_context(**{**config, "skip_parameter_validation": True}),
+        # A cluster's worker would send nested tasks to the cluster, and wait for a free worker.
+        joblib.parallel_config("sequential"),
+    ):
         previous = None if seed is None else np.random.get_state()  # noqa: NPY002
         try:
             if seed is not None:
