@@ -25,18 +25,19 @@ SMALL = {"sizes": [10, 30], "repeats": 3}
 
 @pytest.fixture(scope="module")
 def scheduler():
-    """One worker with one thread, so that a task which waits for another waits for ever."""
+    """Two workers, since with one joblib would send no nested task to the cluster."""
     options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
         yield cluster.scheduler_address
 
 
 def test_models_with_tasks_of_their_own_run_on_a_cluster(scheduler, tmp_path):
     models = "knn,forest:trees=3,sklearn.ensemble.BaggingClassifier:n_jobs=2"
     command = [sys.executable, "-m", "gdcurve", "run", "--dataset", "liver", "--models", models]
-    command += ["--sizes", "10,30", "--repeats", "3", "--scheduler", scheduler, "--out", tmp_path]
+    sizes = "10,15,20,25,30,35,40,45"  # enough units that some wait while one is being fitted
+    command += ["--sizes", sizes, "--repeats", "3", "--scheduler", scheduler, "--out", tmp_path]
     subprocess.run(command, check=True, capture_output=True, timeout=240)
-    local = gdcurve.run("liver", models=models, jobs=1, **SMALL).curve["error"]
+    local = gdcurve.run("liver", models=models, sizes=sizes, repeats=3, jobs=1).curve["error"]
     assert gdcurve.load(tmp_path).curve["error"].tolist() == pytest.approx(local.tolist())
 
 

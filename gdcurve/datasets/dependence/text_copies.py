@@ -18,7 +18,7 @@ _MANY_TEXTS = 20
 _FORM_SHARE = 0.02  # more alike texts than this share and `_MANY_TEXTS` are a form, filled in
 # Small samples find long texts that differ in many words, and large ones find short texts.
 _SAMPLED_SHARES = np.r_[1, np.geomspace(0.6, 0.08, 19)]
-_LEAST_SAMPLED = 0.7  # of log(texts), the weight of words that one text would have by chance
+_LEAST_SAMPLED = 0.7  # times log(texts), the weight that one text would match by chance
 
 
 def text_copies(words: csr_array, least_share: float) -> Ints:

@@ -40,7 +40,7 @@ def guarded(config: Mapping[str, Any], seed: int | None = None) -> Iterator[set[
     with (
         quietly() as caught,
         config_context(**{**config, "skip_parameter_validation": True}),
-        # A cluster's worker would send nested tasks to the cluster, and wait for a free worker.
+        # On a cluster, nested tasks would queue behind units that wait for the lock held here.
         joblib.parallel_config("sequential"),
     ):
         previous = None if seed is None else np.random.get_state()  # noqa: NPY002
