@@ -31,6 +31,7 @@ from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.datasets.user import load_table
 from gdcurve.datasets.user.text import WORD
+from gdcurve.dependence import with_dependence
 from gdcurve.errors import UnavailableError
 from gdcurve.models.logistic import LogisticL2
 from gdcurve.scoring.holdout import TableSource
@@ -84,7 +85,7 @@ def ratio(times: float) -> str:
 
 
 def table_of(data: object, target: str | None = "y", **options: object):
-    return load_table(data, TableOptions(target=target, **options))
+    return with_dependence(load_table(data, TableOptions(target=target, **options)))
 
 
 def peer(table, curve: pd.DataFrame, metric: str = "error", **options: bool) -> float:

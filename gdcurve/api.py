@@ -61,7 +61,7 @@ class Options(TypedDict, total=False):
     categorical: Sequence[str]
     header: bool
     letter_case: Literal["keep", "ignore"]
-    groups: str
+    groups: str | Sequence[str]
     time: str
     text: Sequence[str]
     sheet: str

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.order import order_finding
 from gdcurve.analysis.paper import gaps_to_paper
 from gdcurve.datasets.builtin import catalogue
 from gdcurve.datasets.builtin.catalogue import CORPORA, PANELS, Panel, uci_id
@@ -18,6 +19,7 @@ from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment, library_versions
 from gdcurve.engine.measurements import Measurements
 from gdcurve.engine.resumable import Engine
+from gdcurve.engine.runner import measure
 from gdcurve.engine.workers import Workers, as_a_guest
 from gdcurve.errors import GdcurveError, UnavailableError, UsageError, encodable
 from gdcurve.findings import Finding
@@ -34,6 +36,7 @@ from gdcurve.results.loading import dataset_folders, load_dataset, load_run
 from gdcurve.results.record import Group, RunRecord
 from gdcurve.results.run import Run
 from gdcurve.sampling.sizes import choose_sizes
+from gdcurve.sampling.splits import LeaveOneGroupOut
 from gdcurve.scoring.costs import read_costs
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.metrics import METRICS, Cost, Metric
@@ -44,6 +47,7 @@ from gdcurve.settings.run import Settings, TableOptions
 
 PANEL_MODELS = ("naive-bayes", "logistic")
 TABLE_MODELS = ("naive-bayes", "logistic-l2", "hybrid")
+ORDER_REPEATS = 10  # two for each block of the file
 UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models_typed", "costs"}
 _READING = threading.RLock()  # readers change the warnings' filters, which all threads share
 
@@ -58,6 +62,7 @@ class Prepared(NamedTuple):
     settings: Settings
     experiment: Experiment
     record: RunRecord  # all that is known before the work
+    table: Table
 
 
 def execute(request: Request, progress: Progress, drawer: Drawer) -> Completed:
@@ -85,12 +90,13 @@ class _Execution:
         for name, prepared in ready.items():
             for finding in prepared.record.findings:
                 progress.note(f"{name}: " * (len(ready) > 1) + finding.text)
-        engine = Engine(Workers(options.jobs, options.scheduler), progress, private)
+        workers = Workers(options.jobs, options.scheduler)
+        engine = Engine(workers, progress, private)
         engine.plan([prepared.experiment for prepared in ready.values()])
         results = {}
         for name, prepared in ready.items():
             with self._failing_alone(name):
-                results[name] = _analysed(prepared, engine.measure(prepared.experiment))
+                results[name] = _analysed(prepared, engine.measure(prepared.experiment), workers)
                 if publisher:
                     publisher.add(results[name])
         run = self._assemble(results) if results else None
@@ -185,14 +191,17 @@ def _load(settings: Settings, name: str, offline: bool) -> Table:
     from gdcurve.datasets.builtin.corpora import load_corpus
     from gdcurve.datasets.downloads.uci import load_uci
     from gdcurve.datasets.user import load_table
+    from gdcurve.dependence import with_dependence
 
     with _READING:
         if settings.data is not None:
-            return load_table(settings.data, settings, name=name, test=settings.test_data)
-        if name in CORPORA:
-            return load_corpus(name, settings)
-        number = uci_id(str(settings.name)) or 0
-        return load_uci(number, settings, offline=offline, test=settings.test_data)
+            table = load_table(settings.data, settings, name=name, test=settings.test_data)
+        elif name in CORPORA:
+            table = load_corpus(name, settings)
+        else:
+            number = uci_id(str(settings.name)) or 0
+            table = load_uci(number, settings, offline=offline, test=settings.test_data)
+        return with_dependence(table)
 
 
 def _prepare(settings: Settings, table: Table, models: Mapping[str, Model]) -> Prepared:
@@ -229,7 +238,7 @@ def _prepare(settings: Settings, table: Table, models: Mapping[str, Model]) -> P
         }
     )
     experiment = Experiment(source, models, sizes, settings.repeats, settings.seed)
-    return Prepared(settings, experiment, record)
+    return Prepared(settings, experiment, record, table)
 
 
 def _metric(settings: Settings, table: Table) -> Metric:
@@ -243,8 +252,8 @@ def _metric(settings: Settings, table: Table) -> Metric:
     return Cost(read_costs(settings.costs, table.classes), favourite)
 
 
-def _analysed(prepared: Prepared, measured: Measurements) -> DatasetResult:
-    settings, _, record = prepared
+def _analysed(prepared: Prepared, measured: Measurements, workers: Workers) -> DatasetResult:
+    settings, record = prepared.settings, prepared.record
     answers = analyse(
         measured,
         tolerance=settings.tolerance,
@@ -252,13 +261,34 @@ def _analysed(prepared: Prepared, measured: Measurements) -> DatasetResult:
         forecast=settings.forecast,
         panel=record.panel is not None,
     )
+    on_order = _check_order(prepared, measured, answers.best, workers)
     found = {
         "rejected_turns": sum(point.rejected_turns for point in measured.points.values()),
-        "findings": (*record.findings, *measured.findings, *answers.findings),
+        "findings": (*record.findings, *measured.findings, *answers.findings, *on_order),
     }
     curve = curve_table(measured).merge(answers.bands, how="left", on=["model", "m"])
     tables = curve, answers.summary, answers.crossover, answers.forecast, splits_table(measured)
     return DatasetResult(record.model_copy(update=found), *tables)
+
+
+def _check_order(
+    prepared: Prepared, measured: Measurements, model: str, workers: Workers
+) -> list[Finding]:
+    """Where the rows' order is in doubt, score the best model on whole blocks of the file too."""
+    settings, experiment, _, table = prepared
+    if not table.reading.get("split", {}).get("order_in_doubt"):
+        return []
+    from gdcurve.dependence import blocks_of
+
+    splitter = LeaveOneGroupOut(table, blocks_of(table))
+    mode, metric = settings.features or "standardize", measured.metric
+    source = TableSource(table, metric, mode, settings.bins, per_split=True, splitter=splitter)
+    size = min(measured.sizes[-1], splitter.largest)
+    check = Experiment(
+        source, {model: experiment.models[model]}, [size], ORDER_REPEATS, settings.seed
+    )
+    finding = order_finding(measured, measure(check, workers))
+    return [finding] if finding else []
 
 
 def compare(out: Path, progress: Progress) -> tuple[pd.DataFrame, list[Path]]:

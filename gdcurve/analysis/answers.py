@@ -29,6 +29,7 @@ class Answers:
     forecast: pd.DataFrame  # a row for each model and question
     bands: pd.DataFrame  # a row for each model and size
     findings: tuple[Finding, ...]
+    best: str  # the model that the answer speaks of
 
 
 def analyse(
@@ -65,6 +66,7 @@ def analyse(
         forecast=_table(measurements.dataset, Forecast, forecasts),
         bands=_bands(measurements, tails, best.model),
         findings=findings,
+        best=best.model,
     )
 
 

@@ -51,6 +51,14 @@ class Law:
         progress = 1 - (sizes / self.anchor) ** -(self.exponent * paces)
         return np.minimum(drops / paces * progress, self.room)
 
+    def slowest_excess(self, sizes: Floats) -> Floats:
+        """The most that the error may still be above its asymptote, at sizes from M on.
+
+        Where the metric's range cuts the largest drop short, the curve may yet near it slowly.
+        """
+        largest_drop = self.gains(np.array([np.inf]))[2]
+        return largest_drop * (sizes / self.anchor) ** -(self.exponent / PACE_DOUBT)
+
 
 def window_of(sizes: Floats) -> Floats:
     """Each size's share of the window's span in log m."""

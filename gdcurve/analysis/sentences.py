@@ -7,12 +7,14 @@ from math import inf, isnan
 from gdcurve.analysis.crossover import Crossover, rows_ratio
 from gdcurve.analysis.forecast import Forecast
 from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary
+from gdcurve.analysis.uncertainty import model_curve
 from gdcurve.analysis.wording import listed, rows, times, value, with_interval
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
 
 SMALLEST_TOLD = 0.05  # of the largest size: a user is not told of crossings at a handful of rows
 RARE_MISTAKE = 0.02  # a metric that one row moves by this much rests on a class of 25 rows or fewer
+MORE_ROWS = {"group": "rows, from new groups,", "distinct row": "rows, not just more copies,"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Narrator:
             size += f" and {run.test_rows:,} to test on"
         elif run.unit == "group":
             size += f" in {run.units:,} groups"
+        elif run.unit == "distinct row":
+            size += f" ({run.units:,} without copies)"
         opening = f"{run.dataset}: {size}, {run.classes:,} classes."
         if not run.guess:
             return opening
@@ -67,8 +71,9 @@ class Narrator:
         if isnan(best.last_low):
             return f"{best.model} has {level}. No verdict: {NO_ASYMPTOTE['one repeat']}."
         if not best.beats_guessing:
-            better = self.run.metric.more_telling
-            hint = f" --metric {better} may tell more." if better else ""
+            hint = f" Its lead over guessing is {self._lead_over_guessing(best)}."
+            if better := self.run.metric.more_telling:
+                hint += f" --metric {better} may tell more."
             if not self._others:
                 return f"{best.model} is not shown to beat guessing: {level}.{hint}"
             return f"No model is shown to beat guessing; the lowest is {best.model}, {level}.{hint}"
@@ -81,13 +86,25 @@ class Narrator:
         return " ".join(filter(None, [f"Use {best.model}: {level}.", tie, self._unlike_guessing()]))
 
     def _unlike_guessing(self) -> str:
-        weak = [s.model for s in self.summaries if not (s.beats_guessing or isnan(s.last_low))]
-        return f"{_are(weak)} not shown to beat guessing." if weak else ""
+        weak = [s for s in self.summaries if not (s.beats_guessing or isnan(s.last_low))]
+        if not weak or not self.run.guess:
+            return ""
+        sentence = f"{_are([s.model for s in weak])} not shown to beat guessing"
+        # Guessing's error is uncertain too, so an interval below it does not decide.
+        lowest = min(weak, key=lambda summary: summary.last_high)
+        if lowest.last_high < self.run.guess.value:
+            return f"{sentence}: the lead of {lowest.model} is {self._lead_over_guessing(lowest)}."
+        return f"{sentence}."
+
+    def _lead_over_guessing(self, summary: Summary) -> str:
+        difference = model_curve(self.run, summary.model, less_guess=True)
+        lead, margin = -difference.mean[-1], difference.margin()[-1]
+        return with_interval(lead, lead - margin, lead + margin)
 
     def _gains(self, twice: Forecast, tenfold: Forecast) -> str:
         if twice.reason:
             return f"No forecast for more rows: {twice.reason}."
-        more = "rows, from new groups," if self.run.unit == "group" else "rows"
+        more = MORE_ROWS.get(self.run.unit, "rows")
         if not tenfold.reason and value(tenfold.gain) == value(0):
             gain = with_interval(tenfold.gain, tenfold.gain_low, tenfold.gain_high)
             return f"Even ten times the {more} would hardly change that: the gain is {gain}."
@@ -142,7 +159,12 @@ class Narrator:
         run = self.run
         if run.metric.equal_priors or run.metric.spared_rows:
             yield _rests_on_few(run)
-        if run.stretches > 1:
+        if run.leaves_groups_out:
+            yield (
+                f"Each of the {run.units} groups was left out in turn. So few say little about the "
+                "next one, and the intervals allow for that."
+            )
+        if run.unit == "stretch":
             yield "The forecasts take later rows to be like these. They cannot foresee a drift."
 
     def _convergence(self) -> str:

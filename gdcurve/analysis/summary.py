@@ -53,7 +53,7 @@ class Summary:
 def summarise(
     measurements: Measurements, tails: Mapping[str, Tail], tolerance: float | None
 ) -> dict[str, Summary]:
-    near = NEAR * np.ptp(measurements.metric.costs, axis=1).max()
+    near = NEAR * measurements.metric.dearest_mistake
     ends = {model: _end(measurements, model, tail, near) for model, tail in tails.items()}
     best = best_of(ends.values())
     ends[best.model] = replace(best, recommended=best.beats_guessing)

@@ -45,6 +45,8 @@ class Tail:
         if self.law:
             beyond = sizes > self.law.anchor
             band[:, beyond] = self.law.gains(sizes[beyond])
+            # A rising curve ends at the metric's worst value.
+            band[:, beyond] = np.maximum(band[:, beyond], curve.mean[-1] - self.metric.most)
         return Band(*band)
 
     def errors(self, sizes: Floats) -> Band:
@@ -68,7 +70,11 @@ class Tail:
         for end, sign in (0, -1), (2, 1):
             doubt = np.hypot(margin, drops[end] - drops[1])
             excesses[end, measured] = excesses[1, measured] + sign * doubt
-        return Band(excesses.min(axis=0), excesses[1], excesses.max(axis=0))
+        low, high = excesses.min(axis=0), excesses.max(axis=0)
+        if self.law:
+            beyond = slice(measured.stop, None)
+            high[beyond] = np.maximum(high[beyond], self.law.slowest_excess(self.sizes[beyond]))
+        return Band(low, excesses[1], high)
 
     def rises(self) -> bool:
         """Its trend is upward, and it is shown to end above one of its largest sizes."""

@@ -133,7 +133,11 @@ def _curve(
     of_splits, of_units = (np.diag(splits) + training) / variance, np.diag(test) / variance
     unit_freedom = _unit_freedom(by_unit, units)
     doubt = of_splits**2 / split_freedom + of_units * (1 - of_splits) / unit_freedom
-    return Curve(sizes, mean, splits, covariance, 1 / np.maximum(doubt, ROUNDING))
+    freedom = 1 / np.maximum(doubt, ROUNDING)
+    if measurements.leaves_groups_out:
+        # The few groups also train for each other, so their errors agree more than new ones would.
+        freedom = np.minimum(freedom, units - 1)
+    return Curve(sizes, mean, splits, covariance, freedom)
 
 
 def _deviations(values: Floats, strata: int = 1) -> tuple[Floats, Floats]:

@@ -45,8 +45,10 @@ from gdcurve.errors import GdcurveError
 )
 @click.option("--no-header", is_flag=True, help="The first row is data.")
 @click.option("--test", metavar="FILE", help="Score on this table, not on the remaining rows.")
-@click.option("--groups", metavar="COLUMN|none", help="Keep rows that share its value together.")
-@click.option("--time", metavar="COLUMN|none", help="Train on earlier rows and test on later ones.")
+@click.option("--groups", metavar="A,B|none", help="Keep rows that share these values together.")
+@click.option(
+    "--time", metavar="COLUMN|file-order|none", help="Test on rows later than training's."
+)
 @shared.list_option("--text", "Learn from the words in these columns.")
 @click.option("--sheet", metavar="NAME", help="[default: the one that holds the target]")
 @click.option("--encoding", metavar="NAME", help="Such as gbk or cp1251.  [default: detected]")

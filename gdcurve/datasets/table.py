@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.datasets.clues import Clues
 from gdcurve.findings import Finding
 
 Columns: TypeAlias = pd.DataFrame | Mapping[str, np.ndarray]
@@ -30,9 +31,12 @@ class Table:
     test_rows: int = 0  # the last rows, when they are a fixed test set
     sparse: csr_array | None = None  # (rows, words or other columns); float64, never scaled
     text_names: tuple[str, ...] = ()  # the columns whose words, as 0 or 1, are in `sparse`
+    word_counts: tuple[int, ...] = ()  # how many of the first columns of `sparse` each one has
     raw: pd.DataFrame | None = None  # the columns as they were given, for --features none
     groups: Ints | None = None  # (rows,) numbered from 0; a split keeps each on one side
+    groups_are_copies: bool = False  # each group is just a row and its copies
     times: Floats | None = None  # (rows,); test rows are later than training rows
+    clues: Clues | None = None  # of a user's table whose groups and times are not settled yet
     findings: tuple[Finding, ...] = ()  # how the table was read, for people
     reading: Mapping[str, Any] = field(default_factory=dict)  # the same, for run.json
 
@@ -72,13 +76,37 @@ class Table:
         numeric = [i for i, name in enumerate(self.numeric_names) if name not in names]
         levels = [i for i, name in enumerate(self.categorical_names) if name not in names]
         same = len(numeric) == len(self.numeric_names)
+        texts = [i for i, name in enumerate(self.text_names) if name not in names]
+        sparse = self.sparse
+        if sparse is not None and len(texts) < len(self.text_names):
+            dropped = np.repeat([name in names for name in self.text_names], self.word_counts)
+            kept = np.setdiff1d(np.arange(sparse.shape[1]), np.flatnonzero(dropped))
+            sparse = sparse[:, kept] if len(kept) else None
         return replace(
             self,
+            sparse=sparse,
+            text_names=tuple(self.text_names[i] for i in texts),
+            word_counts=tuple(self.word_counts[i] for i in texts),
             numeric=self.numeric if same else self.numeric.take(numeric, axis=1),
             codes=self.codes.take(levels, axis=1),
             numeric_names=tuple(self.numeric_names[i] for i in numeric),
             categorical_names=tuple(self.categorical_names[i] for i in levels),
             raw=None if self.raw is None else self.raw.drop(columns=list(names), errors="ignore"),
+        )
+
+    def of_rows(self, rows: Ints) -> Self:
+        """The features and labels of these rows alone, with nothing that bears on a split."""
+        return type(self)(
+            name=self.name,
+            numeric=self.numeric[rows],
+            codes=self.codes[rows],
+            labels=self.labels[rows],
+            numeric_names=self.numeric_names,
+            categorical_names=self.categorical_names,
+            classes=self.classes,
+            sparse=None if self.sparse is None else self.sparse[rows],
+            text_names=self.text_names,
+            word_counts=self.word_counts,
         )
 
     @property

@@ -5,12 +5,12 @@ Up to 4,096 units are tracked, the same ones at every point.
 """
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.findings import Finding
+from gdcurve.sampling.sizes import UnitKind
 from gdcurve.scoring.metrics import Metric
 from gdcurve.scoring.source import Guess
 
@@ -50,9 +50,14 @@ class Measurements:
     test_rows: int = 0  # rows set apart for testing; 0 when the remaining rows are the test set
     rows: int = 0  # that could be trained on today: the table, less a fixed test set
     classes: int = 2
-    unit: Literal["row", "group", "stretch"] = "row"
+    unit: UnitKind = "row"
     units: int = 0  # how many are tested on
-    stretches: int = 1  # with time, repeat i is tested on stretch i % stretches
+    stretches: int = 1  # with time or a few groups, repeat i is tested on fold i % stretches
     one_mistake: float = 0.0  # about what one more badly predicted test row would add
     guess: Guess | None = None  # None for a population
     findings: tuple[Finding, ...] = ()  # what the models did or could not do
+
+    @property
+    def leaves_groups_out(self) -> bool:
+        """Whether the groups are so few that each was left out in turn."""
+        return self.unit == "group" and self.stretches > 1

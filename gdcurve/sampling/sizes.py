@@ -19,6 +19,9 @@ REPEATS = ((1000, 0.12), (500, 0.1), (300, 0.1), (200, 0.1), (100, 0.15), (50, 0
 FEWEST_REPEATS = 10
 PAPER_SIZES, PAPER_SECONDS = 400, 0.5  # up to that m, a panel gets the paper's 1,000 more readily
 
+# What a table holds independent draws of. A distinct row stands for its copies too.
+UnitKind = Literal["row", "distinct row", "group", "stretch"]
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -28,7 +31,7 @@ class Sample:
     pool: int
     largest: int  # the greatest m
     test_rows: int
-    unit: Literal["row", "group", "stretch"]
+    unit: UnitKind
     units: int
     stretches: int
     one_mistake: float
@@ -62,9 +65,10 @@ def choose_sizes(
 
 
 def _also_needed(sample: Sample) -> str:
-    if sample.stretches > 1:
+    if sample.unit == "stretch":
         return ", and only rows before the first cut in time"
-    return "" if sample.test_rows else f" and leaves a {sample.unit} to test on"
+    has_test_file = sample.test_rows and sample.stretches == 1
+    return "" if has_test_file else f" and leaves a {sample.unit} to test on"
 
 
 def _continued(start: Sequence[int], largest: int) -> list[int]:

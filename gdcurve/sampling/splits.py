@@ -5,7 +5,6 @@ Rows that are tested together or not at all form a *cell*. Every training set ho
 
 import zlib
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -14,9 +13,10 @@ from gdcurve.datasets.table import Table
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.kernels.subsets import Partition, draw_groups, draw_rows
 from gdcurve.sampling.counts import count_weights, expected_counts
-from gdcurve.sampling.periods import periods_of
+from gdcurve.sampling.folds import Folds, each_in_turn, folds_of
+from gdcurve.sampling.sizes import UnitKind
 
-FEWEST_GROUPS = 5  # with fewer, an interval across groups says nothing
+FEWEST_DRAWN_GROUPS = 5  # fewer are not drawn at random, but each is left out in turn
 TESTED_SHARE = 0.2  # with time too: of the groups that have rows on both sides of a cut
 
 
@@ -35,12 +35,12 @@ class Splits:
 class RowSplitter:
     """Rows drawn uniformly without replacement. `spared` rows of each class are left to test on."""
 
-    def __init__(self, table: Table, spared: int = 0) -> None:
-        self._labels, self.periods = table.labels, periods_of(table)
-        self.stretches = max(1, int(self.periods.max()))
+    def __init__(self, table: Table, spared: int = 0, folds: Folds | None = None) -> None:
+        self._labels = table.labels
+        self.periods, self._pools = folds or folds_of(table)
+        self.stretches = len(self._pools)
         self.remaining = not self.periods.any()  # the test rows come from the training rows' pool
         self._spared = spared if self.remaining else 0
-        self._pools = [np.flatnonzero(self.periods <= cut) for cut in range(self.stretches)]
         self.pool_rows = round(np.mean([len(pool) for pool in self._pools]))
         repeated = np.bincount(table.labels)[table.labels] > 1  # a class's only row always trains
         self.testable = np.flatnonzero(repeated if self.remaining else self.periods > 0)
@@ -48,16 +48,18 @@ class RowSplitter:
             raise UsageError(
                 f"{table.name} has one row for each class, which leaves none to test on."
             )
-        shares = [np.bincount(table.labels[pool]) / len(pool) for pool in self._pools]
-        self.training_shares = np.mean(shares, axis=0)
+        # Each fold counts alike in a curve's mean, however many rows it has.
+        counts = np.zeros((self.stretches + 1, len(table.classes)))
+        np.add.at(counts, (self.periods[self.testable], table.labels[self.testable]), 1)
+        self.test_shares = np.mean([fold / fold.sum() for fold in counts if fold.any()], axis=0)
         self.cells, self._cell_count = self.periods, int(self.periods.max()) + 1
-        self.unit: Literal["row", "group", "stretch"] = "row" if self.stretches == 1 else "stretch"
+        self.unit: UnitKind = "row" if self.stretches == 1 else "stretch"
         # For each kind of independent unit, the rows' unit numbers.
         self.partitions = [self.periods if self.stretches > 1 else np.arange(len(self.periods))]
         self._classes = [_partition(pool, table.labels[pool]) for pool in self._pools]
         sizes = np.diff(self._classes[0].bounds)
         left = max(int(self.remaining), self._spared * int((sizes > 1).sum()))
-        self.largest = len(self._pools[0]) - left
+        self.largest = min(map(len, self._pools)) - left
 
     def draw(self, m: int, seed: int, repeats: range) -> Splits:
         seeds, cuts = split_seeds(seed, repeats), np.array(repeats) % self.stretches
@@ -84,6 +86,14 @@ class RowSplitter:
         return np.divide(shares * left.sum(), left, out=np.zeros(len(left)), where=sizes > 1)
 
 
+class LeaveOneGroupOut(RowSplitter):
+    """Each of a few groups is tested in turn, after training on random rows of the others."""
+
+    def __init__(self, table: Table, groups: Ints) -> None:
+        super().__init__(table, folds=each_in_turn(groups, table.labels))
+        self.unit = "group"
+
+
 class GroupSplitter(RowSplitter):
     """Whole groups in random order. A group that gives a training row gives no test row."""
 
@@ -91,14 +101,14 @@ class GroupSplitter(RowSplitter):
         super().__init__(table)
         assert table.groups is not None
         groups = table.groups
-        _check_groups(table, groups)
         pairs, self.cells = np.unique(
             groups * np.int64(self.stretches + 1) + self.periods, return_inverse=True
         )
         self._cell_count = len(pairs)
         self._cell_groups, self._cell_periods = np.divmod(pairs, self.stretches + 1)
         self.partitions = [groups] if self.stretches == 1 else [groups, self.periods]
-        self.unit = "group" if self.stretches == 1 else "stretch"
+        if self.stretches == 1:
+            self.unit = "distinct row" if table.groups_are_copies else "group"
         self._at_cuts = []
         for cut, pool in enumerate(self._pools):
             sizes = np.bincount(groups[pool], minlength=groups.max() + 1)
@@ -135,7 +145,13 @@ class GroupSplitter(RowSplitter):
 
 
 def splitter_for(table: Table, *, spared: int = 0) -> RowSplitter:
-    return RowSplitter(table, spared) if table.groups is None else GroupSplitter(table)
+    """The splitter that respects the table's groups, times and fixed test set."""
+    if table.groups is None:
+        return RowSplitter(table, spared)
+    _check_groups(table, table.groups)
+    if table.groups.max() + 1 < FEWEST_DRAWN_GROUPS:
+        return LeaveOneGroupOut(table, table.groups)
+    return GroupSplitter(table)
 
 
 def _partition(rows: Ints, parts: Ints, count: int = 0) -> Partition:
@@ -144,10 +160,12 @@ def _partition(rows: Ints, parts: Ints, count: int = 0) -> Partition:
 
 
 def _check_groups(table: Table, groups: Ints) -> None:
-    if (count := int(groups.max()) + 1) < FEWEST_GROUPS:
+    count = int(groups.max()) + 1
+    fewest = 2 if table.times is None and not table.test_rows else FEWEST_DRAWN_GROUPS
+    if count < fewest:
         raise GdcurveError(
             f"{table.name} has only {count} group{'s' * (count > 1)} of rows, and it takes "
-            f"{FEWEST_GROUPS} to test on new ones. Add groups, or split by row with --groups none."
+            f"{fewest} to test on new ones. Add groups, or split by row with --groups none."
         )
     classes = len(table.classes)
     pairs = np.unique(groups * np.int64(classes) + table.labels)
@@ -155,5 +173,6 @@ def _check_groups(table: Table, groups: Ints) -> None:
     for k in np.flatnonzero(alone) if not table.test_rows else ():
         raise GdcurveError(
             f"All rows of the class {table.classes[k]!r} are in one group, so it cannot be both "
-            "trained and tested on. Leave it out with --classes, or add groups that have it."
+            "trained and tested on. Leave it out with --classes, add groups that have it, or split "
+            "by row with --groups none."
         )

@@ -13,7 +13,7 @@ from gdcurve.models.base import Fit, Linear
 from gdcurve.sampling.batch import Batch
 from gdcurve.sampling.features import Features, Transform
 from gdcurve.sampling.sizes import Sample
-from gdcurve.sampling.splits import splitter_for
+from gdcurve.sampling.splits import RowSplitter, splitter_for
 from gdcurve.scoring.metrics import Metric
 from gdcurve.scoring.roles import DistinctRows, Roles
 from gdcurve.scoring.scores import Scorer
@@ -26,17 +26,24 @@ class TableSource:
     """`per_split` is false for the paper's panels, which keep its scaling and its plain mean."""
 
     def __init__(
-        self, table: Table, metric: Metric, mode: FeatureMode, bins: int, *, per_split: bool
+        self,
+        table: Table,
+        metric: Metric,
+        mode: FeatureMode,
+        bins: int,
+        *,
+        per_split: bool,
+        splitter: RowSplitter | None = None,
     ) -> None:
         self.name, self.metric = table.name, metric
         rules = metric.name, metric.costs.tolist(), metric.favourite, mode, bins, per_split
         self.table_fingerprint = table.fingerprint()
         self.fingerprint = hashlib.sha256(f"{self.table_fingerprint}{rules}".encode()).hexdigest()
-        self.splitter = splitter = splitter_for(table, spared=metric.spared_rows)
+        self.splitter = splitter = splitter or splitter_for(table, spared=metric.spared_rows)
         self._labels, classes = table.labels, len(table.classes)
         self._features = features = Features(table, mode, bins, per_split=per_split)
         self._distinct = DistinctRows.of(table.labels, splitter.cells, features.identities())
-        self._units = TrackedUnits(splitter.partitions, splitter.testable, self._distinct)
+        self._units = TrackedUnits(splitter, self._distinct)
         self.task = replace(
             features.task(classes),
             scored_rows=len(pd.unique(self._distinct.number_of[splitter.testable])),
@@ -47,9 +54,10 @@ class TableSource:
         self._scorer = Scorer(features, self._distinct.first, self.task)
 
         self._test_sizes = np.bincount(table.labels[splitter.testable], minlength=classes)
-        shares = splitter.training_shares
+        # The classes' shares may shift, so the guess to beat is the best one on the test rows.
+        shares = splitter.test_shares
         losses, guessed = metric.guess_losses(shares), metric.guessed_class(shares)
-        self.baseline = metric.guess_value(losses, self._test_sizes)
+        self.baseline = float(np.average(losses, weights=shares))
         self.guess: Guess | None = Guess(
             self.baseline,
             self.influence(losses[self._units.slot_labels]),

@@ -44,6 +44,10 @@ class Metric:
     def needs_probabilities(self) -> bool:
         return False
 
+    @property
+    def dearest_mistake(self) -> float:
+        return float(np.ptp(self.costs, axis=1).max())
+
     def losses(self, scores: Floats, labels: Ints) -> Floats:
         """Each row's loss in each split."""
         from gdcurve.kernels.tally import decision_losses
@@ -93,18 +97,15 @@ class Metric:
 
     def one_mistake(self, class_sizes: Ints) -> float:
         """About what one more badly predicted test row would add."""
-        return np.ptp(self.costs, axis=1).max() / class_sizes.sum()
+        return self.dearest_mistake / class_sizes.sum()
 
-    def guess_value(self, losses: Floats, class_sizes: Ints) -> float:
-        return float(losses @ class_sizes / class_sizes.sum())
-
-    def guessed_class(self, training_shares: Floats) -> int | None:
+    def guessed_class(self, shares: Floats) -> int | None:
         """The class that the best guess always names, if one class is best."""
-        return int(np.argmin(training_shares @ self.costs))
+        return int(np.argmin(shares @ self.costs))
 
-    def guess_losses(self, training_shares: Floats) -> Floats:
+    def guess_losses(self, shares: Floats) -> Floats:
         """What the best guess that ignores the features loses on a row of each class."""
-        return self.costs[:, self.guessed_class(training_shares)]
+        return self.costs[:, self.guessed_class(shares)]
 
 
 class ErrorRate(Metric):
@@ -150,11 +151,11 @@ class BalancedError(Metric):
     def one_mistake(self, class_sizes: Ints) -> float:
         return 1 / (np.count_nonzero(class_sizes) * class_sizes[class_sizes > 0].min())
 
-    def guessed_class(self, training_shares: Floats) -> None:
+    def guessed_class(self, shares: Floats) -> None:
         return None
 
-    def guess_losses(self, training_shares: Floats) -> Floats:
-        return np.full(len(self.costs), 1 - 1 / len(self.costs))
+    def guess_losses(self, shares: Floats) -> Floats:
+        return np.full(len(shares), 1 - 1 / len(shares))
 
 
 class LogLoss(Metric):
@@ -171,11 +172,11 @@ class LogLoss(Metric):
         losses = np.log(np.exp(shifted).sum(axis=1)) - shifted[np.arange(len(labels)), labels]
         return np.minimum(losses, WORST_LOG_LOSS)
 
-    def guessed_class(self, training_shares: Floats) -> None:
+    def guessed_class(self, shares: Floats) -> None:
         return None
 
-    def guess_losses(self, training_shares: Floats) -> Floats:
-        return -np.log(training_shares)
+    def guess_losses(self, shares: Floats) -> Floats:
+        return -np.log(shares, out=np.zeros(len(shares)), where=shares > 0)
 
 
 class Auc(Metric):
@@ -213,10 +214,10 @@ class Auc(Metric):
     def one_mistake(self, class_sizes: Ints) -> float:
         return 0.5 / class_sizes[class_sizes > 0].min()
 
-    def guessed_class(self, training_shares: Floats) -> None:
+    def guessed_class(self, shares: Floats) -> None:
         return None
 
-    def guess_losses(self, training_shares: Floats) -> Floats:
+    def guess_losses(self, shares: Floats) -> Floats:
         return np.full(len(self.costs), 0.5)
 
 

@@ -1,11 +1,10 @@
 """Follow the losses of some independent units (rows, groups or stretches), for the intervals."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.sampling.splits import RowSplitter
 from gdcurve.scoring.metrics import Metric
 from gdcurve.scoring.roles import DistinctRows
 
@@ -18,9 +17,13 @@ class TrackedUnits:
     With groups and time at once there are two kinds of unit, and their variances add.
     """
 
-    def __init__(self, partitions: Sequence[Ints], testable: Ints, distinct: DistinctRows) -> None:
+    def __init__(self, splitter: RowSplitter, distinct: DistinctRows) -> None:
+        testable = splitter.testable
         rows = distinct.number_of[testable]
-        self._kinds = [_Kind(units[testable], rows, distinct) for units in partitions]
+        self._kinds = [
+            _Kind(units[testable], rows, distinct, are_folds=units is splitter.periods)
+            for units in splitter.partitions
+        ]
         self.count = self._kinds[-1].count
         self.gather = vstack([kind.gather for kind in self._kinds], "csr")  # (slots, distinct rows)
         self.slot_labels = np.concatenate([kind.labels for kind in self._kinds])
@@ -43,7 +46,7 @@ class TrackedUnits:
 
 
 class _Kind:
-    def __init__(self, units: Ints, rows: Ints, distinct: DistinctRows) -> None:
+    def __init__(self, units: Ints, rows: Ints, distinct: DistinctRows, *, are_folds: bool) -> None:
         units, labels = np.unique(units, return_inverse=True)[1], distinct.labels[rows]
         self.count, classes = int(units.max()) + 1, len(distinct.cell_sizes.indptr) - 1
         self._class_shares = np.bincount(labels, minlength=classes) / len(labels)
@@ -51,7 +54,9 @@ class _Kind:
         kept, self._stands_for = stands_for[units] > 0, stands_for[stands_for > 0]
         slots, slot_of = np.unique(units[kept] * classes + labels[kept], return_inverse=True)
         self.unit_of = np.unique(slots // classes, return_inverse=True)[1]
-        self.labels, self._sizes = slots % classes, np.bincount(slot_of) * self.count / len(units)
+        # Folds count alike in a curve's mean, and other units by their number of rows.
+        unit_rows = np.bincount(units)[slots // classes] if are_folds else len(units) / self.count
+        self.labels, self._sizes = slots % classes, np.bincount(slot_of) / unit_rows
         shape = len(slots), len(distinct.first)
         self.gather = csr_array((1 / distinct.copies[rows[kept]], (slot_of, rows[kept])), shape)
 

@@ -35,6 +35,11 @@ def _named(value: Any) -> Any:
     return tuple(map(str, listed(value)))
 
 
+def _joined(value: Any) -> str:
+    """Text stays whole, since one column's name may hold a comma."""
+    return value if isinstance(value, str) else ",".join(_named(value))
+
+
 def _sizes(value: Any) -> Any:
     if isinstance(value, str) and value.isalpha():
         if value.lower() not in ("auto", "paper"):
@@ -59,6 +64,7 @@ def _models(value: Any) -> Any:
 Models = Annotated[tuple[Any, ...], BeforeValidator(_models), Field(min_length=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_named)]
 Name = Annotated[str, BeforeValidator(str)]
+Joined = Annotated[str, BeforeValidator(_joined)]
 
 
 class TableOptions(BaseModel):
@@ -75,8 +81,8 @@ class TableOptions(BaseModel):
     categorical: Names = ()
     header: bool = True
     test: Path | None = None
-    groups: Name | None = None  # a column, or "none"; by default it is looked for
-    time: Name | None = None  # likewise
+    groups: Joined | None = None  # columns, or "none"; by default they are looked for
+    time: Name | None = None  # a column, "file-order" or "none"; likewise
     text: Names = ()
     sheet: Name | None = None
     encoding: str | None = None

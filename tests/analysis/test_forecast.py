@@ -132,3 +132,17 @@ def test_a_lucky_table_may_gain_more_than_its_own_error():
 def test_the_gain_of_no_more_rows_has_no_doubt():
     row = forecast_of(measured({"a": slow}, SIZES[:15], rows=2400), forecast=2400)
     assert row.gain_low == row.gain_high == 0
+
+
+def test_a_rising_curve_is_not_forecast_to_pass_an_error_of_one():
+    run = measured({"a": lambda m: 0.6 + 0.055 * np.log(m / 4)}, train=lambda m: 0.98, rows=4400)
+    row = forecast_of(run, forecast=44_000)
+    last = run.points["a", SIZES[-1]].errors.mean()
+    assert row.gain < 0 and last - row.gain_low <= 1
+
+
+def test_rows_to_converge_end_beyond_their_estimate_where_the_error_nears_zero():
+    curves = {"a": lambda m: 0.5 * (m / 4) ** -0.35}
+    run = measured(curves, train=lambda m: -0.2 * (m / 4000) ** -0.7, rows=4400)
+    row = analyse(run).summary.iloc[0]
+    assert row.m_converged_low < row.m_converged < row.m_converged_high / 1.2

@@ -44,6 +44,17 @@ def test_no_winner_is_named_where_guessing_is_as_good():
     assert said({"a": quick, "b": quick}, guess=0.202, panel=True)[0].startswith("No model is")
 
 
+def test_the_lead_that_decides_is_given_where_guessing_is_not_beaten():
+    decision = said({"a": quick}, guess=0.202)[1]
+    lead, low, high = figures(decision.partition("Its lead over guessing is")[2])
+    assert lead == pytest.approx(0.202 - quick(4000), abs=0.001) and low < 0 < high
+
+
+def test_copies_are_not_called_groups():
+    opening, _, gains = said({"a": slow}, unit="distinct row", units=300)
+    assert "4,500 rows (300 without copies)" in opening and "group" not in gains
+
+
 def test_more_grouped_rows_are_more_groups():
     opening, _, gains = said({"a": slow}, unit="group", units=300)
     assert "4,500 rows in 300 groups" in opening and "from new groups" in gains

@@ -69,7 +69,9 @@ def test_raw_gaps_are_refused_by_a_model_that_cannot_take_them():
     with pytest.raises(gdcurve.GdcurveError, match="contains NaN"):
         gdcurve.run(frame, "y", models=[GaussianNB()], **options)
     filling = [make_pipeline(SimpleImputer(), GaussianNB()), "svm"]
-    assert (gdcurve.run(frame, "y", models=filling, **options).summary["last"] < 0.35).all()
+    result = gdcurve.run(frame, "y", models=filling, **options)
+    assert (result.summary["last"] < 0.35).all()
+    assert "Missing numbers, left as gaps for your own classifier" in str(result)
 
 
 def test_the_command_limits_accelerate_before_numpy_starts():

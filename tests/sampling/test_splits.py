@@ -111,7 +111,7 @@ def test_groups_are_taken_whole_but_for_the_last():
 @pytest.mark.parametrize(
     ("more", "cause"),
     [
-        ({"groups": np.arange(40) % 3}, "only 3 groups"),
+        ({"groups": np.arange(40) % 3, "times": np.arange(40.0)}, "only 3 groups"),
         ({"groups": np.arange(40) // 5}, "are in one group"),
         ({"times": np.arange(40.0) // 20}, "different times"),
         ({"times": -np.arange(40.0)}, "first occurs too late"),
@@ -120,3 +120,18 @@ def test_groups_are_taken_whole_but_for_the_last():
 def test_what_cannot_be_split_names_the_cause(more, cause):
     with pytest.raises(GdcurveError, match=cause):
         splitter_for(table_of([0] * 3 + [1] * 37, **more))
+
+
+def test_few_groups_are_tested_in_turn_and_never_trained_on_meanwhile():
+    groups = np.repeat([0, 1, 2], [10, 20, 30])
+    table = table_of([*np.arange(59) % 2, 2], groups=groups)
+    assert splitter_for(table).largest == 31  # with the only row of the last class
+    for split, (train, test) in enumerate(rows_of_splits(table, 31, 6)):
+        assert test.tolist() == np.flatnonzero(groups[:59] == split % 3).tolist()
+        assert len(set(train)) == 31 and 59 in train
+
+
+def test_with_four_years_the_last_three_are_tested():
+    years = np.repeat([2020.0, 2021, 2022, 2023], [10, 10, 10, 70])
+    splits = rows_of_splits(table_of(np.arange(100) % 2, times=years), 10, 3)
+    assert [set(years[test]) for _, test in splits] == [{2021}, {2022}, {2023}]

@@ -187,3 +187,9 @@ def test_rows_losses_are_summed_over_the_splits_that_held_them_out():
         sums[test] += p.argmax(axis=1) != truth
         counts[test] += 1
     assert losses.slot_sums[:2] == pytest.approx(np.array([sums, counts]))
+
+
+def test_the_guess_to_beat_is_the_best_one_on_the_later_rows():
+    labels = np.r_[np.arange(100) % 10 == 0, np.arange(100) % 10 < 6].astype(np.int32)
+    source = source_of(replace(random_table(200), labels=labels, times=np.arange(200.0)))
+    assert (source.guess.label, source.guess.value) == ("1", pytest.approx(0.4))

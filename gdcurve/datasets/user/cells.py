@@ -18,6 +18,7 @@ NOT_A_NUMBER = MISSING | {"na", "none", "nil", "missing", "unknown", "not availa
 NOT_A_NUMBER |= {"not applicable", "-", "--", "---", "\u2013", "\u2014", ".", "..", "..."}
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,40})(?:[.,]00?|\.0*)?", re.ASCII)
+_TRAILING_ZEROS = r"^(-?\d+[.,]\d(?:\d*[1-9])?)0*$"
 # No word is written Aa or hId, so these are codes, such as genotypes, in which case matters.
 _CASED_CODE = re.compile(r"(?:([A-Z])(?=[a-z])(?i:\1))+|[A-Za-z]?[a-z][A-Z][A-Za-z]?")
 
@@ -83,6 +84,6 @@ class Levels:
         first = [names[index] for index in np.unique(level, return_index=True)[1]]
         pairs = zip(names, level, strict=True)
         merged = [f"{a!r} as {first[i]!r}" for a, i in pairs if a != first[i] and found[i]]
-        twins = pd.Series(found).str.lower().str.replace(r"^(-?\d+[.,]\d+?)0+$", r"\1", regex=True)
+        twins = pd.Series(found).str.lower().str.replace(_TRAILING_ZEROS, r"\1", regex=True)
         apart = [] if declared else [repr(key) for key in found[twins.duplicated(keep=False)]]
         return cls(level.astype(np.int32)[codes], found.tolist(), first, merged, apart)

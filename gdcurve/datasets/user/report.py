@@ -1,6 +1,6 @@
 """How a table was read: a record for run.json, and findings for people."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -47,17 +47,16 @@ def described(
     return with_reading_findings(replace(table, reading={**reading, **table.reading}))
 
 
-def with_reading_findings(table: Table) -> Table:
+def with_reading_findings(table: Table, split_by: Collection[str] = ()) -> Table:
     """Bring the `reading` of a described table, and the findings on it, up to date.
 
     Call it again once the split is settled. It lists the features that the table then has, and a
-    column in `reading["split"]` is neither left out nor said to give the label away.
+    column in `split_by` is neither left out nor said to give the label away.
     """
     reading = {**table.reading, **_features_in_use(table)}
-    split = _split_columns(reading.get("split", {}))
-    reading["left_out"] = {n: why for n, why in reading["left_out"].items() if n not in split}
-    reading["gives_label_away"] = [n for n in reading["gives_label_away"] if n not in split]
-    lines = [_rows_line(reading), _target_line(reading), *_column_lines(reading)]
+    reading["left_out"] = {n: why for n, why in reading["left_out"].items() if n not in split_by}
+    reading["gives_label_away"] = [n for n in reading["gives_label_away"] if n not in split_by]
+    lines = [_rows_line(reading), _target_line(reading), *_column_lines(reading, table)]
     findings = [Finding("table", line) for line in (*lines, *reading["remarks"])]
     if leaks := reading["gives_label_away"]:
         advice = "Use --drop if it is not known before the label is."
@@ -70,11 +69,6 @@ def with_reading_findings(table: Table) -> Table:
 def _vector_of(lengths: Mapping[str, int]) -> dict[str, str]:
     """For each numeric feature that is part of a vector, the column that it came from."""
     return {part: name for name, length in lengths.items() for part in element_names(name, length)}
-
-
-def _split_columns(split: Mapping[str, Any]) -> set[str | None]:
-    groups = split.get("groups") or []
-    return {split.get("time"), *([groups] if isinstance(groups, str) else groups)}
 
 
 def _features_in_use(table: Table) -> dict[str, Any]:
@@ -117,10 +111,13 @@ def _target_line(reading: Mapping[str, Any]) -> str:
     return f"Target {reading['target']}, {len(reading['classes'])} classes: {', '.join(classes)}."
 
 
-def _column_lines(reading: Mapping[str, Any]) -> list[str]:
+def _column_lines(reading: Mapping[str, Any], table: Table) -> list[str]:
     levels, words, sparse = reading["categorical"], reading["words"], reading["sparse_features"]
     ticks = [name for name in reading["text"] if name in reading["tick_boxes"]]
     prose = [name for name in reading["text"] if name not in ticks]
+    filled = "filled from each training set"
+    if table.raw is not None:
+        filled = f"left as gaps for your own classifier, and for other models {filled}"
     listed = {
         f"Numeric ({len(reading['numeric']):,})": reading["numeric"],
         "Vectors": [f"{name} ({n:,} numbers)" for name, n in reading["vectors"].items()],
@@ -128,7 +125,7 @@ def _column_lines(reading: Mapping[str, Any]) -> list[str]:
         f"Text ({sum(words[name] for name in prose):,} different words)": prose,
         "Tick boxes": [f"{name} ({words[name]:,} options)" for name in ticks],
         "Sparse features in use": [f"{sparse:,}"] if sparse and not reading["text"] else [],
-        "Missing numbers, filled from each training set": [
+        f"Missing numbers, {filled}": [
             f"{name} ({count:,})" for name, count in reading["missing"].items()
         ],
         "Left out": [by_reason(reading["left_out"])] if reading["left_out"] else [],

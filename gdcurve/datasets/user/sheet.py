@@ -78,6 +78,9 @@ def joined(sheets: list[Sheet], name: str, *, needed: bool = True) -> pd.Series:
 def _reads(column: pd.Series, text: object) -> np.ndarray:
     if column.dtype.kind != "O":
         return np.zeros(len(column), bool)
+    if not isinstance(column.dtype, pd.StringDtype):  # writing out a vector is very slow
+        column = column.astype(object)
+        column = column.mask(column.map(pd.api.types.is_list_like).astype(bool), "[]")
     return (column.astype(str).str.strip(" \t\xa0\ufeff") == text).to_numpy(bool)
 
 

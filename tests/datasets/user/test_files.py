@@ -264,14 +264,14 @@ def test_the_example_table_reads_as_the_manual_shows():
     assert "\n".join(notes) in (EXAMPLE.parents[1] / "docs" / "your-table.md").read_text("utf-8")
 
 
-PENGUINS_LEFT_OUT = {"Sample Number", "Region", "Stage", "Individual ID", "Date Egg", "Comments"}
+PENGUINS_LEFT_OUT = {"Sample Number", "Region", "Stage", "Individual ID", "Date Egg"}
 
 
 @pytest.mark.parametrize(
     ("file", "target", "rows", "numeric", "categorical", "classes", "left_out"),
     [
         ("telco-churn.csv", "Churn", 7043, 4, 15, 2, {"customerID"}),
-        ("penguins_raw.csv", "Species", 344, 6, 4, 3, PENGUINS_LEFT_OUT),
+        ("penguins_raw.csv", "Species", 344, 6, 5, 3, PENGUINS_LEFT_OUT),
         ("winequality-red.csv", "quality", 1599, 11, 0, 6, set()),
         ("pokemon.csv", "Type 1", 800, 7, 2, 18, {"#", "Name"}),
         ("sick.arff", "Class", 3772, 6, 21, 2, {"TBG", "TBG measured"}),

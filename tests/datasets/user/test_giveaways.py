@@ -1,7 +1,5 @@
 """Columns that give the label away, and what is said of the columns that decide the split."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -68,14 +66,13 @@ def test_codes_that_spell_the_label(cells, spelt):
     assert spells_label(cells, LABELS, CLASSES) is spelt
 
 
-@pytest.mark.parametrize("groups", ["site", ["site", "patient_id"]])
+@pytest.mark.parametrize("groups", [["site"], ["site", "patient_id"]])
 def test_a_column_that_decides_the_split_is_neither_left_out_nor_a_leak(groups):
     table = load(site=Y + "!", patient_id=range(ROWS), day=pd.date_range("2020", periods=ROWS))
     assert table.reading["gives_label_away"] == ["site"]
     assert list(table.reading["left_out"]) == ["patient_id", "day"]
-    reading = {**table.reading, "split": {"groups": groups, "time": "day"}}
-    table = with_reading_findings(replace(table.without(["site"]), reading=reading))
+    table = with_reading_findings(table.without(["site"]), [*groups, "day"])
     said = [finding.text for finding in table.findings][2:]
-    left_out = ["Left out: patient_id (identifier)."] if groups == "site" else []
+    left_out = ["Left out: patient_id (identifier)."] if groups == ["site"] else []
     assert said == ["Numeric (1): noise.", *left_out]
     assert not table.reading["gives_label_away"] and not table.reading["categorical"]

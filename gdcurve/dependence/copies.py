@@ -9,13 +9,14 @@ from scipy.sparse import coo_array, csr_array
 from scipy.special import exprel
 
 from gdcurve.arrays import Bools, Floats, Ints
-from gdcurve.datasets.dependence.text_copies import (
+from gdcurve.datasets.table import Table
+from gdcurve.dependence.likeness import equal_pairs, label_likeness
+from gdcurve.dependence.text_copies import (
     connected,
     first_equal,
     repeats_phrase,
     text_copies,
 )
-from gdcurve.datasets.table import Table
 
 _SAMPLE_ROWS = 100_000  # of a million rows with the fewest copies that count, this holds 200 pairs
 FEWEST_COPIES = 0.02  # of the rows; fewer copies lower an error by under a fiftieth of itself
@@ -37,7 +38,7 @@ def find_copies(table: Table) -> Ints | None:
         *_, hashes = _hashes(table, slice(None))
         found.append(pd.factorize(hashes)[0])
     if table.text_names and table.sparse is not None:
-        found.append(text_copies(table.sparse, FEWEST_COPIES))
+        found.append(text_copies(table.sparse[:, : sum(table.word_counts)], FEWEST_COPIES))
     rows = np.arange(len(table.labels))
     links = []
     for patterns in found:
@@ -69,7 +70,8 @@ def _has_copied_rows(table: Table) -> bool:
         return False
 
     labels = table.labels[rows]
-    agreement = _label_agreement(patterns, labels)
+    order = np.random.default_rng(0).permutation(len(rows))  # the file may be sorted by label
+    agreement = label_likeness(labels[order], equal_pairs(patterns[order])).value
     if agreement < _SAME_LABELS and agreement * min(1, repeats / visible) < _LARGE_LEAK:
         return False
     if table.text_names and table.sparse is not None:
@@ -92,15 +94,6 @@ def _counts(keys: np.ndarray) -> Ints:
     """For each key, how many keys are equal to it, itself included."""
     codes = pd.factorize(keys)[0]
     return np.bincount(codes)[codes]
-
-
-def _label_agreement(patterns: Ints, labels: Ints) -> float:
-    """Cohen's kappa between the labels of equal rows, each paired with another at random."""
-    order = np.lexsort([np.random.default_rng(0).random(len(patterns)), patterns])
-    equal = np.diff(patterns[order]) == 0
-    pairs = np.stack([labels[order[:-1]], labels[order[1:]]])[:, equal]
-    differ_by_chance = 1 - np.sum((np.bincount(pairs.ravel()) / pairs.size) ** 2)
-    return 1 - np.mean(pairs[0] != pairs[1]) / differ_by_chance if differ_by_chance else 1.0
 
 
 def _exceeds_chance(table: Table, rows: Ints, repeats: int, classes: Ints) -> bool:

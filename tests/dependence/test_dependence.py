@@ -1,35 +1,39 @@
 """Which rows are found to belong together, and which are left alone."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csr_array
-from scipy.stats import spearmanr
+from scipy.stats import spearmanr, t
+from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score
-from sklearn.model_selection import GroupKFold, TimeSeriesSplit, cross_val_score
+from sklearn.model_selection import GroupKFold, LeaveOneGroupOut, TimeSeriesSplit, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gdcurve
-from gdcurve.datasets.dependence.sample import Pairs, RowSample, equal_pairs, pairs_apart
 from gdcurve.datasets.user import load_table
 from gdcurve.datasets.user.matrices import labelled
+from gdcurve.dependence import with_dependence
+from gdcurve.dependence.likeness import Pairs, equal_pairs, label_likeness, pairs_apart
+from gdcurve.dependence.sample import RowSample
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
 SHARED = Path(__file__).parents[3] / "shared"
-BY_ROW = {"groups": None, "time": None, "copies": 0}
 
 
 def load(frame, test=None, **options):
-    return load_table(frame, TableOptions(**{"target": "y"} | options), test=test)
+    return with_dependence(load_table(frame, TableOptions(**{"target": "y"} | options), test=test))
 
 
 def split(frame, **options):
-    return {key: value for key, value in load(frame, **options).reading["split"].items() if value}
+    found = load(frame, **options).reading["split"]
+    return {key: found[key] for key in ("groups", "time", "copies") if found[key]}
 
 
 def independent(rows=400, seed=0):
@@ -66,12 +70,12 @@ def shuffled(frame):
 
 def test_likeness_is_kappa_for_labels_and_rank_correlation_for_numbers():
     frame = visits(groups=100)
-    labels = np.where(np.arange(len(frame)) % 5, frame.pop("y"), 2)
-    sample = RowSample.of(frame, labels)
+    table = load(frame.assign(y=np.where(np.arange(len(frame)) % 5, frame["y"], 2)))
+    sample, labels = RowSample(table, frame.drop(columns="y")), table.labels
     pairs = equal_pairs(sample.codes["patient_id"])
     first, second = (sample.rows[np.r_[one, other]] for one, other in (pairs, pairs[::-1]))
     kappa = cohen_kappa_score(labels[first], labels[second])
-    assert sample.label_likeness(pairs).value == pytest.approx(kappa)
+    assert label_likeness(sample.labels, pairs).value == pytest.approx(kappa)
     rho = spearmanr(frame["a"][first], frame["a"][second]).statistic
     assert sample.column_likeness(pairs)["a"] == pytest.approx(rho, abs=0.01)
 
@@ -91,7 +95,7 @@ def test_a_grouping_column_is_used_whatever_its_name(name):
     table = load(frame)
     assert table.groups.tolist() == (frame[name] - 100).tolist()
     assert table.numeric_names == tuple("abcd") and not table.categorical_names
-    assert f"Split by {name}: each of its 40 groups" in table.findings[-1].text
+    assert f"Split by {name}: each of the 40 groups" in table.findings[-1].text
 
 
 @pytest.mark.parametrize("options", [{"drop": "patient_id"}, {"columns": "a,b"}])
@@ -107,6 +111,75 @@ def test_identifiers_are_found_in_any_order_and_spelling():
     assert split(by_label.assign(k=pd.factorize(by_label["k"])[0])) == {"groups": "k"}
 
 
+def test_units_that_are_numbered_in_blocks_by_class_are_no_feature():
+    frame = visits("tree", spread=0).sort_values(["y", "tree"])
+    table = load(frame.assign(tree=pd.factorize(frame["tree"])[0]))
+    assert table.groups.max() == 39 and "tree" not in table.numeric_names
+    assert not any(finding.warning for finding in table.findings)
+
+
+@pytest.mark.parametrize("form", ["rec_P{unit}_{row}", "scans/s{unit}/day1-t{row}.png"])
+def test_a_unit_is_found_inside_an_identifier(form):
+    frame = visits()
+    units = frame.pop("patient_id")
+    frame["file"] = [form.format(unit=unit, row=row) for row, unit in enumerate(units)]
+    assert same_partition(load(shuffled(frame)).groups, shuffled(units))
+    assert not split(independent(len(frame)).assign(file=frame["file"]))
+
+
+def test_peoples_names_are_groups_though_their_words_recur():
+    frame = visits("customer name", groups=200).groupby("customer name").head(2).iloc[::-1]
+    frame = frame.drop(frame.index[:280:2])
+    people = frame["customer name"]
+    names = [f"{'abcdefghijklmnopqrst'[n % 20]}ana {'bcdfghjklm'[n // 20 % 10]}ell" for n in people]
+    assert load(frame.assign(**{"customer name": names}), groups="none").text_names
+    table = load(frame.assign(**{"customer name": names}))
+    assert same_partition(table.groups, people) and table.sparse is None
+
+
+def test_a_code_that_spells_the_label_is_no_group():
+    frame = independent()
+    frame["y"] = np.where(frame["y"], "WON", "LOST")
+    table = load(
+        frame.assign(
+            deal=(np.random.default_rng(0).integers(1990, 2020, 400)).astype(str) + frame["y"]
+        )
+    )
+    assert table.groups is None and table.reading["gives_label_away"] == ["deal"]
+
+
+def test_libsvms_queries_are_the_groups(tmp_path):
+    frame, path = visits(), tmp_path / "queries.svm"
+    X, y, queries = (np.array(frame[part]) for part in (list("abcd"), "y", "patient_id"))
+    dump_svmlight_file(X, y, str(path), query_id=queries)
+    assert same_partition(load(path, target=None).groups, frame["patient_id"])
+    assert load(path, target=None, groups="none").groups is None
+
+
+@pytest.mark.parametrize("groups", ["centre, Number", ["centre", "number"]])
+def test_a_group_may_be_a_combination_of_values(groups):
+    frame = visits()
+    patients = frame.pop("patient_id")
+    table = load(frame.assign(centre=patients // 7, number=patients % 7), groups=groups)
+    assert same_partition(table.groups, patients) and table.numeric_names == tuple("abcd")
+    assert not table.reading["left_out"]
+
+
+def test_a_few_groups_are_each_left_out_in_turn():
+    frame = independent(600).assign(centre=np.repeat([0, 1, 2], [100, 200, 300]))
+    frame["y"] = frame["a"] + (frame["centre"] - 1) * frame["b"] > 0
+    options = {"groups": "centre", "models": "logistic-l2", "sizes": [300], "repeats": 60}
+    result = gdcurve.run(frame, "y", **options)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    X, y, folds = frame[list("abcd")], frame["y"], LeaveOneGroupOut()
+    errors = 1 - cross_val_score(model, X, y, groups=frame["centre"], cv=folds)
+    point = result.curve.iloc[0]
+    assert point["error"] == pytest.approx(errors.mean(), abs=0.01)
+    margin = t.ppf(0.975, 2) * errors.std(ddof=1) / np.sqrt(3)
+    assert point["error_high"] - point["error"] == pytest.approx(margin, rel=0.15)
+    assert "Each of the 3 groups was left out in turn" in str(result)
+
+
 def test_a_named_unit_is_kept_together_when_only_its_features_are_alike():
     frame = visits("subject")
     assert split(frame.assign(y=np.arange(len(frame)) % 3)) == {"groups": "subject"}
@@ -116,12 +189,11 @@ def test_a_named_unit_is_kept_together_when_only_its_features_are_alike():
     ("frame", "options", "name"),
     [
         (shuffled(visits("home town")), {}, "'home town'"),
-        (visits("k", spread=0), {}, "k"),
-        (visits("age").eval("age = sin(age)"), {}, "age"),
+        (shuffled(visits("age").eval("age = sin(age)")), {}, "age"),
         (visits("subject", groups=6), {}, "subject"),
         (visits(), {"categorical": "Patient_ID"}, "patient_id"),
     ],
-    ids=["scattered", "only labels alike", "a measurement", "few", "wanted as a feature"],
+    ids=["scattered", "a measurement", "few", "wanted as a feature"],
 )
 def test_doubt_stops_and_gives_both_options(frame, options, name):
     with pytest.raises(GdcurveError, match=f"Add --groups {name} if .* or --groups none"):
@@ -155,7 +227,7 @@ def test_ordinary_columns_group_nothing(seed):
         y=frame["y"] & (rng.random(3000) < (job % 2 + 0.2)),
     )
     for arranged in (frame, frame.sort_values("y"), frame.sort_values("age")):
-        assert load(arranged).reading["split"] == BY_ROW
+        assert not split(arranged)
 
 
 def test_one_lucky_pair_of_a_rare_class_is_no_evidence():
@@ -179,15 +251,71 @@ def test_a_frames_index_is_judged_but_is_no_feature():
     assert split(frame) == {"time": "when"}
     assert split(frame.rename_axis(None).to_period("D")) == {"time": "index"}
     X = visits().set_index(["patient_id", "a"])
-    table = load_table(labelled(X, X.pop("y")), TableOptions())
+    table = load(labelled(X, X.pop("y")), target=None)
     assert table.groups.max() == 39 and table.numeric_names == tuple("bcd")
 
 
-def test_numbers_are_times_only_in_a_series_that_is_in_their_order():
+def test_numbers_other_than_years_are_times_only_if_the_file_is_in_their_order():
     frame = series().drop(columns="when").assign(week=np.arange(600))
     assert split(frame) == {"time": "week"}
-    assert not split(frame.rename(columns={"week": "rank"}))
-    assert not split(frame.assign(**independent(600)[["a", "b", "c"]]))
+    assert not split(shuffled(frame))
+
+
+def drifting(turn, rows=3000):
+    """Over ten years, the label comes to depend on b in place of a, by the angle `turn`."""
+    rng, frame = np.random.default_rng(1), independent(rows)
+    year = rng.integers(10, size=rows)
+    lead = np.cos(turn * year / 9) * frame["a"] + np.sin(turn * year / 9) * frame["b"]
+    return frame.assign(year=2000 + year, y=lead + 0.3 * rng.normal(size=rows) > 0)
+
+
+def test_years_are_used_if_the_error_is_worse_forward():
+    assert not split(drifting(0))
+    table = load(drifting(1.5))
+    assert table.times is not None and "does worse on a later year" in table.findings[-1].text
+    assert "year" in table.numeric_names
+    assert "year" not in load(drifting(1.5), time="year").numeric_names
+    assert not split(drifting(1.5).rename(columns={"year": "year of birth"}))
+
+
+def test_a_trend_that_a_model_learns_from_the_year_is_no_reason():
+    frame = drifting(0)
+    assert not split(frame.assign(y=frame["a"] + (frame["year"] - 2005) / 3 > 0))
+
+
+def test_time_is_found_before_a_measurement_is_offered_as_groups():
+    rng = np.random.default_rng(0)
+    weather = wandering(rng, (100, 3))[day := np.repeat(np.arange(100), 8)]
+    frame = independent(800).assign(temperature=weather[:, 0], y=weather[:, 1] > 0)
+    with pytest.raises(GdcurveError, match="--groups temperature"):
+        load(shuffled(frame))
+    dated = frame.assign(when=pd.Timestamp("2020") + pd.to_timedelta(day, "D"))
+    assert split(shuffled(dated)) == {"time": "when"}
+
+
+def test_a_plain_series_is_split_by_the_order_of_its_rows():
+    frame = series().drop(columns="when")
+    assert load(frame).times.tolist() == list(range(600))
+    assert split(labelled(frame[["a", "b", "c"]].to_numpy(), frame["y"]), target=None)
+    assert not split(frame, time="none") and not split(frame, groups="none")
+    assert split(shuffled(frame), time="file-order") == {"time": "file-order"}
+
+
+@pytest.mark.parametrize("by", [["y"], ["a"], ["y", "a"]])
+def test_a_sorted_file_is_no_series(by):
+    frame = independent(1000).eval("b = a + b / 3").eval("c = a + c / 3")
+    assert not split(frame.sort_values(by))
+
+
+def test_where_the_order_matters_the_answer_gives_both_errors():
+    frame = visits(groups=60, spread=5).sort_values("y", kind="stable").drop(columns="patient_id")
+    options = {"target": "y", "models": "knn:k=1", "sizes": [400], "repeats": 20, "jobs": 1}
+    told = re.search(r"is (0\.\d+), against (0\.\d+)", str(gdcurve.run(frame, **options)))
+    honest = cross_val_score(KNeighborsClassifier(1), frame[list("abcd")], frame["y"], cv=5)
+    assert float(told[1]) == pytest.approx(1 - honest.mean(), abs=0.06) and float(told[2]) < 0.2
+    assert "order of the rows" not in str(gdcurve.run(frame, time="none", **options))
+    by_class = independent(600).sort_values("y")
+    assert "order of the rows" not in str(gdcurve.run(by_class, **options))
 
 
 def test_a_short_memory_is_seen_in_a_table_that_is_sampled(monkeypatch):
@@ -209,11 +337,10 @@ def test_a_harmless_date_changes_nothing():
         assert not split(dated.sort_values("joined")) and not split(dated.sort_values("y"))
 
 
-def test_a_strong_trend_that_no_feature_explains_stops():
+def test_a_strong_trend_that_no_feature_explains_is_split_by_time():
     frame = independent(2000).assign(when=pd.date_range("2015", periods=2000))
     frame["y"] = frame["a"] + np.linspace(-3, 3, 2000) > 0
-    with pytest.raises(GdcurveError, match="Add --time when to .* or --time none"):
-        load(frame)
+    assert split(frame) == {"time": "when"}
 
 
 def test_a_patients_run_of_visits_is_no_dependence_in_time():
@@ -236,8 +363,8 @@ def test_gaps_are_named(named):
 
 
 def test_too_few_groups_and_a_class_in_one_group_are_named():
-    with pytest.raises(GdcurveError, match="only 4 groups"):
-        gdcurve.run(data=visits(groups=4), target="y", groups="patient_id")
+    with pytest.raises(GdcurveError, match="only 1 group "):
+        gdcurve.run(data=visits().assign(patient_id=1), target="y", groups="patient_id")
     frame = visits()
     frame.loc[frame["patient_id"] == 100, "y"] = 7
     with pytest.raises(GdcurveError, match="class '7' are in one group"):
@@ -261,31 +388,6 @@ def test_copies_of_a_row_stay_together():
 def test_a_table_of_nothing_but_copies_blames_no_column():
     frame = independent(30).iloc[np.tile(np.arange(30), 4)]
     assert split(frame) == split(frame.assign(a=(1000 * frame["a"]).round())) == {"copies": 90}
-
-
-def test_copies_are_found_in_wide_and_in_sparse_matrices():
-    rng, rows = np.random.default_rng(0), np.r_[0:300, 0:30]
-    matrix, labels = (rng.random((300, 200)) < 0.05)[rows] * 1.0, rng.integers(2, size=300)[rows]
-    for form in (np.asarray, csr_array):
-        table = load_table(labelled(form(matrix), labels), TableOptions())
-        assert same_partition(table.groups, rows)
-        assert load_table(labelled(form(matrix[:, :12]), labels), TableOptions()).groups is None
-
-
-def test_copies_of_a_text_stay_together_but_empty_cells_do_not():
-    texts = [f"the film number {n} was fine" for n in range(50)]
-    texts += [texts[3].upper(), "", ""]
-    table = load(independent(53).assign(review=texts), text="review")
-    assert same_partition(table.groups, [*range(50), 3, 51, 52])
-
-
-def test_patterns_that_repeat_by_chance_are_independent_rows():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.integers(3, size=(2000, 6)), columns=list("abcdef"))
-    assert not split(frame.assign(y=frame["a"] + frame["b"] > 2))
-    idle = independent(1000)
-    idle.loc[:300] = 0.0, 0.0, 0.0, 0.0, False
-    assert not split(idle)
 
 
 def test_a_copy_under_another_identifier_joins_the_two_groups():

@@ -10,9 +10,9 @@ from scipy.sparse import coo_array, csr_array
 from sklearn.feature_extraction.text import CountVectorizer
 
 import gdcurve
-from gdcurve.datasets.dependence.copies import _chance_of_match, find_copies
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import load_table
+from gdcurve.dependence.copies import _chance_of_match, find_copies
 from gdcurve.settings.run import TableOptions
 
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
@@ -27,7 +27,8 @@ def table_of(labels, numeric=None, categorical=None, sparse=None, texts=None):
     words = {}
     if texts is not None:
         counter = CountVectorizer(token_pattern=r"\w+|[^\w\s]", binary=True, dtype=np.float64)
-        sparse, words = counter.fit_transform(texts).sorted_indices(), {"text_names": ("text",)}
+        sparse = counter.fit_transform(texts).sorted_indices()
+        words = {"text_names": ("text",), "word_counts": (sparse.shape[1],)}
     frames = (pd.DataFrame(part, index=range(len(labels))) for part in (numeric, categorical))
     sparse = None if sparse is None else csr_array(sparse, dtype=np.float64)
     return Table.from_frames("t", *frames, pd.Series(labels), sparse=sparse, **words)
