@@ -83,6 +83,7 @@ def set_diagonal(
     """The Hessian's diagonal for centred columns, at the classes' mean curvature.
 
     Each entry is drawn halfway to the typical one, since it says little about correlated columns.
+    A column of more than unit variance is first put in its own units, so its scale has no effect.
     """
     curvatures, n, length = work.curvatures, len(work.curvatures), len(design.centres)
     _set_mean_curvature(design, probabilities, curvatures)
@@ -104,9 +105,9 @@ def set_diagonal(
         means[j] /= weight
         spread = squares[j] - weight * (means[j] + design.centres[j]) ** 2
         squares[j] = max(0.0, spread) + penalties[j]
-        typical += squares[j] / (design.width - 1)
+        typical += min(squares[j], weight + penalties[j]) / (design.width - 1)
     for j in range(1, design.width):
-        squares[j] = 1 / np.sqrt(squares[j] * typical)
+        squares[j] = np.sqrt(min(squares[j], weight + penalties[j]) / typical) / squares[j]
 
 
 @inner_loop

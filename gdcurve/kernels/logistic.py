@@ -12,14 +12,15 @@ from gdcurve.kernels.hessian import DIAGONAL, Preconditioner
 from gdcurve.kernels.plain_newton import maximise_likelihood
 from gdcurve.kernels.products import clear, dot, mix
 from gdcurve.kernels.softmax import move, set_targets
-from gdcurve.kernels.solver import SEPARATED, WEIGHTS, State, fitted_to, minimise
+from gdcurve.kernels.solver import SEPARATED, WEIGHTS, Goal, State, fitted_to, minimise
 
 
 class Path(NamedTuple):
     """Each fit starts where the one before it ended."""
 
     penalties: Floats
-    gaps: Floats  # for each: the gain of a step that counts as none
+    gains: Floats  # for each penalty, as in `Goal`
+    gap: float
     intercept_penalty: float
 
 
@@ -88,7 +89,8 @@ def fit_batch(sets: Sets, path: Path, sampler: Sampler | None, memory: Memory, f
             if not plain:
                 for j in range(design.width):
                     state.penalties[j] = path.penalties[number] if j else path.intercept_penalty
-                outcome, kind = minimise(design, state, work, kind, path.gaps[number], separating)
+                goal = Goal(path.penalties[number], path.gap, path.gains[number])
+                outcome, kind = minimise(design, state, work, kind, goal, separating)
             fits.outcomes[number, split], out = outcome, fits.weights[number, split]
             if sampler is not None and outcome == SEPARATED:
                 fits.rejected[split] = sample_cone(design, state, labels, sampler)

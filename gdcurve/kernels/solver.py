@@ -2,6 +2,7 @@
 
 A Hessian is factored only when the steps since the last one have cost about as much as it does.
 Small problems thus take plain Newton steps, and large ones finish without ever forming a Hessian.
+A fit has converged only when its gradient shows that the objective is close to its minimum.
 """
 
 from typing import NamedTuple
@@ -30,13 +31,22 @@ CONVERGED, SEPARATED, UNFINISHED = 0, 1, 2
 MEMORY = 6  # past steps that correct the preconditioner
 MOST_STEPS = 3000
 FIRST_STEPS = 3  # before any Hessian, since easy fits are over by then
-DIAGONAL_STEPS = (0, 8, 30, 100)  # it is set anew, as the curvature moves to the hardest rows
+# The diagonal is set anew at these steps, as the curvature moves to the hardest rows.
+DIAGONAL_STEPS = (0, 8, 30, 100, 200, 400, 800, 1600)
 SLOW_STEPS = 20  # a fit that takes more has classes that BLOCKS is wrong to keep apart
 FLAT_ENOUGH = 0.25  # a line search ends when this share of the slope is left
 MOST_GROWTH = 4.0  # of a step from one try to the next, since curvature can vanish
 MOST_TRIES = 50
 # The rows of `State.vectors`. BFGS's past steps follow, and then their changes of the gradient.
 WEIGHTS, GRADIENT, DIRECTION, PAST = 0, 1, 2, 3
+
+
+class Goal(NamedTuple):
+    """The penalty on each slope, and the two conditions on which a fit ends."""
+
+    penalty: float
+    gap: float  # how far above its minimum the objective may be
+    gain: float  # how much the last step may have gained
 
 
 class State(NamedTuple):
@@ -143,25 +153,40 @@ def _next_preconditioner(design: Design, outputs: int, cells: int, steps: int) -
 
 
 @inner_loop
-def _patience(kind: int, is_newton_step: bool) -> int:
-    """The stopping rule: this many steps in a row gain next to nothing."""
-    return 1 if is_newton_step else (3 if kind == DIAGONAL else 2)
+def _gap_bound(design: Design, state: State, work: Preconditioner, penalty: float) -> float:
+    """How far the objective can be above its minimum: the duality gap, Σ gradientⱼ² / 2 penaltyⱼ.
+
+    A free intercept has no such term. Its gradient is charged instead for following the slopes,
+    which shift the scores by the columns' means, and for a further change of 1 in the log-odds.
+    """
+    gradient, length = state.vectors[GRADIENT], len(design.centres)
+    intercepts = 0.0
+    for first in range(0, len(gradient), length):
+        intercepts += np.float64(gradient[first]) ** 2
+    slopes = max(dot(gradient, gradient) - intercepts, 0.0)
+    if state.penalties[0] > 0:
+        return (slopes / penalty + intercepts / state.penalties[0]) / 2
+    means = work.means[:length]
+    norm = np.sqrt(slopes) + np.sqrt(intercepts * dot(means, means))
+    return norm**2 / (2 * penalty) + np.sqrt(intercepts)
 
 
 @inner_loop
 def minimise(
-    design: Design, state: State, work: Preconditioner, kind: int, gap: float, separating: bool
+    design: Design, state: State, work: Preconditioner, kind: int, goal: Goal, separating: bool
 ) -> tuple[int, int]:
-    """Improve the weights until steps gain under `gap` or, if `separating`, they separate rows.
+    """Improve the weights until they meet the goal or, if `separating`, they separate the rows.
 
     `kind` is the preconditioner that `work` holds. Returns the outcome, and the kind it then holds.
     """
     vectors, outputs, cells = state.vectors, len(state.scores), len(work.factors)
     weights, gradient, direction = vectors[WEIGHTS], vectors[GRADIENT], vectors[DIRECTION]
     due = FIRST_STEPS + 3 * cost_in_steps(design, outputs, SHARED, cells) // 2
-    remembered = idle = 0
+    remembered, gain = 0, np.inf
     for steps in range(MOST_STEPS):
         find_gradient(design, state, weights, gradient)
+        if gain <= goal.gain and _gap_bound(design, state, work, goal.penalty) <= goal.gap:
+            return CONVERGED, kind
         slot = remembered % MEMORY
         if steps == due:
             kind, due = _next_preconditioner(design, outputs, cells, steps)
@@ -182,10 +207,6 @@ def minimise(
         step, gain = _take_step(design, state, weights, direction)
         if separating and separates(state.scores, state.targets, design.m, state.change):
             return SEPARATED, kind
-        idle = idle + 1 if gain <= gap else 0
-        exact = kind == (COUPLED if outputs > 1 else SHARED) and steps > 0 and remembered == 0
-        if idle >= _patience(kind, exact):
-            return CONVERGED, kind
         slot = remembered % MEMORY
         mix(vectors[PAST + slot], step, direction, 0.0, direction)
         mix(vectors[PAST + MEMORY + slot], -1.0, gradient, 0.0, gradient)

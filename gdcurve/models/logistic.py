@@ -1,6 +1,7 @@
 """Logistic regression; softmax regression when there are several classes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field
@@ -16,8 +17,9 @@ from gdcurve.models.base import Linear, Model
 from gdcurve.sampling.batch import Batch, Task
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
-GAP_A_ROW = 1e-5  # a step that gains less is taken to gain nothing, at a penalty of 1 or more
-GAP_POWER = 0.7  # a weaker penalty leaves flatter directions, and the gap shrinks as this power
+GAP_A_ROW = 1e-4  # a fit's objective is shown to be this close to its minimum
+GAIN_A_ROW = 1e-5  # and its last step gained less than this, at a penalty of 1 or more
+GAIN_POWER = 0.7  # a weaker penalty leaves flatter directions, so that gain shrinks as this power
 SINGLE_CONDITION = 2e6  # single precision serves while the Hessian's condition stays below this
 SINGLE_PENALTY = 0.01  # and while the gap is far above its rounding
 
@@ -67,9 +69,19 @@ class LogisticL2(Model):
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
-        fits = fit_path(batch, [1 / self.C], 0.0)
-        fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
-        return Linear(fits.weights[0])
+        # The free intercept absorbs any offset, so a column far from zero, such as a timestamp,
+        # is moved to start at zero. That spares the solver a cancellation.
+        _, shift, scale = np.split(batch.maps, 3, axis=1)
+        offsets = np.clip(shift, batch.moments.least, batch.moments.greatest) - shift
+        moved = batch
+        if offsets.any():
+            moved = replace(batch, maps=batch.maps + offsets * [[0], [1], [0]])
+        fits = fit_path(moved, [1 / self.C], 0.0)
+        batch.events["unconverged"] = moved.events["unconverged"]
+        weights, p = fits.weights[0], offsets.shape[2]
+        weights[..., batch.intercept] -= (weights[..., :p] * offsets * scale).sum(axis=2)
+        weights[..., batch.intercept] -= prior_shifts(batch, fits)[0]
+        return Linear(weights)
 
     def memory(self, task: Task, m: int) -> int:
         return solver_memory(task, m)
@@ -106,8 +118,8 @@ def fit_path(
     single = _suits_single_precision(batch, min(penalties))
     room = room_for(sets, np.float32 if single else np.float64)
     sampler = None if single else sampler_for(room, outputs, turns, seed)
-    gaps = batch.m * GAP_A_ROW * np.minimum(penalties, 1.0) ** GAP_POWER
-    path = Path(np.array(penalties, float), gaps, intercept_penalty)
+    gains = batch.m * GAIN_A_ROW * np.minimum(penalties, 1.0) ** GAIN_POWER
+    path = Path(np.array(penalties, float), gains, batch.m * GAP_A_ROW, intercept_penalty)
     cells = MOST_CELLS if min(penalties) else (outputs * len(room.centres)) ** 2
     kept_rows = batch.m if keep_probabilities or batch.task.equal_priors else 0
     fits = Fits(
