@@ -29,10 +29,11 @@ class Table:
     classes: tuple[str, ...]
     positive: int | None = None
     test_rows: int = 0  # the last rows, when they are a fixed test set
-    sparse: csr_array | None = None  # (rows, words or other columns); float64, never scaled
+    sparse: csr_array | None = None  # (rows, words or other counts); float64, never negative
     text_names: tuple[str, ...] = ()  # the columns whose words, as 0 or 1, are in `sparse`
     word_counts: tuple[int, ...] = ()  # how many of the first columns of `sparse` each one has
     raw: pd.DataFrame | None = None  # the columns as they were given, for --features none
+    raw_sparse: csr_array | None = None  # the same, if they were given as one sparse matrix
     groups: Ints | None = None  # (rows,) numbered from 0; a split keeps each on one side
     groups_are_copies: bool = False  # each group is just a row and its copies
     times: Floats | None = None  # (rows,); test rows are later than training rows
@@ -120,8 +121,9 @@ class Table:
         digest = hashlib.sha256(repr(shape).encode())
         parts = [self.numeric, self.codes, self.labels]
         parts += [part for part in (self.groups, self.times) if part is not None]
-        if self.sparse is not None:
-            parts += [self.sparse.indptr, self.sparse.indices, self.sparse.data]
+        for matrix in self.sparse, self.raw_sparse:
+            if matrix is not None:
+                parts += [matrix.indptr, matrix.indices, matrix.data]
         if self.raw is not None:
             digest.update(repr(list(self.raw.dtypes.items())).encode())
             parts.append(row_hashes(self.raw))

@@ -8,7 +8,7 @@ from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
 
 EVENTS = ("checked", "separable", "rejected", "unconverged")
-MANY_UNCONVERGED = 0.1  # of a model's fits; fewer hardly move a mean
+MANY_UNCONVERGED = 0.01  # of the fits at one size; fewer cannot move its error by more than this
 FROM_SAMPLE = ("rows", "test_rows", "unit", "units", "stretches", "one_mistake")
 
 
@@ -97,11 +97,7 @@ class Totals:
         for size in np.flatnonzero(failures != "")[-1:]:
             text = f"{name} could not be fitted up to m = {sizes[size]:,}, so it starts later."
             findings.append(Finding("model", f"{text} {failures[size]}"))
-        fits = np.isfinite(self.arrays["errors"][model, :, 1]).sum()
-        share = self.arrays["events"][model, :, EVENTS.index("unconverged")].sum() / fits
-        if share >= MANY_UNCONVERGED:
-            text = f"{share:.0%} of {name}'s fits did not converge. More iterations or a stronger"
-            findings.append(Finding("model", f"{text} penalty may lower its curve."))
+        findings += self._unconverged(model)
         separable = np.flatnonzero(self.arrays["events"][model, :, EVENTS.index("separable")])
         if len(separable) and self._experiment.source.task.own_table:
             text = (
@@ -110,3 +106,19 @@ class Totals:
             )
             findings.append(Finding("model", text))
         return findings
+
+    def _unconverged(self, model: int) -> list[Finding]:
+        """Any such fit is told, and it is a warning if they could move a point of the curve."""
+        unconverged = self.arrays["events"][model, :, EVENTS.index("unconverged")]
+        if not unconverged.any():
+            return []
+        fits = np.isfinite(self.arrays["errors"][model, :, 1]).sum(axis=1)
+        shares = unconverged / np.maximum(fits, 1)
+        worst = int(shares.argmax())
+        text = (
+            f"{unconverged.sum():,} of {self._names[model]}'s {fits.sum():,} fits did not "
+            f"converge, among them {unconverged[worst]:,} of the {fits[worst]:,} at m = "
+            f"{self._experiment.sizes[worst]:,}. Scaled columns, a stronger penalty or more "
+            "iterations may lower its curve."
+        )
+        return [Finding("model", text, warning=bool(shares[worst] >= MANY_UNCONVERGED))]

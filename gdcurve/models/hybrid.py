@@ -56,9 +56,9 @@ class Hybrid(Model):
         return super().memory(task, m) + solver_memory(task, m) + (0 if task.sparse else evidence)
 
     def _share_of_naive_bayes(self, batch: Batch) -> Floats | float:
-        if not batch.task.words:
+        if not batch.task.sparse:
             return self.handover / (self.handover + batch.m)
-        # Words never cease to outnumber the rows, so it is long texts that make it overconfident.
+        # Naive Bayes is more overconfident on long texts, so its share falls with their length.
         words = batch.shared(sums_by_class)[0].sum(axis=(1, 2), keepdims=True) / batch.m
         handover = WORD_HANDOVER * self.handover / batch.m**0.25
         return handover / (handover + np.maximum(words, 1))
@@ -82,9 +82,8 @@ def _logistic_part(batch: Batch) -> Floats:
 
 def _sparse_fit(batch: Batch) -> Floats:
     stretch = np.ones((len(batch), batch.width))
-    if batch.task.words:
-        spread = np.ptp(word_frequencies(batch, 1.0), axis=1)
-        stretch[:, batch.intercept - batch.task.sparse : batch.intercept] = np.hypot(1, spread)
+    spread = np.ptp(word_frequencies(batch, 1.0), axis=1)
+    stretch[:, batch.intercept - batch.task.sparse : batch.intercept] = np.hypot(1, spread)
     fits = fit_path(batch, [SPARSE_PENALTY], INTERCEPT_PENALTY, stretch=stretch)
     fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
     return fits.weights[0]

@@ -17,7 +17,7 @@ from gdcurve.models.base import Linear, Model
 from gdcurve.sampling.batch import Batch, Task
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
-GAP_A_ROW = 1e-4  # a fit's objective is shown to be this close to its minimum
+GAP_A_ROW = 3e-4  # a fit's objective is shown to be this close to its minimum
 GAIN_A_ROW = 1e-5  # and its last step gained less than this, at a penalty of 1 or more
 GAIN_POWER = 0.7  # a weaker penalty leaves flatter directions, so that gain shrinks as this power
 SINGLE_CONDITION = 2e6  # single precision serves while the Hessian's condition stays below this
@@ -40,7 +40,7 @@ class Logistic(Model):
         turns = 0 if batch.task.needs_probabilities else self.turns
         stretch, words = np.ones((len(batch), batch.width)), batch.task.sparse
         if words:  # one that no training row has gets no random weight
-            seen = sums_by_class(batch, 2)[0].any(axis=1)
+            seen = batch.shared(sums_by_class)[0].any(axis=1)
             stretch[:, batch.intercept - words : batch.intercept] = seen
         if self.drop_first:
             stretch[:, batch.intercept + 1 + np.cumsum([0, *batch.levels])[:-1]] = 0
@@ -150,4 +150,6 @@ def _suits_single_precision(batch: Batch, penalty: float) -> bool:
         return False
     means, variances = batch.shared(scaled_moments)
     squares = over_classes(batch, variances + means**2).max(initial=1)
-    return batch.m * max(squares, batch.columns.largest_square) / penalty <= SINGLE_CONDITION
+    mean_square, largest_square = batch.columns.sparse_squares
+    curvature = max(batch.m * squares, batch.m * mean_square, largest_square)
+    return curvature / penalty <= SINGLE_CONDITION

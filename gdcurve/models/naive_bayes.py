@@ -16,7 +16,6 @@ from gdcurve.models.algebra.statistics import (
     FLAT,
     class_counts,
     log_prior,
-    numeric_moments,
     over_classes,
     scaled_moments,
     sums_by_class,
@@ -102,7 +101,7 @@ class NaiveBayes(Model):
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
         if self._is_linear(batch.task):
             return self.linear(batch)
-        terms, precisions = class_gaussians(*_gaussian_moments(batch), self.epsilon)
+        terms, precisions = class_gaussians(*batch.shared(scaled_moments), self.epsilon)
         weights = self._class_weights(batch, *terms)
         return (partial(_quadratic_scores, *fit) for fit in zip(weights, precisions, strict=True))
 
@@ -111,12 +110,11 @@ class NaiveBayes(Model):
         if self.numeric == "poisson":
             terms = poisson_rates(batch, self.smoothing)
         else:
-            terms = shared_gaussians(batch, *_gaussian_moments(batch), self.epsilon)
+            terms = shared_gaussians(batch, *batch.shared(scaled_moments), self.epsilon)
         return Linear.from_class_weights(self._class_weights(batch, *terms))
 
     def objection(self, task: Task, largest_m: int) -> str | None:
-        all_counts = task.counts and (task.words or not task.sparse)
-        if self.numeric == "poisson" and task.numeric and not all_counts:
+        if self.numeric == "poisson" and task.numeric and not task.counts:
             return (
                 "needs counts, whole numbers from 0 up, in every numeric column. "
                 "Leave the others out, or drop numeric=poisson."
@@ -127,19 +125,14 @@ class NaiveBayes(Model):
         return "counting" if self._is_linear(task) else "one at a time"
 
     def _is_linear(self, task: Task) -> bool:
-        return self.variance == "shared" or task.numeric == task.sparse * task.words
+        return self.variance == "shared" or task.numeric == task.sparse
 
     def _class_weights(self, batch: Batch, slopes: Floats, constants: Floats) -> Floats:
         """(splits, classes, width): log p(x, y) as a linear function of the design matrix."""
-        words = [word_frequencies(batch, self.smoothing)] if batch.task.words else []
+        words = [word_frequencies(batch, self.smoothing)] if batch.task.sparse else []
         intercepts = log_prior(batch, self.smoothing) + constants.sum(axis=2)
         levels = level_frequencies(batch, self.smoothing)
         return np.concatenate([slopes, *words, intercepts[..., None], levels], axis=2)
-
-
-def _gaussian_moments(batch: Batch) -> tuple[Floats, Floats]:
-    """A sparse block with negative numbers counts nothing, so it is Gaussian too."""
-    return batch.shared(scaled_moments if batch.task.words else numeric_moments)
 
 
 def _precisions(variances: Floats) -> Floats:
@@ -154,6 +147,4 @@ def _log(counts: Floats) -> Floats:
 
 
 def _quadratic_scores(weights: Floats, precisions: Floats, rows: Rows) -> Floats:
-    on_scaled, on_block = np.split(precisions.T, [rows.maps.shape[-1]])
-    in_block = rows.sparse().power(2) @ on_block if len(on_block) else 0
-    return rows.times(weights) - (rows.scaled() ** 2 @ on_scaled + in_block) / 2
+    return rows.times(weights) - rows.scaled() ** 2 @ precisions.T / 2

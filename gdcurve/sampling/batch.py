@@ -28,9 +28,8 @@ class Task:
     equal_priors: bool = False  # decide as if the classes were equally common
     own_table: bool = False  # a user's, not one of the paper's panels or a population
     counts: bool = False  # the numeric columns, before scaling, hold whole numbers from 0 up
-    sparse: int = 0  # the sparse block's columns
+    sparse: int = 0  # the sparse block's columns: words or other counts
     stored: int = 0  # how many of them an average row uses
-    words: bool = False  # there is such a block, and it holds no negative number
     raw: bool = False  # a user's own classifier gets the columns as they were given
     binned: int = 0  # categorical columns that each split cuts from numbers
 

@@ -30,8 +30,9 @@ class Columns:
     values: Floats  # (rows, p); NaN where missing
     codes: Ints  # (rows, categorical) uint32: levels, numbered on from one column to the next
     levels: tuple[int, ...]
-    sparse: csr_array | None = None  # never scaled
+    sparse: csr_array | None = None  # counts: never negative, and never scaled
     raw: pd.DataFrame | None = None  # as they were given
+    raw_sparse: csr_array | None = None  # the same, if they were given as a sparse matrix
 
     @property
     def intercept(self) -> int:
@@ -47,10 +48,11 @@ class Columns:
         return Stored(self.values, self.codes, *block, self.intercept)
 
     @cached_property
-    def largest_square(self) -> float:
-        """The greatest mean square of a column of the sparse block."""
-        squares = np.bincount(self.stored.indices, self.stored.data**2)
-        return squares.max(initial=0) / len(self.values)
+    def sparse_squares(self) -> tuple[float, float]:
+        """In the sparse block: the greatest mean square of a column, and the greatest square."""
+        squares = self.stored.data**2
+        sums = np.bincount(self.stored.indices, squares)
+        return sums.max(initial=0) / len(self.values), squares.max(initial=0)
 
     @cached_property
     def layout(self) -> Layout:

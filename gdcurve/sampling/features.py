@@ -30,7 +30,9 @@ class Features:
 
     def __init__(self, table: Table, mode: FeatureMode, bins: int, *, per_split: bool) -> None:
         self._mode, self._bins = mode, bins
-        self.columns = Columns(table.numeric, *_numbered(table.codes), table.sparse, table.raw)
+        self.columns = Columns(
+            table.numeric, *_numbered(table.codes), table.sparse, table.raw, table.raw_sparse
+        )
         self._whole_table: Floats | None = None
         if not per_split:
             everything = np.arange(len(table.labels))[None]
@@ -60,12 +62,11 @@ class Features:
         task = replace(task, counts=counts, raw=self._mode == "none", binned=self.binned)
         if block is None:
             return task
-        stored, words = round(block.nnz / len(values)), not (block.data < 0).any()
-        return replace(task, sparse=block.shape[1], stored=stored, words=words)
+        return replace(task, sparse=block.shape[1], stored=round(block.nnz / len(values)))
 
     def identities(self) -> Iterator[np.ndarray]:
         """Rows that agree in all of these get the same scores."""
-        if self.columns.sparse is not None:
+        if self.columns.sparse is not None or self.columns.raw_sparse is not None:
             yield np.arange(len(self.columns.values))
         for block in self.columns.values, self.columns.codes:
             if block.size:

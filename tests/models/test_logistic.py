@@ -47,7 +47,7 @@ def widest_margin(normals):
     ("name", "m"), [("pima", 59), ("adult-discrete", 200), ("breast-cancer", 100), ("sonar", 200)]
 )
 def test_the_ridge_fit_equals_scikit_learns(name, m, monkeypatch):
-    monkeypatch.setattr(logistic, "GAP_A_ROW", 1e-9)
+    monkeypatch.setattr(logistic, "GAIN_A_ROW", 1e-9)
     batch, _ = panel_batch(name, m, 4)
     [fitted] = fit_path(batch, [RIDGE], RIDGE).weights
     for design, labels, weights in zip(batch.design(), batch.labels, fitted, strict=True):

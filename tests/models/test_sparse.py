@@ -77,12 +77,10 @@ def test_a_word_of_the_test_rows_alone_changes_no_prediction(spec):
         assert results[0] == pytest.approx(results[1], abs=1e-9)
 
 
-@pytest.mark.parametrize(
-    "spec", ["naive-bayes", "naive-bayes:variance=class", "logistic-l2", "lda", "qda", "knn"]
-)
-def test_signed_sparse_columns_are_unscaled_numbers(spec):
+@pytest.mark.parametrize("spec", ["logistic-l2", "lda", "qda", "knn"])
+def test_beyond_naive_bayes_counts_are_unscaled_numbers(spec):
     dense = random_table(150, 30, (3,), 3)
-    values = np.random.default_rng(0).normal(dense.labels[:, None] - 1, size=(150, 30))
+    values = np.random.default_rng(0).gamma(dense.labels[:, None] + 1, size=(150, 30))
     values[np.random.default_rng(1).random(values.shape) > np.geomspace(0.9, 0.05, 30)] = 0
     sparse = replace(dense, numeric=np.empty((150, 0)), sparse=csr_array(values))
     dense = replace(dense, numeric=values)

@@ -15,12 +15,11 @@ def class_counts(batch: Batch) -> Floats:
     return np.bincount(cells.ravel()).reshape(len(batch), -1).astype(float)
 
 
-def sums_by_class(batch: Batch, power: int = 1) -> tuple[Floats, Floats]:
-    """(splits, classes, columns): of the sparse block to that power, and of the 0/1 columns."""
+def sums_by_class(batch: Batch) -> tuple[Floats, Floats]:
+    """(splits, classes, columns): of the sparse block, and of the 0/1 columns."""
     shape, table = (len(batch), batch.task.classes), batch.columns.stored
     block, levels = np.zeros((*shape, batch.task.sparse)), np.zeros((*shape, sum(batch.levels)))
     if block.size or levels.size:
-        table = table if power == 1 else table._replace(data=table.data**power)
         class_sums(table, batch.numbers, batch.labels, block, levels)
     return block, levels
 
@@ -36,16 +35,6 @@ def scaled_moments(batch: Batch) -> tuple[Floats, Floats]:
     offsets = (sums + gaps * filler) / rows
     squares = (squares + gaps * filler**2) / rows
     return (offsets + (origin - shift)) * scale, _variances(offsets, squares) * scale * scale
-
-
-def numeric_moments(batch: Batch) -> tuple[Floats, Floats]:
-    """The same with the sparse block: (splits, classes, numeric)."""
-    (means, variances), rows = batch.shared(scaled_moments), batch.shared(class_counts)[..., None]
-    if not batch.task.sparse:
-        return means, variances
-    in_block, squares = batch.shared(sums_by_class)[0] / rows, sums_by_class(batch, 2)[0] / rows
-    spread = _variances(in_block, squares)
-    return np.concatenate([means, in_block], axis=2), np.concatenate([variances, spread], axis=2)
 
 
 def _variances(means: Floats, mean_squares: Floats) -> Floats:
