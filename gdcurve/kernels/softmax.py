@@ -51,13 +51,12 @@ def derivatives(probabilities: Floats, targets: Floats, change: Floats) -> tuple
     """The first and second derivative of the summed log-loss, as the scores move by `change`."""
     slope = curvature = zeros_for(change)
     for i in range(0, change.shape[1], lanes(change)):
-        mean = square = own = zeros_for(change)
+        mean = square = zeros_for(change)
         for k in range(len(change)):
-            c = load(change, (k, i))
-            weighted = load(probabilities, (k, i)) * c
-            mean, square = mean + weighted, fma(weighted, c, square)
-            own = fma(load(targets, (k, i)), c, own)
-        slope += mean - own
+            c, p = load(change, (k, i)), load(probabilities, (k, i))
+            mean, square = mean + p * c, fma(p * c, c, square)
+            # Subtracting first keeps a row that is fitted perfectly from adding rounding error.
+            slope = fma(p - load(targets, (k, i)), c, slope)
         curvature += maximum(square - mean * mean, 0.0)
     return np.float64(total(slope)), np.float64(total(curvature))
 
