@@ -7,8 +7,8 @@ import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import inner_loop
-from gdcurve.kernels.products import clear
-from gdcurve.kernels.vectors import exp, fma, lanes, load, maximum, store, total, zeros_for
+from gdcurve.kernels.products import clear, mix
+from gdcurve.kernels.vectors import exp, fma, lanes, load, maximum, store, total, where, zeros_for
 
 CLEAR_MARGIN = 1e-6  # a lead in score that rounding cannot have made
 
@@ -47,15 +47,35 @@ def move(scores: Floats, step: float, change: Floats, probabilities: Floats) -> 
 
 
 @inner_loop
+def residuals(probabilities: Floats, targets: Floats, out: Floats) -> None:
+    """out = probabilities - targets. A row's own class gets minus the sum of the other classes'.
+
+    That is the same number, but it keeps its digits when the probability is close to 1.
+    """
+    if len(out) == 1:
+        mix(out, 1.0, probabilities, -1.0, targets)
+        return
+    for i in range(0, out.shape[1], lanes(out)):
+        others = zeros_for(out)
+        for k in range(len(out)):
+            others += where(load(targets, (k, i)), 0.0, load(probabilities, (k, i)))
+        for k in range(len(out)):
+            residual = where(load(targets, (k, i)), 0.0 - others, load(probabilities, (k, i)))
+            store(out, (k, i), residual)
+
+
+@inner_loop
 def derivatives(probabilities: Floats, targets: Floats, change: Floats) -> tuple[float, float]:
     """The first and second derivative of the summed log-loss, as the scores move by `change`."""
     slope = curvature = zeros_for(change)
     for i in range(0, change.shape[1], lanes(change)):
-        mean = square = zeros_for(change)
+        own = mean = square = zeros_for(change)
+        # Measured from the row's own class, a row that is fitted perfectly adds no rounding error.
+        for k in range(len(change) if len(change) > 1 else 0):
+            own = fma(load(targets, (k, i)), load(change, (k, i)), own)
         for k in range(len(change)):
-            c, p = load(change, (k, i)), load(probabilities, (k, i))
+            c, p = load(change, (k, i)) - own, load(probabilities, (k, i))
             mean, square = mean + p * c, fma(p * c, c, square)
-            # Subtracting first keeps a row that is fitted perfectly from adding rounding error.
             slope = fma(p - load(targets, (k, i)), c, slope)
         curvature += maximum(square - mean * mean, 0.0)
     return np.float64(total(slope)), np.float64(total(curvature))

@@ -24,7 +24,7 @@ from gdcurve.kernels.hessian import (
     set_diagonal,
 )
 from gdcurve.kernels.products import dot, mix
-from gdcurve.kernels.softmax import derivatives, move, separates
+from gdcurve.kernels.softmax import derivatives, move, residuals, separates
 from gdcurve.kernels.vectors import aligned, fma, lanes, load, shaped, store, total, zeros_for
 
 CONVERGED, SEPARATED, UNFINISHED = 0, 1, 2
@@ -82,7 +82,7 @@ def fitted_to(design: Design, state: State) -> State:
 @inner_loop
 def find_gradient(design: Design, state: State, weights: Floats, gradient: Floats) -> None:
     outputs, length = len(state.scores), len(design.centres)
-    mix(state.change, 1.0, state.probabilities, -1.0, state.targets)
+    residuals(state.probabilities, state.targets, state.change)
     add_rows(design, state.change, shaped(gradient, outputs, length), 0)
     for first in range(0, len(gradient), length):
         for j in range(0, length, lanes(gradient)):

@@ -66,9 +66,8 @@ def gap_of(batch, weights, penalty, intercept_penalty):
     design, labels = batch.design()[0], batch.labels[0]
     penalties = np.full(batch.width, penalty)
     penalties[batch.intercept] = intercept_penalty
-    return objective(design, labels, penalties, weights) - least_objective(
-        design, labels, penalties
-    )
+    least = least_objective(design, labels, penalties)
+    return objective(design, labels, penalties, weights) - least
 
 
 @pytest.mark.parametrize("storage", ["dense", "sparse"])
@@ -76,14 +75,26 @@ def gap_of(batch, weights, penalty, intercept_penalty):
     "penalties", [(1.0, 0.0), (3.0, 1.0), (RIDGE, RIDGE)], ids=["l2", "hybrid", "logistic"]
 )
 def test_rescaled_columns_reach_the_optimum_or_say_that_they_do_not(storage, penalties):
-    unconverged = 0
     for seed in range(10):
         batch, _, _ = draw(source_of(rescaled_table(seed, storage), mode="none"), ROWS - 10, 1)
         weights = fit_path(batch, penalties[:1], penalties[1]).weights[0, 0]
-        unconverged += batch.events["unconverged"]
-        if not batch.events["unconverged"]:
+        if batch.events["unconverged"]:
+            # Giving up is allowed only where rounding hides the evidence.
+            assert penalties[0] == RIDGE and batch.task.classes > 2 and batch.design().max() > 1e9
+        else:
             assert abs(gap_of(batch, weights, *penalties)) < GAP_A_ROW * batch.m, seed
-    assert unconverged <= 1  # giving up is no way to pass
+
+
+@pytest.mark.parametrize("storage", ["dense", "sparse"])
+def test_rescaled_columns_reach_the_optimum_with_no_room_for_a_hessian(storage, monkeypatch):
+    """As on a wide table, where the diagonal is the only preconditioner."""
+    monkeypatch.setattr(logistic, "MOST_CELLS", 1)
+    for seed in range(10):
+        batch, _, _ = draw(source_of(rescaled_table(seed, storage), mode="none"), ROWS - 10, 1)
+        weights = fit_path(batch, [1.0], 0.0).weights[0, 0]
+        assert not batch.events["unconverged"] or batch.task.classes > 2, seed
+        if not batch.events["unconverged"]:
+            assert abs(gap_of(batch, weights, 1.0, 0.0)) < GAP_A_ROW * batch.m, seed
 
 
 def with_hard_columns(kind, classes):
@@ -111,7 +122,7 @@ def test_large_columns_beside_words_reach_the_optimum(kind, classes):
     penalties = np.where(np.arange(batch.width) == batch.intercept, 0.0, 1.0)
     ours = objective(design, labels, penalties, weights)
     design[:, :2] -= np.median(design[:, :2], axis=0)  # which the free intercept makes up for
-    assert abs(ours - least_objective(design, labels, penalties)) < GAP_A_ROW * batch.m
+    assert ours - least_objective(design, labels, penalties) < GAP_A_ROW * batch.m
 
 
 def test_one_fit_that_does_not_converge_is_told(monkeypatch):

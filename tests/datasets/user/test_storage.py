@@ -49,18 +49,15 @@ def errors(X, y=LABELS, **options):
 def numbers(kind):
     """A matrix, and how many of its columns are numeric."""
     amounts = measurements()[:, 6:] * 100
+    crowded = sum(np.roll(word_counts(), shift, axis=1) for shift in range(10))
     return {
         "measurements": (measurements(), 8),
         "words": (word_counts(), 0),
         "words and filled columns": (np.c_[word_counts(), measurements()[:, :3]], 3),
         "words and rare amounts": (np.c_[amounts, word_counts()], 2),
         "signed words": (word_counts() * np.where(np.arange(WORDS) % 3, 1, -1), 0),
-        "many columns, each a third filled": (np.add.reduce(_shifted(word_counts(), 10)), WORDS),
+        "many columns, each a third filled": (crowded, WORDS),
     }[kind]
-
-
-def _shifted(matrix, times):
-    return [np.roll(matrix, shift, axis=1) for shift in range(times)]
 
 
 @pytest.mark.parametrize(
