@@ -50,7 +50,7 @@ class BayesNet(Model):
 
     def objection(self, task: Task, largest_m: int) -> str | None:
         if task.sparse:
-            return "takes no text or sparse columns. Use naive-bayes."
+            return "takes no words or counts. Use naive-bayes, or name the counts in --categorical."
         if task.numeric:
             return "takes no numeric columns. Add --features discretize."
         if task.columns > MAX_COLUMNS:

@@ -114,7 +114,7 @@ def _are_counts(block: csr_array) -> Bools:
     return counted & ~large if large.sum() < FEWEST_COUNTS else counted
 
 
-def _column_sums(matrix: csr_array, entries: np.ndarray | int) -> Floats:
+def _column_sums(matrix: csr_array, entries: np.ndarray | int) -> np.ndarray:
     """Add up `entries`, which stand in for the matrix's stored values."""
     weights = np.broadcast_to(entries, matrix.data.shape)
     return np.bincount(matrix.indices, weights, minlength=matrix.shape[1])
