@@ -67,11 +67,14 @@ class Storage:
         return numeric, counts
 
 
-def with_storage(table: Table, words: int = 0, *, keep_raw: bool = False) -> Table:
+def with_storage(
+    table: Table, words: int = 0, sparse_names: tuple[str, ...] = (), *, keep_raw: bool = False
+) -> Table:
     """The table with its numbers sorted into `numeric` and `sparse`, and a finding on the counts.
 
-    The first `words` columns of `sparse` come from text, and stay as they are. With `keep_raw`, a
-    table that is just a sparse matrix also keeps that, for a user's own classifier.
+    The first `words` columns of `sparse` come from text, and stay as they are. The others are known
+    by their `sparse_names`, or else by number. With `keep_raw`, a table that is just a sparse
+    matrix also keeps that, for a user's own classifier.
     """
     rows, training = len(table.labels), slice(table.training_rows)
     given = csr_array((rows, 0)) if table.sparse is None else table.sparse
@@ -84,8 +87,8 @@ def with_storage(table: Table, words: int = 0, *, keep_raw: bool = False) -> Tab
         raise GdcurveError("Every feature is 0 in every training row, so none can be learnt from.")
 
     def names(places: Ints) -> list[str]:
-        width = len(table.numeric_names)
-        return [table.numeric_names[j] if j < width else str(j - width) for j in places.tolist()]
+        width, others = len(table.numeric_names), sparse_names or range(sparse.shape[1])
+        return [table.numeric_names[j] if j < width else str(others[j - width]) for j in places]
 
     counted = names(np.union1d(storage.positive, storage.negative))
     empty = table.numeric.shape[1] + sparse.shape[1] - numeric.shape[1] - len(counted)
