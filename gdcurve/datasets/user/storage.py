@@ -91,7 +91,9 @@ def with_storage(
         return [table.numeric_names[j] if j < width else str(others[j - width]) for j in places]
 
     counted = names(np.union1d(storage.positive, storage.negative))
-    empty = table.numeric.shape[1] + sparse.shape[1] - numeric.shape[1] - len(counted)
+    # A sparse matrix's empty columns are a matter of course, so only the dense ones are named.
+    kept = np.r_[storage.numeric, storage.positive, storage.negative]
+    empty = names(np.setdiff1d(np.arange(len(table.numeric_names)), kept))
     told = {"columns": len(counted), "first": counted[:NAMED], "signed": len(storage.negative)}
     only_sparse = not (has_others or table.numeric_names)
     return replace(
@@ -129,7 +131,7 @@ def _sparse_columns(dense: Floats, sparse: csr_array, places: Ints) -> csr_array
     return hstack([from_dense, sparse[:, places[places >= width] - width]], format="csr")
 
 
-def _findings(counted: list[str], signed: int, empty: int) -> list[Finding]:
+def _findings(counted: list[str], signed: int, empty: list[str]) -> list[Finding]:
     lines = []
     if counted:
         lines.append(
@@ -139,5 +141,5 @@ def _findings(counted: list[str], signed: int, empty: int) -> list[Finding]:
     if signed:
         lines.append(f"Negative entries, in {signed:,} of them, are counted as separate words.")
     if empty:
-        lines.append(f"Columns left out because they are 0 in every training row: {empty:,}.")
+        lines.append(f"Left out, since they are 0 in every training row: {some(empty)}.")
     return [Finding("table", " ".join(lines))] if lines else []

@@ -83,8 +83,8 @@ def test_an_array_a_sparse_matrix_and_a_libsvm_file_give_one_table(kind, tmp_pat
 
 
 def test_the_run_says_which_columns_are_counts():
-    table = load(csr_array(np.c_[measurements()[:, :2], np.zeros(ROWS), word_counts()]))
-    assert table.reading["numeric"] == ["0", "1"] and table.reading["empty_columns"] == 1
+    table = load(np.c_[measurements()[:, :2], np.zeros(ROWS), word_counts()])
+    assert table.reading["numeric"] == ["0", "1"] and table.reading["empty_columns"] == ["2"]
     assert table.reading["counts"]["first"][:2] == ["3", "4"]
     assert any("counts" in f.text and "(300): 3, 4, " in f.text for f in table.findings)
 
