@@ -29,7 +29,8 @@ def errors(*data: object, **options: object) -> pd.Series:
 
 
 def strictly(*data: object, **options: object) -> pd.Series:
-    with patch.object(logistic, "GAP_A_ROW", logistic.GAP_A_ROW * STRICTER):
+    gap, gain = logistic.GAP_A_ROW * STRICTER, logistic.GAIN_A_ROW * STRICTER
+    with patch.multiple(logistic, GAP_A_ROW=gap, GAIN_A_ROW=gain):
         return errors(*data, **options)
 
 

@@ -16,6 +16,7 @@ from gdcurve.datasets.user.features import FeatureColumns
 from gdcurve.datasets.user.files import default_name, of_frame, read_file
 from gdcurve.datasets.user.matrices import side_by_side
 from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.datasets.user.storage import with_storage
 from gdcurve.datasets.user.target import read_target
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.settings.run import TableOptions, listed
@@ -52,7 +53,8 @@ def load_table(
     if sheet.sparse is not None:
         blocks.append(vstack([s.sparse[s.frame.index] for s in sheets if s.sparse is not None]))
     given, raw = pd.concat([part.frame for part in sheets], ignore_index=True), None
-    if getattr(options, "features", None) == "none" and sheet.sparse is None:
+    wants_raw = getattr(options, "features", None) == "none"
+    if wants_raw and sheet.sparse is None:
         ruled_out = [
             key for key in features.left_out if told.get(key) not in (None, "", CATEGORICAL)
         ]
@@ -75,6 +77,7 @@ def load_table(
         raw=raw,
     )
     leaks = suspects.giveaways(table, features.levels, features.words)
+    table = with_storage(table, sum(table.word_counts), sheet.sparse_names, keep_raw=wants_raw)
     # An array's columns are all measurements, and so are the numbers in a vector.
     named = {*(groups or ()), *(time or ())}
     others = set() if sheet.all_features else set(given) - set(features.vectors)
@@ -83,6 +86,7 @@ def load_table(
     table = replace(table, clues=clues)
     remarks = [*sheet.remarks, *(f"Test set: {line}" for s in sheets[1:] for line in s.remarks)]
     remarks += target.remarks
+    remarks += [finding.text for finding in table.findings if finding.topic == "table"]
     return report.described(table, str(options.target), target, features, leaks, remarks)
 
 

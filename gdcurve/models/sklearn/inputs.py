@@ -21,6 +21,7 @@ class Inputs:
     def __init__(self, estimator: Any, training: Rows, raw: bool) -> None:
         columns, p = training.columns, training.maps.shape[-1]
         self._frame = columns.raw if raw else None
+        self._matrix = columns.raw_sparse if raw else None
         if self._frame is not None and _is_text(self._frame) and not _selects_columns(estimator):
             self._frame = self._frame.iloc[:, 0]  # a vectoriser would read a frame's column names
         words = np.arange(training.intercept - p)
@@ -33,6 +34,8 @@ class Inputs:
     def __call__(self, rows: Rows) -> Any:
         if self._frame is not None:
             return self._frame.iloc[rows.numbers]
+        if self._matrix is not None:
+            return self._matrix[rows.numbers]
         if not len(self._words):
             return rows.features()
         matrix = hstack([rows.scaled(), rows.sparse()[:, self._words], rows.one_hot()], "csr")

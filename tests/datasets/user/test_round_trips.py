@@ -153,6 +153,5 @@ def test_matrices_read_back(tmp_path, form):
             ]
             content.write(arff.dumps({"relation": "r", "attributes": kinds, "data": rows}).encode())
         table = read(tmp_path, content.getvalue(), rng)
-        values = table.numeric if form == "npz" else table.sparse.toarray()[:, :7]
-        np.testing.assert_array_equal(values, X)
+        np.testing.assert_array_equal(table.numeric, X)
         assert [int(table.classes[label]) for label in table.labels] == y.tolist()

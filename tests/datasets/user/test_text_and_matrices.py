@@ -76,9 +76,9 @@ def test_float32_keeps_its_values_and_the_callers_array_is_untouched():
 
 
 def test_a_million_sparse_features_stay_sparse(monkeypatch):
-    X = coo_matrix((np.arange(1, 21), (range(20), np.arange(20) * 50_000)), (20, 10**6))
+    X = coo_matrix((np.ones(200), (np.arange(200) % 20, np.arange(200) * 5_000)), (20, 10**6))
     table = load(X)
-    assert (table.sparse != X).nnz == 0 and table.numeric.size == 0
+    assert (table.sparse != X.tocsr()[:, ::5_000]).nnz == 0 and table.numeric.size == 0
     monkeypatch.setitem(limits.LIMITS, "words or sparse features", 10**5)
     with pytest.raises(GdcurveError, match="1,000,000 words or sparse features"):
         load(X)
