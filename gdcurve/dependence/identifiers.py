@@ -17,16 +17,14 @@ _FEWEST = 8  # different starts
 
 
 def find_unit_in_identifier(sample: RowSample) -> pd.Series | None:
-    """The start of each row's identifier, if that is a unit, under a name that describes it."""
+    """The start of each row's identifier, if that is a unit, under the identifier's name."""
     for name, codes in sample.codes.items():
         if sample.is_number(name) or codes.max() + 1 <= len(codes) / 2:
             continue
         for parts in sorted(_telling_cuts(sample.cells[name]), reverse=True):  # the largest first
             starts = _cut(sample.columns[name], parts)
-            unit = f"the start of {name} (such as {starts.iloc[0]})"
-            widened = RowSample(sample.table, sample.columns.assign(**{unit: starts}))
-            if is_a_unit(widened, unit):
-                return starts.rename(unit)
+            if is_a_unit(RowSample(sample.table, sample.columns.assign(**{name: starts})), name):
+                return starts
     return None
 
 

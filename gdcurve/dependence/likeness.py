@@ -40,7 +40,7 @@ class Likeness:
 
     def exceeds(self, least: float, other: float = 0.0) -> bool:
         """Whether it is above `other` by `least`, and by more than chance."""
-        return self.value - max(other, 0.0) >= max(least, self.noise)
+        return bool(self.value - max(other, 0.0) >= max(least, self.noise))
 
 
 def label_likeness(labels: Ints, pairs: Pairs) -> Likeness:

@@ -106,7 +106,8 @@ def _choose(
     if suspects and suspects[0].sure:
         grouping = _settled(suspects, "groups", clues)
     elif clues.groups is None and (starts := find_unit_in_identifier(sample)) is not None:
-        grouping = _Choice(starts.to_frame(), "rows that share it are alike")
+        reason = f"rows whose {starts.name} starts alike, as in {starts.iloc[0]!r}, are alike"
+        grouping = _Choice(starts.to_frame(), reason)
     if clues.time is None:
         groups = _groups_of(grouping) if grouping else None
         if found := find_time(sample, groups):

@@ -117,4 +117,7 @@ def _is_worse_forward(sample: RowSample, name: str, groups: Ints | None) -> bool
         (trained & (periods < period), tested & (periods == period))
         for period in range(1, periods.max() + 1)
     ]
-    return is_flattered(sample.table.of_rows(rows), folds, by=_WORSE_FORWARD, pool=trained)
+    # A column that gives the label away flatters any split, and is pointed out for that.
+    leaks = sample.table.reading["gives_label_away"]
+    table = sample.table.of_rows(rows).without([key for key in leaks if key != name])
+    return is_flattered(table, folds, by=_WORSE_FORWARD, pool=trained)

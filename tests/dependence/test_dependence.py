@@ -146,6 +146,8 @@ def test_a_code_that_spells_the_label_is_no_group():
         )
     )
     assert table.groups is None and table.reading["gives_label_away"] == ["deal"]
+    years = np.random.default_rng(0).integers(1990, 2020, 400)
+    assert not split(frame[["y"]].assign(year=years, deal=years.astype(str) + frame["y"]))
 
 
 def test_libsvms_queries_are_the_groups(tmp_path):
@@ -291,6 +293,11 @@ def test_time_is_found_before_a_measurement_is_offered_as_groups():
         load(shuffled(frame))
     dated = frame.assign(when=pd.Timestamp("2020") + pd.to_timedelta(day, "D"))
     assert split(shuffled(dated)) == {"time": "when"}
+
+
+def test_what_was_found_is_saved(tmp_path):
+    gdcurve.run(independent().sort_values("y"), "y", sizes=[50], repeats=2, out=tmp_path)
+    assert gdcurve.load(tmp_path).datasets[0].record.reading["split"]["order_in_doubt"] is True
 
 
 def test_a_plain_series_is_split_by_the_order_of_its_rows():

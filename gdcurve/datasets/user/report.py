@@ -112,7 +112,7 @@ def _target_line(reading: Mapping[str, Any]) -> str:
 
 
 def _column_lines(reading: Mapping[str, Any], table: Table) -> list[str]:
-    levels, words, sparse = reading["categorical"], reading["words"], reading["sparse_features"]
+    levels, words = reading["categorical"], reading["words"]
     ticks = [name for name in reading["text"] if name in reading["tick_boxes"]]
     prose = [name for name in reading["text"] if name not in ticks]
     filled = "filled from each training set"
@@ -124,7 +124,6 @@ def _column_lines(reading: Mapping[str, Any], table: Table) -> list[str]:
         f"Categorical ({len(levels):,}, with {sum(levels.values()):,} levels in all)": list(levels),
         f"Text ({sum(words[name] for name in prose):,} different words)": prose,
         "Tick boxes": [f"{name} ({words[name]:,} options)" for name in ticks],
-        "Sparse features in use": [f"{sparse:,}"] if sparse and not reading["text"] else [],
         f"Missing numbers, {filled}": [
             f"{name} ({count:,})" for name, count in reading["missing"].items()
         ],
