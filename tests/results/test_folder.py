@@ -43,9 +43,9 @@ def quick_drawings_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setattr(publish, "_draw_dataset", draw_dataset)
     monkeypatch.setattr(publish, "_draw_grid", draw_grid)
 
-    def analysed(prepared, measured, analysed=pipeline._analysed):
+    def analysed(prepared, measured, workers, analysed=pipeline._analysed):
         key = prepared.record.command
-        return ANALYSED.get(key) or ANALYSED.setdefault(key, analysed(prepared, measured))
+        return ANALYSED.get(key) or ANALYSED.setdefault(key, analysed(prepared, measured, workers))
 
     monkeypatch.setattr(pipeline, "_analysed", analysed)
     monkeypatch.setattr(pipeline, "load_panel", load_panel)

@@ -76,7 +76,8 @@ def test_penalised_logistic_equals_a_pipeline(metric, classes, split_by, monkeyp
         assert ours == pytest.approx([REFERENCES[metric](*split) for split in splits], abs=1e-4)
 
 
-def test_rescaling_for_each_split_equals_a_pipeline():
+def test_rescaling_for_each_split_equals_a_pipeline(monkeypatch):
+    monkeypatch.setattr("gdcurve.models.logistic.GAP_A_ROW", 1e-8)
     table = random_table(150, 4, (3,), gaps=0.1)
     expected = [metrics.log_loss(*s) for s in pipeline_probabilities(table, 30, MinMaxScaler)]
     source = source_of(table, "log-loss", "rescale")
