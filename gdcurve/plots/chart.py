@@ -1,6 +1,6 @@
 """What is shown of one dataset: which models, under which names, and at which sizes."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gdcurve.plots.lettering import shortened
-from gdcurve.plots.style import Look
+from gdcurve.plots.style import Style
+from gdcurve.plots.text import shortened
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.scoring.metrics import METRICS
 
@@ -17,17 +17,16 @@ from gdcurve.scoring.metrics import METRICS
 CURVE = ("m", "error", "se", "train_error", "error_low", "error_high", "gap_low", "gap_high")
 FORECAST = ("given", "estimate", "low", "high", "gain", "gain_low", "gain_high")
 SUMMARY = (
-    *("asymptote", "asymptote_low", "asymptote_high", "last", "last_low", "last_high"),
+    *("asymptote", "asymptote_low", "asymptote_high"),
     *("m_converged", "m_converged_low", "m_converged_high", "tolerance", "recommended"),
     *("rate", "rate_low", "rate_high", "rate_from", "rate_to"),
 )
-PAIR = (
-    *("m_cross_table", "m_cross", "m_cross_low", "m_cross_high"),
-    *("rows_ratio", "rows_ratio_low", "rows_ratio_high"),
-)
-# Nobody chooses a model by a hundredth of their table, or by a handful of rows. A forecast for
-# over a hundred times the table would leave the curves no room.
-SHOWN_SPAN, FEWEST_ROWS, FEWEST_SHOWN = 100, 10, 8
+PAIR = ("m_cross_table", "m_cross")
+# A user's plot runs from a hundredth of the table's rows to at most a hundred times them. Nobody
+# chooses a model by fewer rows, and a farther forecast would squeeze the measured curves.
+SHOWN_SPAN = 100
+# It also leaves out sizes under FEWEST_ROWS, but always keeps FEWEST_SHOWN sizes.
+FEWEST_ROWS, FEWEST_SHOWN = 10, 8
 SHORT_LABEL = 30  # characters
 
 Columns = Any  # a record array: each column is an attribute, of floats with NaN for "none"
@@ -35,45 +34,52 @@ Columns = Any  # a record array: each column is an attribute, of floats with NaN
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One model's numbers and look."""
+    """One model's rows of the result's tables, with its label and line style."""
 
     model: str
     label: str
-    look: Look
+    style: Style
     curve: Columns
-    forecast: Columns  # beyond the last size
+    forecast: Columns  # only at sizes beyond the curve, in order
     summary: Any  # one record
-    state: str
+    state: str  # as in summary.csv, such as "converged" or "rising"
 
     @property
     def colour(self) -> str:
-        return self.look["color"]
+        return self.style["color"]
 
     @property
-    def needed(self) -> tuple[float, float, float]:
+    def rows_needed(self) -> tuple[float, float, float]:
         """The rows to converge, and the ends of their interval."""
         return self.summary.m_converged, self.summary.m_converged_low, self.summary.m_converged_high
 
     @property
     def short_label(self) -> str:
-        """For use inside a longer text, whose other words must not be cut."""
+        """The label cut short, for use inside a sentence whose other words must stay whole."""
         return shortened(self.label, SHORT_LABEL)
 
 
 class Chart:
+    """One result, ready to draw. `series` holds the chosen `models`, under their `labels`."""
+
     def __init__(
         self,
         result: DatasetResult,
-        looks: Mapping[str, Look],
+        styles: Mapping[str, Style],
         models: Sequence[str] | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> None:
         self.result, self.metric = result, METRICS[result.metric]
-        self.every = {series.model: series for series in _series(result, looks, labels or {})}
-        self.series = [self.every[model] for model in models or self.every if model in self.every]
+        self.all_series = {
+            model: _series(result, model, (labels or {}).get(model, model), styles[model])
+            for model in result.summary["model"]
+        }
+        chosen = [model for model in models or self.all_series if model in self.all_series]
+        self.series = [self.all_series[model] for model in chosen]
 
     @property
     def is_users(self) -> bool:
+        """Whether this is a user's table, and not one of the paper's panels."""
         return self.result.panel is None
 
     @property
@@ -81,57 +87,57 @@ class Chart:
         return "training rows, m" if self.is_users else "training examples, m"
 
     @cached_property
-    def lead(self) -> Series:
+    def best(self) -> Series:
         """The recommended model, or else the one that ends lowest."""
         return min(self.series, key=lambda s: (s.summary.recommended != 1, s.curve.error[-1]))
 
     def is_hopeless(self, series: Series) -> bool:
-        """Such a model may leave the axes, so as not to flatten the others."""
-        return series.curve.error[-1] > max(
-            self.result.record.baseline, 2 * self.lead.curve.error[-1]
-        )
+        """Whether a model ends above both guessing and twice the best model's error.
+
+        Such a curve may leave the axes, so that it does not flatten the others.
+        """
+        limit = max(self.result.record.baseline, 2 * self.best.curve.error[-1])
+        return series.curve.error[-1] > limit
 
     @cached_property
     def pairs(self) -> list[tuple[Series, Series, Any]]:
         """Each pair of the models shown, with its row of crossover.csv."""
         table, shown = self.result.crossover, {series.model: series for series in self.series}
-        rows = zip(table["model_a"], table["model_b"], numbers(table, PAIR), strict=True)
+        rows = zip(table["model_a"], table["model_b"], float_columns(table, PAIR), strict=True)
         return [(shown[a], shown[b], row) for a, b, row in rows if a in shown and b in shown]
 
     @cached_property
-    def span(self) -> tuple[float, float]:
+    def size_range(self) -> tuple[float, float]:
         """The first and last size shown, forecasts included."""
         sizes = np.unique(np.hstack([series.curve.m for series in self.series]))
         last = max(np.hstack([sizes, *(series.forecast.given for series in self.series)]))
         if not self.is_users or len(sizes) <= FEWEST_SHOWN:
             return sizes[0], last
         needed = [series.summary.m_converged for series in self.series]
-        wanted = max(np.nanmin([sizes[-1] / SHOWN_SPAN, *np.divide(needed, 2)]), FEWEST_ROWS)
-        place = np.searchsorted(sizes, wanted, side="right") - 1
-        return sizes[np.clip(place, 0, len(sizes) - FEWEST_SHOWN)], last
+        # Start early enough to show where each model converges.
+        first = max(np.nanmin([sizes[-1] / SHOWN_SPAN, *np.divide(needed, 2)]), FEWEST_ROWS)
+        index = np.searchsorted(sizes, first, side="right") - 1
+        return sizes[np.clip(index, 0, len(sizes) - FEWEST_SHOWN)], last
 
 
-def numbers(table: pd.DataFrame, names: Sequence[str]) -> Columns:
-    """Through one array, since pandas is slow to hand out columns one by one."""
-    cells = dict(zip(table, table.to_numpy(object, na_value=np.nan).T, strict=True))
+def float_columns(table: pd.DataFrame, names: Sequence[str]) -> Columns:
+    """Return the named columns as a record array of floats. A missing column is all NaN."""
+    cells = dict(zip(table, table.to_numpy(object, copy=True, na_value=np.nan).T, strict=True))
     columns = [np.array(cells.get(name, [np.nan] * len(table)), float) for name in names]
     return np.rec.fromarrays(columns, dtype=[(name, float) for name in names])
 
 
-def _by_model(table: pd.DataFrame, names: Sequence[str]) -> Callable[[str], Columns]:
-    columns, models = numbers(table, names), np.array(table.get("model", ()), object)
-    return lambda model: columns[models == model]
+def _rows_of(model: str, table: pd.DataFrame, names: Sequence[str]) -> Columns:
+    return float_columns(table, names)[np.array(table.get("model", ()), object) == model]
 
 
-def _series(
-    result: DatasetResult, looks: Mapping[str, Look], labels: Mapping[str, str]
-) -> Iterator[Series]:
-    asked = result.forecast
-    forecasts = _by_model(asked[asked["question"] == "forecast"] if len(asked) else asked, FORECAST)
-    curves, summaries = _by_model(result.curve, CURVE), _by_model(result.summary, SUMMARY)
-    for model, state in zip(result.summary["model"], result.summary["state"], strict=True):
-        curve, ahead, label = curves(model), forecasts(model), labels.get(model, model)
-        shown = (ahead.given > curve.m[-1]) & (ahead.given <= SHOWN_SPAN * result.record.rows)
-        ahead = ahead[shown & np.isfinite(ahead.estimate)]
-        ahead = ahead[np.unique(ahead.given, return_index=True)[1]]
-        yield Series(model, label, looks[model], curve, ahead, summaries(model)[0], state)
+def _series(result: DatasetResult, model: str, label: str, style: Style) -> Series:
+    answers = result.forecast
+    forecasts = answers[answers["question"] == "forecast"] if len(answers) else answers
+    curve, forecast = _rows_of(model, result.curve, CURVE), _rows_of(model, forecasts, FORECAST)
+    shown = (forecast.given > curve.m[-1]) & (forecast.given <= SHOWN_SPAN * result.record.rows)
+    forecast = forecast[shown & np.isfinite(forecast.estimate)]
+    forecast = forecast[np.unique(forecast.given, return_index=True)[1]]
+    state = dict(zip(result.summary["model"], result.summary["state"], strict=True))[model]
+    summary = _rows_of(model, result.summary, SUMMARY)[0]
+    return Series(model, label, style, curve, forecast, summary, state)

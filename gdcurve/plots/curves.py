@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
+from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from gdcurve.analysis import wording
@@ -12,108 +13,117 @@ from gdcurve.arrays import Floats
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.published import published_curves
 from gdcurve.plots.chart import Chart, Series
-from gdcurve.plots.lettering import em
 from gdcurve.plots.style import (
     GREY,
-    LEVEL,
     RANGE,
-    Key,
-    Look,
-    across,
-    draw_level,
+    REFERENCE_LINE,
+    LegendEntries,
+    Style,
+    annotate,
     draw_range,
-    inches,
-    ink,
     label_as_numbers,
-    tidy,
-    write,
+    style_axes,
+    text_colour,
+    x_fraction,
 )
+from gdcurve.plots.text import em
 
-ASYMPTOTE: Look = {"linestyle": ":", "linewidth": 1.1}
-TRAINING: Look = {"linewidth": 0.9, "alpha": 0.55}
-FORECAST: Look = {"linestyle": (0, (1, 1.4)), "linewidth": 1.7}
-CONVERGED: Look = {"marker": "o", "markersize": 6, "markeredgewidth": 1.4, "linestyle": ""}
-CROSSING: Look = {"marker": "D", "markersize": 5, "linestyle": ""}
-PUBLISHED: Look = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
+ASYMPTOTE: Style = {"linestyle": ":", "linewidth": 1.1}
+TRAINING: Style = {"linewidth": 0.9, "alpha": 0.55}
+FORECAST: Style = {"linestyle": (0, (1, 1.4)), "linewidth": 1.7}
+CONVERGED: Style = {"marker": "o", "markersize": 6, "markeredgewidth": 1.4, "linestyle": ""}
+CROSSING: Style = {"marker": "D", "markersize": 5, "linestyle": ""}
+PUBLISHED: Style = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
 PUBLISHED_MARKERS = {"generative": ("o", "naive Bayes"), "discriminative": ("s", "logistic")}
-AT_EDGE: Look = {"xycoords": ("data", "axes fraction"), "ha": "right"}
-BAND: Look = {"alpha": 0.18, "linewidth": 7, "solid_capstyle": "butt"}
-# A level that is not essential stretches the axis by at most this many times what is.
-REACH = 1.0
+AT_EDGE: Style = {"xycoords": ("data", "axes fraction"), "ha": "right"}
+BAND: Style = {"alpha": 0.18, "linewidth": 7, "solid_capstyle": "butt"}
 MARGIN = 0.06  # of an axis's span, on each side
-LIMIT_STEP = 0.8  # ems between the asymptotes' bars, beside the axes
-MOST_LABELLED = 3  # more labels than this would cover each other
+ASYMPTOTE_SPACING = 0.8  # ems between the asymptotes' bars, beside the axes
+MOST_LABELLED = 3  # More labels than this at one edge would cover each other.
 
 
-def draw_means(ax: Axes, m: Floats, mean: Floats, look: Look, label: str) -> None:
-    marker: Look = {"marker": "o"} if len(m) == 1 else {}
-    ax.plot(m, mean, label=label, linewidth=1.7, markersize=4, zorder=3, **(look | marker))
+def draw_means(ax: Axes, m: Floats, mean: Floats, style: Style, label: str) -> None:
+    """Draw a mean curve, or a point if it has only one size."""
+    marker: Style = {"marker": "o"} if len(m) == 1 else {}
+    ax.plot(m, mean, label=label, linewidth=1.7, markersize=4, zorder=3, **(style | marker))
 
 
 def draw_band(ax: Axes, m: Floats, low: Floats, high: Floats, colour: str) -> None:
+    """Shade between `low` and `high`, or draw an error bar if there is only one size."""
     if len(m) == 1:
         ax.vlines(m, low, high, colour)
     else:
         ax.fill_between(m, low, high, color=colour, alpha=BAND["alpha"], linewidth=0)
 
 
-def draw_noise(ax: Axes, curve: Any, colour: str) -> None:
-    """Two standard errors of the mean over the splits, on each side of it."""
+def draw_standard_errors(ax: Axes, curve: Any, colour: str) -> None:
+    """Shade two standard errors of the mean over the splits, on each side of the curve."""
     draw_band(ax, curve.m, curve.error - 2 * curve.se, curve.error + 2 * curve.se, colour)
 
 
-def set_sizes(ax: Axes, first: float, last: float, label: str) -> None:
+def set_size_axis(ax: Axes, first: float, last: float, label: str) -> None:
+    """Make the x axis a logarithmic axis of training sizes from `first` to `last`."""
     ax.set_xscale("log")
     pad = (last / first) ** 0.025 if last > first else 2
     ax.set_xlim(first / pad, last * pad)
-    tidy(ax)
-    label_as_numbers(ax.xaxis, whole=True)
+    style_axes(ax)
+    label_as_numbers(ax.xaxis, integers=True)
     ax.set_xlabel(label)
 
 
-def set_levels(ax: Axes, essential: Floats, wanted: Floats) -> None:
-    """Show all of `essential`, and those of `wanted` that are within reach of it."""
+def set_y_limits(ax: Axes, essential: Floats, wanted: Floats) -> None:
+    """Set the y limits to show all `essential` values, and the `wanted` ones that are near.
+
+    Near means within the range of the essential values, or a quarter of the largest, if more.
+    """
     low, high = np.nanmin(essential), np.nanmax(essential)
-    reach = REACH * max(high - low, abs(high) / 4)
+    reach = max(high - low, abs(high) / 4)
     near = np.append(wanted[(wanted >= low - reach) & (wanted <= high + reach)], [low, high])
     margin = MARGIN * np.ptp(near) or 0.05
     ax.set_ylim(near.min() - margin, near.max() + margin)
-    if np.abs(near).max() >= 10_000:  # costs, which in full would run into the axis's name
+    if np.abs(near).max() >= 10_000:  # Large costs are labelled as 10k, to save width.
         ax.yaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> Key:
-    """Return the legend's entries for the marks beside the models' lines."""
+def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> LegendEntries:
+    """Draw each model's learning curve and the marks of its analysis.
+
+    `overlay` adds the paper's published points. Return the legend's entries for the marks.
+    """
     for series in chart.series:
-        draw_means(ax, series.curve.m, series.curve.error, series.look, series.label)
+        draw_means(ax, series.curve.m, series.curve.error, series.style, series.label)
         if not has_intervals(chart):
-            draw_noise(ax, series.curve, series.colour)
+            draw_standard_errors(ax, series.curve, series.colour)
     ax.set_ylabel(chart.metric.label())
-    key = _draw_published(ax, chart) if overlay and chart.metric.published else {}
+    entries = _draw_published(ax, chart) if overlay and chart.metric.published else {}
     if chart.result.on_paper_sizes:
         _set_papers_axes(ax, chart)
-        return key
-    set_sizes(ax, *chart.span, chart.size_label)
-    set_levels(ax, *_levels(chart))
+        return entries
+    set_size_axis(ax, *chart.size_range, chart.size_label)
+    set_y_limits(ax, *_values_to_show(chart))
     for draw in _draw_training, _draw_forecasts, _draw_asymptotes, _draw_converged, _draw_crossings:
-        key |= draw(ax, chart)
+        entries |= draw(ax, chart)
+    _write_values_outside(ax, chart)
     if chart.is_users:
         _draw_guessing(ax, chart)
-    return key
+    return entries
 
 
 def has_intervals(chart: Chart) -> bool:
-    """A user asks about new rows. The paper's panels ask about the table itself."""
-    return chart.is_users and bool(np.isfinite(chart.lead.curve.error_low).any())
+    """Whether the band is a 95% interval for new rows, as on a user's table.
+
+    Otherwise it shows only the noise of the splits, since a panel describes its own table.
+    """
+    return chart.is_users and bool(np.isfinite(chart.best.curve.error_low).any())
 
 
 def _set_papers_axes(ax: Axes, chart: Chart) -> None:
-    """As published, widened if a curve would leave them."""
+    """Use the paper's linear axes, widened if a curve would leave them."""
     levels = np.hstack([line.get_ydata() for line in ax.lines])
     panel, margin = PANELS[str(chart.result.panel)], MARGIN / 2 * np.ptp(levels) or 0.05
     ax.set(xlim=panel.xlim, xlabel=chart.size_label)
-    tidy(ax)
-    label_as_numbers(ax.xaxis, whole=True)
+    style_axes(ax)
+    label_as_numbers(ax.xaxis, integers=True)
     bottom, top = panel.ylim if chart.metric.published else (np.inf, -np.inf)
     ax.set_ylim(
         bottom if levels.min() >= bottom else levels.min() - margin,
@@ -121,141 +131,155 @@ def _set_papers_axes(ax: Axes, chart: Chart) -> None:
     )
 
 
-def _draw_published(ax: Axes, chart: Chart) -> Key:
-    key, published = {}, published_curves()
+def _draw_published(ax: Axes, chart: Chart) -> LegendEntries:
+    entries, published = {}, published_curves()
     for kind, rows in published[published["dataset"] == chart.result.panel].groupby("kind"):
         marker, name = PUBLISHED_MARKERS[kind]
-        key[f"published {name}"] = look = {"color": ink(), "marker": marker, **PUBLISHED}
-        ax.plot(rows["m"].to_numpy(), rows["error"].to_numpy(), markeredgewidth=0.7, **look)
-    return dict(reversed(key.items()))
+        style = {"color": text_colour(), "marker": marker, **PUBLISHED}
+        entries[f"published {name}"] = style
+        ax.plot(rows["m"].to_numpy(), rows["error"].to_numpy(), markeredgewidth=0.7, **style)
+    return dict(reversed(entries.items()))
 
 
-def _levels(chart: Chart) -> tuple[Floats, Floats]:
-    """What the vertical axis must show, and what it should."""
+def _values_to_show(chart: Chart) -> tuple[Floats, Floats]:
+    """Return the values that the y axis must show, and those that it shows if they are near."""
     essential = []
     wanted: list[ArrayLike] = [chart.result.record.baseline if chart.is_users else np.nan]
     for series in chart.series:
-        curve, summary = series.curve[series.curve.m >= chart.span[0]], series.summary
+        curve, summary = series.curve[series.curve.m >= chart.size_range[0]], series.summary
         errors = np.append(curve.error, series.forecast.estimate)
-        if series is chart.lead or not chart.is_users:
+        if series is chart.best or not chart.is_users:
             essential += [errors]
         elif not chart.is_hopeless(series):
             essential += [errors[len(curve) - 1 :]]
-        if series is chart.lead and has_intervals(chart):
+        if series is chart.best and has_intervals(chart):
             essential += [curve.error_low[-1:], curve.error_high[-1:], series.forecast.low]
         wanted += [errors, curve.train_error[-1:]]
         wanted += [[summary.asymptote, summary.asymptote_low, summary.asymptote_high]]
     return np.hstack(essential), np.hstack(wanted)
 
 
-def _draw_training(ax: Axes, chart: Chart) -> Key:
-    known = [series for series in chart.series if np.isfinite(series.curve.train_error).any()]
-    for series in known:
+def _draw_training(ax: Axes, chart: Chart) -> LegendEntries:
+    with_training = [s for s in chart.series if np.isfinite(s.curve.train_error).any()]
+    for series in with_training:
         marker = "_" if len(series.curve) == 1 else ""
-        look = {"color": series.colour, "marker": marker, **TRAINING}
-        ax.plot(series.curve.m, series.curve.train_error, label="_training", **look)
+        style = {"color": series.colour, "marker": marker, **TRAINING}
+        ax.plot(series.curve.m, series.curve.train_error, label="_training", **style)
+    return {"on the training rows": {"color": GREY, **TRAINING}} if with_training else {}
+
+
+def _write_values_outside(ax: Axes, chart: Chart) -> None:
+    """Give the last value of a curve that ends outside the axes, at the edge that it left by."""
     bottom, top = ax.get_ylim()
-    # What ends outside the axes is given in figures, at the edge that it left by.
-    below = [(s, "training", s.curve.train_error[-1]) for s in known]
-    above = [(s, s.short_label, s.curve.error[-1]) for s in chart.series]
-    for edge, ends in enumerate([below, above]):
-        outside = [end for end in ends if (end[2] > top if edge else end[2] < bottom)]
-        for line, (series, name, level) in enumerate(outside[:MOST_LABELLED]):
-            shift = 0, -2.4 - 1.25 * line if edge else 0.4 + 1.25 * line
-            text = f"{name} {wording.value(level)} {'↓↑'[edge]}"
-            write(ax, text, (series.curve.m[-1], edge), shift, color=series.colour, **AT_EDGE)
-    return {"on the training rows": {"color": GREY, **TRAINING}} if known else {}
+    below = [series for series in chart.series if series.curve.train_error[-1] < bottom]
+    for line, series in enumerate(below[:MOST_LABELLED]):
+        text, end = f"training {wording.value(series.curve.train_error[-1])} ↓", series.curve.m[-1]
+        annotate(ax, text, (end, 0), (0, 0.4 + 1.25 * line), color=series.colour, **AT_EDGE)
+    above = [series for series in chart.series if series.curve.error[-1] > top]
+    for line, series in enumerate(above[:MOST_LABELLED]):
+        text = f"{series.short_label} {wording.value(series.curve.error[-1])} ↑"
+        end = series.curve.m[-1]
+        annotate(ax, text, (end, 1), (0, -2.4 - 1.25 * line), color=series.colour, **AT_EDGE)
 
 
-def _draw_forecasts(ax: Axes, chart: Chart) -> Key:
-    """Continue each curve. The lead's band runs through the measured sizes and the forecast."""
-    key, lead = {}, chart.lead
+def _draw_forecasts(ax: Axes, chart: Chart) -> LegendEntries:
+    """Continue each curve, and draw the best model's band through both curve and forecast."""
+    entries, best = {}, chart.best
     for series in chart.series:
         if len(series.forecast):
-            line = _whole_line(series)[:, len(series.curve) - 1 :]
+            line = _measured_and_forecast(series)[:, len(series.curve) - 1 :]
             ax.plot(*line, color=series.colour, zorder=3, label="_forecast", **FORECAST)
-            key["forecast"] = {"color": GREY, **FORECAST}
-    curve, ahead = lead.curve, lead.forecast
-    if key:
+            entries["forecast"] = {"color": GREY, **FORECAST}
+    curve, forecast = best.curve, best.forecast
+    if entries:
         ax.axvspan(curve.m[-1], ax.get_xlim()[1], color=GREY, alpha=0.06, linewidth=0, zorder=0)
-    for m in ahead.given:
+    for m in forecast.given:
         ax.axvline(m, color=GREY, linewidth=0.5, alpha=0.5)
         if (times := m / chart.result.record.rows) in (2, 10):
-            write(ax, f"{times:g}×", (m, 1), (-0.2, -1.1), **AT_EDGE)
+            annotate(ax, f"{times:g}×", (m, 1), (-0.2, -1.1), **AT_EDGE)
     if has_intervals(chart):
-        low, high = np.append(curve.error_low, ahead.low), np.append(curve.error_high, ahead.high)
-        draw_band(ax, _whole_line(lead)[0], low, high, lead.colour)
-        key[f"95% interval of {lead.short_label}"] = {"color": lead.colour, **BAND}
-    return key
+        low = np.append(curve.error_low, forecast.low)
+        high = np.append(curve.error_high, forecast.high)
+        draw_band(ax, _measured_and_forecast(best)[0], low, high, best.colour)
+        entries[f"95% interval of {best.short_label}"] = {"color": best.colour, **BAND}
+    return entries
 
 
-def _draw_asymptotes(ax: Axes, chart: Chart) -> Key:
-    """Beside the axes, a bar for each range. Only a determined asymptote has a point and a line."""
-    ranged = [s for s in chart.series if np.isfinite(s.summary.asymptote_low)]
-    (bottom, top), step = ax.get_ylim(), LIMIT_STEP * em() / inches(ax)[0]
-    for place, series in enumerate(ranged, start=1):
-        summary, x = series.summary, 1 + place * step
-        look: Look = {"color": series.colour, "transform": ax.get_yaxis_transform()}
-        draw_range(ax, summary.asymptote_low, summary.asymptote_high, x, upright=True, **look)
+def _draw_asymptotes(ax: Axes, chart: Chart) -> LegendEntries:
+    """Draw each asymptote's range as a bar beside the axes, with a point if it is determined."""
+    with_range = [s for s in chart.series if np.isfinite(s.summary.asymptote_low)]
+    (bottom, top), step = ax.get_ylim(), ASYMPTOTE_SPACING * em()
+    inches = ax.figure.dpi_scale_trans
+    for place, series in enumerate(with_range, start=1):
+        summary = series.summary
+        beside = ax.get_yaxis_transform() + ScaledTranslation(place * step, 0, inches)
+        style: Style = {"color": series.colour, "transform": beside}
+        draw_range(ax, summary.asymptote_low, summary.asymptote_high, 1, vertical=True, **style)
         if bottom <= summary.asymptote <= top:
-            ax.plot(x, summary.asymptote, "o", ms=4.5, label="_asymptote", clip_on=False, **look)
+            ax.plot(1, summary.asymptote, "o", ms=4.5, label="_asymptote", clip_on=False, **style)
             if not chart.is_users:
-                draw_level(ax, summary.asymptote, color=series.colour, **ASYMPTOTE)
-    if not ranged:
+                ax.axhline(summary.asymptote, color=series.colour, **ASYMPTOTE)
+    if not with_range:
         return {}
-    middle = 1 + (len(ranged) + 1) / 2 * step
-    write(ax, "∞", (middle, 1), (0, 0.3), scale=1.2, xycoords="axes fraction", ha="center")
+    middle = ax.transAxes + ScaledTranslation((len(with_range) + 1) / 2 * step, 0, inches)
+    annotate(ax, "∞", (1, 1), (0, 0.3), scale=1.2, xycoords=middle, ha="center", in_layout=True)
     return {"asymptote and its range": {"color": GREY, "marker": "o", **RANGE}}
 
 
-def converged_look(colour: str, ax: Axes) -> Look:
+def converged_style(colour: str, ax: Axes) -> Style:
+    """Return the style of the hollow circle that marks where a model has converged."""
     return {"color": colour, "markerfacecolor": ax.get_facecolor(), **CONVERGED}
 
 
-def _draw_converged(ax: Axes, chart: Chart) -> Key:
-    key = {}
+def _draw_converged(ax: Axes, chart: Chart) -> LegendEntries:
+    entries = {}
     for series in chart.series:
         m = series.summary.m_converged
-        if m >= chart.span[0] and np.isfinite(level := _on_line(series, m)):
-            ax.plot(m, level, zorder=4, label="_converged", **converged_look(series.colour, ax))
-            key["converged"] = converged_look(GREY, ax)
-    return key
+        if m >= chart.size_range[0] and np.isfinite(level := _error_at(series, m)):
+            ax.plot(m, level, zorder=4, label="_converged", **converged_style(series.colour, ax))
+            entries["converged"] = converged_style(GREY, ax)
+    return entries
 
 
-def _draw_crossings(ax: Axes, chart: Chart) -> Key:
-    """Where the lead's curve last crosses another, and where it would on a fresh sample too."""
-    key, (bottom, top) = {}, ax.get_ylim()
+def _draw_crossings(ax: Axes, chart: Chart) -> LegendEntries:
+    """Mark where the best model's curve last crosses another, here and on a fresh sample."""
+    entries, (bottom, top) = {}, ax.get_ylim()
     for a, b, row in chart.pairs:
+        # Where the two sizes are equal, the second mark replaces the first.
         marks = {row.m_cross_table: ("on this table", "none")}
         marks[row.m_cross] = "on fresh samples too", "full"
         for m, (where, fill) in marks.items():
-            if m >= chart.span[0] and chart.lead in (a, b) and bottom < (y := _on_line(a, m)) < top:
-                key[f"crossing, {where}"] = look = {"color": ink(), "fillstyle": fill, **CROSSING}
-                ax.plot(m, y, zorder=4, label="_crossing", **look)
+            y = _error_at(a, m)
+            if chart.best in (a, b) and m >= chart.size_range[0] and bottom < y < top:
+                style = {"color": text_colour(), "fillstyle": fill, **CROSSING}
+                entries[f"crossing, {where}"] = style
+                ax.plot(m, y, zorder=4, label="_crossing", **style)
                 if len(chart.pairs) == 1 and m == np.nanmax(list(marks)):
-                    place: Look = {"ha": "right" if across(ax, m) > 0.8 else "left", "color": ink()}
-                    write(ax, f"m ≈ {wording.rows(m)}", (m, y), (0, 0.9), **place)
-    return dict(sorted(key.items()))
+                    side = "right" if x_fraction(ax, m) > 0.8 else "left"
+                    text = f"m ≈ {wording.rows(m)}"
+                    annotate(ax, text, (m, y), (0, 0.9), ha=side, color=text_colour())
+    return dict(sorted(entries.items()))
 
 
-def _whole_line(series: Series) -> Floats:
-    """Sizes and errors: those measured, then those forecast."""
-    curve, ahead = series.curve, series.forecast
-    return np.hstack([[curve.m, curve.error], [ahead.given, ahead.estimate]])
+def _measured_and_forecast(series: Series) -> Floats:
+    """Return two rows, the sizes and the errors: first those measured, then those forecast."""
+    curve, forecast = series.curve, series.forecast
+    return np.hstack([[curve.m, curve.error], [forecast.given, forecast.estimate]])
 
 
-def _on_line(series: Series, m: float) -> float:
-    """The height of a model's line, which is straight in log m between its points."""
-    sizes, errors = _whole_line(series)
+def _error_at(series: Series, m: float) -> float:
+    """Interpolate a model's error in log m, as its line is drawn. It is NaN beyond the line."""
+    sizes, errors = _measured_and_forecast(series)
     return np.interp(np.log(m), np.log(sizes), errors, left=np.nan, right=np.nan)
 
 
 def _draw_guessing(ax: Axes, chart: Chart) -> None:
+    """Draw and label the error of guessing, or give its value if it lies above the axes."""
     level, (bottom, top) = chart.result.record.baseline, ax.get_ylim()
-    text, last = f"guessing: {wording.value(level)}", chart.lead.curve.m[-1]
-    draw_level(ax, level, label="_guessing", **LEVEL)
+    text, last = f"guessing: {wording.value(level)}", chart.best.curve.m[-1]
+    ax.axhline(level, label="_guessing", **REFERENCE_LINE)
     if level > top:
-        write(ax, f"{text} ↑", (last, 1), (-0.2, -1.1), **AT_EDGE)
+        annotate(ax, f"{text} ↑", (last, 1), (-0.2, -1.1), **AT_EDGE)
     elif level >= bottom:
         under = level > top - 0.1 * (top - bottom)
-        write(ax, text, (last, level), (-0.2, -1.15 if under else 0.4), ha="right")
+        annotate(ax, text, (last, level), (-0.2, -1.15 if under else 0.4), ha="right")

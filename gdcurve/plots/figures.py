@@ -12,9 +12,16 @@ from gdcurve.analysis.wording import listed, with_interval
 from gdcurve.errors import UsageError
 from gdcurve.plots import convergence, curves, difference
 from gdcurve.plots.chart import Chart
-from gdcurve.plots.lettering import em
-from gdcurve.plots.page import BELOW, LINE, Page, add_legend
-from gdcurve.plots.style import Key, draw_message, inches, line_styles, set_title, write
+from gdcurve.plots.layout import LEGEND_LINE, add_legend, add_legend_below, add_panels, new_figure
+from gdcurve.plots.style import (
+    LegendEntries,
+    annotate,
+    draw_message,
+    line_styles,
+    set_title,
+    size_in_inches,
+)
+from gdcurve.plots.text import em, literal
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.results.record import Group
 
@@ -22,51 +29,58 @@ VIEWS = ("curves", "convergence", "difference")
 NOISE = "Means over the splits, ± 2 standard errors."
 CAPTIONS = {
     "intervals": "Lines are means over the splits. Bands, bars and brackets are 95% intervals.",
-    "convergence": "The error less its asymptote. A power law is a straight line here.",
+    "convergence": "The error minus its asymptote. A power law is a straight line here.",
     "difference": "A 95% band that is clear of zero shows a difference.",
 }
 PANEL_SHARE = 0.88, 0.75  # of matplotlib's figure size, for a lone panel
-MOST_LEGEND = 0.3  # of the height of a user's axes
-LEGEND_PLACES = {"curves": "lower left", "convergence": "center left"}  # clear of the notes
-SHARED_BELOW = 1.9  # ems under a panel whose axis is named further down
-BAR_HEIGHT = 2.3  # ems for each model's rows needed
+MOST_LEGEND = 0.3  # the share of the height of a user's axes that the legend may cover
+LEGEND_PLACES = {"curves": "lower left", "convergence": "center left"}  # away from the corner notes
+BAR_HEIGHT = 2.3  # ems for each model in the panel of rows to converge
 
 
 def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
-    """The curves, and under them on the same sizes: why one model wins, and when each converges."""
+    """Return the figure of one dataset, which is saved as curve.png.
+
+    Under the learning curves come the rows to converge, and then either the differences from the
+    recommended model or the excess over the asymptote. `overlay` adds the published points.
+    """
     chart = Chart(result, line_styles(result.kinds))
-    page = Page(6.8, right=_beside([chart]))
     paper = result.on_paper_sizes
-    base = difference.reference(chart) if chart.is_users else None
-    excess = not (paper or base) and any(
+    reference = difference.reference_model(chart) if chart.is_users else None
+    shows_excess = not (paper or reference) and any(
         np.isfinite(convergence.excess_of(series)).sum() > 1 for series in chart.series
     )
-    needed = not paper and convergence.has_rows_needed(chart)
+    shows_rows_needed = not paper and convergence.has_rows_needed(chart)
 
-    (ax,) = page.row(3.6, below=SHARED_BELOW if base or excess or needed else BELOW)
-    marks = curves.draw_curves(ax, chart, overlay=overlay)
-    set_title(ax, result.title, 1.2, left=True)
-    if needed:
-        height = BAR_HEIGHT * em() * (len(chart.series) + 0.35)
-        (ax,) = page.row(height, below=SHARED_BELOW if base or excess else BELOW)
-        convergence.draw_rows_needed(ax, chart)
-        set_title(ax, convergence.heading(chart), left=True)
-    if base:
-        (ax,) = page.row(1.5)
-        difference.draw_difference(ax, chart)
-        set_title(ax, f"difference from {base.short_label} (a band above zero is worse)", left=True)
-    elif excess:
-        (ax,) = page.row(2.0)
-        marks |= convergence.draw_excess(ax, chart)
-        set_title(ax, "excess over the asymptote", left=True)
-    for upper in page.figure.axes[:-1]:
+    heights = [3.6]
+    if shows_rows_needed:
+        heights.append(BAR_HEIGHT * em() * (len(chart.series) + 0.35))
+    if reference or shows_excess:
+        heights.append(1.5 if reference else 2.0)
+    figure = new_figure()
+    axes = add_panels(figure, 7.2, heights)
+
+    marks = curves.draw_curves(axes[0], chart, overlay=overlay)
+    set_title(axes[0], result.title, 1.2, left=True)
+    if shows_rows_needed:
+        convergence.draw_rows_needed(axes[1], chart)
+        set_title(axes[1], convergence.heading(chart), left=True)
+    if reference:
+        difference.draw_difference(axes[-1], chart)
+        title = f"difference from {reference.short_label} (a band above zero is worse)"
+        set_title(axes[-1], title, left=True)
+    elif shows_excess:
+        marks |= convergence.draw_excess(axes[-1], chart)
+        set_title(axes[-1], "excess over the asymptote", left=True)
+    for upper in axes[:-1]:
         upper.set_xlabel("")
-    advised = chart.is_users and len(chart.series) > 1
-    models = {
-        s.label + " (recommended)" * bool(advised and s.summary.recommended == 1): s.look
-        for s in chart.series
-    }
-    return page.finish([models, marks], _gains(chart), _caption([chart], "curves"))
+    models = {}
+    for series in chart.series:
+        recommended = chart.is_users and len(chart.series) > 1 and series.summary.recommended == 1
+        models[f"{series.label} (recommended)" if recommended else series.label] = series.style
+    caption = f"{_gains_sentence(chart)} {_caption([chart], 'curves')}"
+    add_legend_below(figure, [models, marks], caption.strip())
+    return figure
 
 
 def grid_figure(
@@ -79,19 +93,25 @@ def grid_figure(
     labels: Mapping[str, str] | None = None,
     figure: Figure | None = None,
 ) -> Figure:
-    """A panel for each dataset of `group`, three to a row."""
-    looks = line_styles({model: kind for r in results for model, kind in r.kinds.items()})
-    charts = {result.name: Chart(result, looks, models, labels) for result in results}
+    """Return a figure with one of `VIEWS` for each dataset of `group`, up to three to a row.
+
+    A dataset that is not among `results` keeps an empty panel. `models` chooses the models and
+    `labels` renames them. The panels are added to `figure` if it is given.
+    """
+    styles = line_styles({model: kind for r in results for model, kind in r.kinds.items()})
+    charts = {result.name: Chart(result, styles, models, labels) for result in results}
     shown = [chart for chart in charts.values() if chart.series]
     count = len(group.datasets)
     columns = 2 if count == 4 else min(3, count)
-    right = _beside(shown) if view == "curves" else 0
-    width, height = (3.1, 2.05) if count > 4 else (max(6.8 / columns, 3.6), 3.0)
+    width, height = (3.5, 2.1) if count > 4 else (max(6.8 / columns, 3.6), 3.0)
     if count == 1:
         width, height = np.multiply(mpl.rcParams["figure.figsize"], PANEL_SHARE)
-    page = Page(width, columns, title=group.title, right=right, figure=figure)
-    marks: Key = {}
-    for ax, name in zip(page.grid(height, count), group.datasets, strict=True):
+    figure = figure or new_figure()
+    axes = add_panels(figure, width, [height] * count, columns)
+    if group.title:
+        figure.suptitle("").set(**literal(group.title, 1.3, max_width=figure.get_figwidth() - em()))
+    marks: LegendEntries = {}
+    for ax, name in zip(axes, group.datasets, strict=True):
         if (chart := charts.get(name)) in shown:
             marks |= _draw_view(ax, chart, view, overlay)
         else:
@@ -99,8 +119,9 @@ def grid_figure(
             draw_message(ax, cause)
             set_title(ax, name)
         if chart and name in group.not_recomputed:
-            write(ax, "stored result, not recomputed", (0.02, 0.03), xycoords="axes fraction")
-    return page.finish([_models(shown), marks], _caption(shown, view))
+            annotate(ax, "stored result, not recomputed", (0.02, 0.03), xycoords="axes fraction")
+    add_legend_below(figure, [_model_entries(shown), marks], _caption(shown, view))
+    return figure
 
 
 def plot(
@@ -113,7 +134,10 @@ def plot(
     view: str = "curves",
     overlay: bool = False,
 ) -> Axes:
-    """One view on `ax` or a new pyplot figure. Several datasets get a panel each."""
+    """Check the arguments of `Result.plot`, and draw one view on `ax` or a new pyplot figure.
+
+    Return the axes. Several datasets get a panel each, and the first is returned.
+    """
     models = [models] if isinstance(models, str) else models
     known = list(dict.fromkeys(model for result in results for model in result.kinds))
     if view not in VIEWS:
@@ -131,15 +155,16 @@ def plot(
         return grid_figure(results, group, view=view, overlay=overlay, **chosen).axes[0]
     chart = Chart(results[0], line_styles(results[0].kinds), models, labels)
     marks = _draw_view(ax, chart, view, overlay)
-    # Here the legend lies over the curves, so it explains only as many marks as there is room for.
-    lines = max(len(chart.series), int(MOST_LEGEND * inches(ax)[1] / (LINE * em())))
-    key = dict(list((_models([chart]) | marks).items())[:lines])
-    place = LEGEND_PLACES[view] if _has_notes(chart, view) else "best"
-    add_legend(ax, key, loc=place, frameon=True, edgecolor="none")
+    # Here the legend lies over the curves, so it explains only as many marks as fit.
+    lines = max(len(chart.series), int(MOST_LEGEND * size_in_inches(ax)[1] / (LEGEND_LINE * em())))
+    entries = [*_model_entries([chart]).items(), *marks.items()][:lines]
+    place = LEGEND_PLACES[view] if _has_corner_notes(chart, view) else "best"
+    add_legend(ax, entries, loc=place, frameon=True, edgecolor="none")
     return ax
 
 
-def _draw_view(ax: Axes, chart: Chart, view: str, overlay: bool) -> Key:
+def _draw_view(ax: Axes, chart: Chart, view: str, overlay: bool) -> LegendEntries:
+    """Draw one of `VIEWS` with its title, and return the legend's entries for its marks."""
     set_title(ax, chart.result.title)
     if view == "difference":
         difference.draw_difference(ax, chart)
@@ -148,35 +173,35 @@ def _draw_view(ax: Axes, chart: Chart, view: str, overlay: bool) -> Key:
         marks = convergence.draw_excess(ax, chart)
     else:
         marks = curves.draw_curves(ax, chart, overlay=overlay)
-    if _has_notes(chart, view) and convergence.has_rows_needed(chart):
+    if _has_corner_notes(chart, view) and convergence.has_rows_needed(chart):
         convergence.write_rows_needed(ax, chart)
     return marks
 
 
-def _has_notes(chart: Chart, view: str) -> bool:
-    """On a user's curves, guessing and the forecast have the corner. The paper's stay plain."""
+def _has_corner_notes(chart: Chart, view: str) -> bool:
+    """Whether the rows to converge are written in the top right corner.
+
+    A user's curves need that corner for guessing and the forecast, and the paper's stay plain.
+    """
     plain = chart.is_users or chart.result.on_paper_sizes
     return view == "convergence" or (view == "curves" and not plain)
 
 
-def _models(charts: Sequence[Chart]) -> Key:
-    return {series.label: series.look for chart in charts for series in chart.series}
+def _model_entries(charts: Sequence[Chart]) -> LegendEntries:
+    return {series.label: series.style for chart in charts for series in chart.series}
 
 
-def _gains(chart: Chart) -> str:
-    """These are known far better than the band of the level would suggest."""
+def _gains_sentence(chart: Chart) -> str:
+    """Say what the best model would gain from more rows, or nothing if there is no forecast.
+
+    A gain is known far better than the band around the curve suggests, so it is given in words.
+    """
     gains = [
         f"{with_interval(row.gain, row.gain_low, row.gain_high)} at {row.given:,.0f} rows"
-        for row in chart.lead.forecast
+        for row in chart.best.forecast
         if np.isfinite(row.gain)
     ]
-    return f"{chart.lead.short_label} would gain {listed(gains)}." if gains else ""
-
-
-def _beside(charts: Sequence[Chart]) -> float:
-    """The ems that the asymptotes' bars take."""
-    counts = [len(chart.series) for chart in charts if not chart.result.on_paper_sizes]
-    return curves.LIMIT_STEP * max(counts, default=0)
+    return f"{chart.best.short_label} would gain {listed(gains)}." if gains else ""
 
 
 def _caption(charts: Sequence[Chart], view: str) -> str:

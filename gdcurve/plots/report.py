@@ -31,24 +31,29 @@ METHOD = (
 
 
 def report(result: DatasetResult, png: bytes) -> bytes:
-    """Every text of the result passes through `_tag` or `escape`, so none becomes markup."""
+    """Return the bytes of report.html for `result`, with the figure `png` embedded in it.
+
+    Every text of the result passes through `_tag` or `escape`, so none becomes markup.
+    """
     findings, noun = result.findings, METRICS[result.metric].noun
     warnings = [finding.text for finding in findings if finding.warning]
     texts = {
         topic: [f.text for f in findings if f.topic == topic and not f.warning]
         for topic in ("answer", *SECTIONS)
     }
-    texts["split"].append(_splits(result))
+    texts["split"].append(_splits_sentence(result))
     alt = f"The {noun} of each model against the number of training rows"
     parts = [
         *(_tag("p", f"Warning: {text}", ' class="warning"') for text in warnings),
-        _listed("div", "p", texts["answer"], ' class="answer"'),
+        _tag_with_items("div", "p", texts["answer"], ' class="answer"'),
         f'<img alt="{escape(alt)}" src="data:image/png;base64,{b64encode(png).decode()}">',
         _tag("h2", "The models"),
         _table(result),
     ]
     for topic, title in SECTIONS.items():
-        parts += [_tag("h2", title), _listed("ul", "li", texts[topic])] if texts[topic] else []
+        parts += (
+            [_tag("h2", title), _tag_with_items("ul", "li", texts[topic])] if texts[topic] else []
+        )
     if result.record.command:
         parts += [_tag("h2", "To repeat this run"), _tag("pre", result.record.command)]
     parts += [_tag("h2", "Method"), *(_tag("p", text) for text in METHOD)]
@@ -60,7 +65,7 @@ def report(result: DatasetResult, png: bytes) -> bytes:
     return html.encode(errors="backslashreplace")
 
 
-def _splits(result: DatasetResult) -> str:
+def _splits_sentence(result: DatasetResult) -> str:
     sizes, repeats = (
         " to ".join(f"{end:,}" for end in sorted({column.min(), column.max()}))
         for column in (result.curve["m"], result.curve["repeats"])
@@ -78,7 +83,7 @@ def _table(result: DatasetResult) -> str:
         if gain and row["given"] > result.record.rows:
             gains.setdefault(f"gain at {row['given']:,.0f} rows", {})[row["model"]] = gain
     names += gains
-    lines = [f"<table><thead>{_listed('tr', 'th', [first, *names])}</thead><tbody>"]
+    lines = [f"<table><thead>{_tag_with_items('tr', 'th', [first, *names])}</thead><tbody>"]
     for model, *texts in body:
         texts += [column.get(model, "") for column in gains.values()]
         lines.append(f"<tr>{_tag('th', model, ' scope=row')}{''.join(map(_cell, names, texts))}")
@@ -86,6 +91,7 @@ def _table(result: DatasetResult) -> str:
 
 
 def _cell(column: str, text: str) -> str:
+    """Return a table cell with its interval in small type. Narrow screens show `column` in it."""
     estimate, bracket, interval = escape(text).partition("(")
     interval = f"<small>({interval}</small>" if bracket else ""
     return f'<td data-label="{escape(column)}">{estimate}{interval}</td>'
@@ -95,5 +101,6 @@ def _tag(name: str, text: str, attributes: str = "") -> str:
     return f"<{name}{attributes}>{escape(text, quote=False)}</{name}>"
 
 
-def _listed(name: str, item: str, texts: Iterable[str], attributes: str = "") -> str:
+def _tag_with_items(name: str, item: str, texts: Iterable[str], attributes: str = "") -> str:
+    """Return a `name` element that holds an `item` element for each text, as a list does."""
     return f"<{name}{attributes}>{''.join(_tag(item, text) for text in texts)}</{name}>"

@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""The colours, line styles, ticks and annotations that all figures share."""
 
 import math
 from collections.abc import Mapping
@@ -12,113 +12,128 @@ from matplotlib.axis import Axis
 from matplotlib.text import Annotation
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from gdcurve.plots.lettering import SMALL, em, lettered
+from gdcurve.plots.text import SMALL, em, literal
 
-Look = dict[str, Any]  # the properties of a line
-Key = dict[str, Look]  # a legend
+Style = dict[str, Any]  # keyword arguments for a matplotlib line or text
+LegendEntries = dict[str, Style]  # each label with the style of its line
 
 # Okabe and Ito's colours, with indigo in place of their yellow, which is faint on white.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#332288", "#8C510A")
 GREY = "#6B6B6B"
-GRID: Look = {"color": GREY, "alpha": 0.16, "linewidth": 0.6}
-LEVEL: Look = {"color": GREY, "linestyle": (0, (8, 3)), "linewidth": 0.8}  # to hold curves against
-RANGE: Look = {"linewidth": 3.5, "alpha": 0.45, "solid_capstyle": "butt", "clip_on": False}
+GRID: Style = {"color": GREY, "alpha": 0.16, "linewidth": 0.6}
+REFERENCE_LINE: Style = {"color": GREY, "linestyle": (0, (8, 3)), "linewidth": 0.8}
+RANGE: Style = {"linewidth": 3.5, "alpha": 0.45, "solid_capstyle": "butt"}
 DASHES = {"generative": "-", "discriminative": "--", "hybrid": "-."}
 USUAL_COLOURS = {"naive-bayes": 0, "logistic": 1, "hybrid": 2, "logistic-l2": 1}
 
 
-def line_styles(kinds: Mapping[str, str]) -> dict[str, Look]:
-    """Each model's colour and dashes; also a marker once the colours run out."""
+def line_styles(kinds: Mapping[str, str]) -> dict[str, Style]:
+    """Map each model to its colour and dashes, and to a marker once the colours run out.
+
+    `kinds` maps each model to "generative", "discriminative" or "hybrid", which sets its dashes.
+    """
     usual: dict[str, str] = {}
-    for model in sorted(kinds, key=len):  # options do not change a model's colour, if it is free
-        place = USUAL_COLOURS.get(model.partition(":")[0])
-        if place is not None and COLOURS[place] not in usual.values():
-            usual[model] = COLOURS[place]
+    # A model with options keeps its usual colour, unless one with a shorter name has taken it.
+    for model in sorted(kinds, key=len):
+        index = USUAL_COLOURS.get(model.partition(":")[0])
+        if index is not None and COLOURS[index] not in usual.values():
+            usual[model] = COLOURS[index]
     spare = [colour for colour in COLOURS if colour not in usual.values()]
-    looks = cycle([(c, "") for c in spare] + [(c, marker) for marker in "s^v" for c in COLOURS])
+    unused = cycle([(c, "") for c in spare] + [(c, marker) for marker in "s^v" for c in COLOURS])
     styles = {}
     for model, kind in kinds.items():
-        colour, marker = (usual[model], "") if model in usual else next(looks)
+        colour, marker = (usual[model], "") if model in usual else next(unused)
         styles[model] = {"color": colour, "linestyle": DASHES[kind], "marker": marker}
     return styles
 
 
-def ink() -> Any:
+def text_colour() -> Any:
     return mpl.rcParams["text.color"]
 
 
-def inches(ax: Axes) -> tuple[float, float]:
+def size_in_inches(ax: Axes) -> tuple[float, float]:
+    """Return the width and height of `ax` in inches, as they are before any layout."""
     return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
-def across(ax: Axes, x: float) -> float:
-    """How far across the axes `x` lies, from 0 to 1."""
+def x_fraction(ax: Axes, x: float) -> float:
+    """Return how far across the axes `x` lies, from 0 at the left to 1 at the right."""
     return (ax.transScale + ax.transLimits).transform((x, 1))[0]
 
 
-def tidy(ax: Axes) -> None:
+def style_axes(ax: Axes) -> None:
+    """Hide the top and right spines, and put a faint grid behind the data."""
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(**GRID)
     ax.set_axisbelow(True)
 
 
 def set_title(ax: Axes, title: str, scale: float = 1.0, *, left: bool = False) -> None:
-    # A given height spares matplotlib a slow search for one.
+    """Show `title` as it is, centred or at the left, and shortened if it is too wide."""
+    # A given height spares matplotlib a slow search for one at every draw.
     ax.set_title("", y=1.0, x=0 if left else 0.5, ha="left" if left else "center")
-    ax.title.set(**lettered(title, scale, within=inches(ax)[0] + (0 if left else 5 * em())))
+    max_width = size_in_inches(ax)[0] + (0 if left else 2.5 * em())
+    ax.title.set(**literal(title, scale, max_width=max_width))
 
 
-def write(
+def annotate(
     ax: Axes,
     text: str,
     at: tuple[float, float],
     shift: tuple[float, float] = (0, 0),
     *,
     scale: float = SMALL,
-    within: float | None = None,
-    **look: Any,
+    max_width: float | None = None,
+    **style: Any,
 ) -> Annotation:
-    """Put `text` at a point, moved by `shift` times its own size."""
-    letters = lettered(text, scale, within=within)
-    place: Look = {"xytext": shift, "textcoords": "offset fontsize", "annotation_clip": False}
-    return ax.annotate(xy=at, **{"color": GREY, "zorder": 5, **place, **letters, **look})
+    """Write `text` as it is at the point `at`, moved by `shift` times its font size."""
+    letters = literal(text, scale, max_width=max_width)
+    position: Style = {"xytext": shift, "textcoords": "offset fontsize", "annotation_clip": False}
+    position["in_layout"] = False  # Annotations lie inside the axes, so they need no margin.
+    return ax.annotate(xy=at, **{"color": GREY, "zorder": 5, **position, **letters, **style})
 
 
 def draw_message(ax: Axes, text: str) -> None:
-    write(ax, text, (0.5, 0.5), xycoords="axes fraction", ha="center", va="center")
+    """Say in the middle of an empty panel why it is empty."""
+    annotate(ax, text, (0.5, 0.5), xycoords="axes fraction", ha="center", va="center")
     ax.set(xticks=[], yticks=[])
 
 
-def draw_level(ax: Axes, level: float, **look: Any) -> None:
-    """A line across the axes, which leaves their limits alone."""
-    ax.plot([0, 1], [level] * 2, transform=ax.get_yaxis_transform(), scaley=False, **look)
+def draw_range(
+    ax: Axes, low: float, high: float, at: float, *, vertical: bool, **style: Any
+) -> None:
+    """Draw the interval from `low` to `high` as a bar, placed at `at` on the other axis.
+
+    An end that is NaN or outside the axes becomes an arrow at the edge. Set the limits first.
+    """
+    first, last = ax.get_ylim() if vertical else ax.get_xlim()
+
+    def plot(along: Any, **options: Any) -> None:
+        fixed = [at] * len(along)
+        x, y = (fixed, along) if vertical else (along, fixed)
+        ax.plot(x, y, clip_on=False, **options, **style)
+
+    plot(np.clip([np.fmax(low, first), np.fmin(high, last)], first, last), label="_range", **RANGE)
+    if not low >= first:
+        plot([first], marker="v" if vertical else "<", markersize=4.5)
+    if not high <= last:
+        plot([last], marker="^" if vertical else ">", markersize=4.5)
 
 
-def draw_range(ax: Axes, low: float, high: float, at: float, *, upright: bool, **look: Any) -> None:
-    """A bar along one axis. An arrow shows that it leaves the axes, as a missing end does."""
-    first, last = ax.get_ylim() if upright else ax.get_xlim()
-    order, arrows = (-1, "v^") if upright else (1, "<>")
-    ends = np.clip([np.fmax(low, first), np.fmin(high, last)], first, last)
-    ax.plot(*np.array([ends, [at, at]])[::order], label="_range", **RANGE, **look)
-    for edge, within, arrow in (first, low >= first, arrows[0]), (last, high <= last, arrows[1]):
-        if not within:
-            ax.plot(*[edge, at][::order], marker=arrow, markersize=4.5, clip_on=False, **look)
-
-
-def label_as_numbers(axis: Axis, *, whole: bool) -> None:
-    """Ticks such as 20 and 1,000 in place of powers of ten. Call after the limits are set."""
+def label_as_numbers(axis: Axis, *, integers: bool) -> None:
+    """Label ticks as 20 and 1,000, not as powers of ten. Set the limits first."""
     if axis.get_scale() == "log":
         low, high = axis.get_view_interval()
-        room = axis.get_tick_space()  # for labels of three digits
-        choices = ((1, 2, 5), (1, 3), (1,))
-        needed = math.log10(high / low) * (len(f"{high:,.0f}") / 3 if whole else 1)
-        steps = next((steps for steps in choices if len(steps) * needed <= room), (1,))
+        capacity = axis.get_tick_space()  # This many labels of three digits would fit.
+        choices = ((1, 2, 5), (1, 3), (1,))  # The densest ticks in a decade that fit are used.
+        needed = math.log10(high / low) * (len(f"{high:,.0f}") / 3 if integers else 1)
+        steps = next((steps for steps in choices if len(steps) * needed <= capacity), (1,))
         axis.set_major_locator(
-            LogLocator(10 if needed <= 1.3 * room else 100, steps, numticks=20)
+            LogLocator(10 if needed <= 1.3 * capacity else 100, steps, numticks=20)
             if high > 5 * low
-            else MaxNLocator(4, integer=whole, min_n_ticks=1)
+            else MaxNLocator(4, integer=integers, min_n_ticks=1)
         )
         axis.set_minor_locator(NullLocator())
-    elif whole:
+    elif integers:
         axis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.0f}" if whole else f"{x:g}"))
+    axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.0f}" if integers else f"{x:g}"))

@@ -10,29 +10,29 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gdcurve.plots.chart import numbers
-from gdcurve.plots.curves import ASYMPTOTE, draw_means, draw_noise, set_sizes
-from gdcurve.plots.page import Page
+from gdcurve.plots.chart import float_columns
+from gdcurve.plots.curves import ASYMPTOTE, draw_means, draw_standard_errors, set_size_axis
+from gdcurve.plots.layout import add_legend_below, add_panels, new_figure
 from gdcurve.plots.style import (
     GREY,
-    LEVEL,
-    Key,
-    Look,
+    REFERENCE_LINE,
+    LegendEntries,
+    Style,
+    annotate,
     draw_message,
-    ink,
     label_as_numbers,
     line_styles,
     set_title,
-    tidy,
-    write,
+    style_axes,
+    text_colour,
 )
 from gdcurve.results.simulation import Simulation
 from gdcurve.scoring.metrics import METRICS
 
 Kinds = Mapping[str, str]
 MARKERS = "osD^v<>P"
-POINTS: Look = {"linestyle": "", "markersize": 4.5}
-LAWS: Key = {
+POINTS: Style = {"linestyle": "", "markersize": 4.5}
+LAWS: LegendEntries = {
     "power": {"linestyle": "-", "linewidth": 1.2},
     "logarithmic": {"linestyle": ":", "linewidth": 1.5},
 }
@@ -40,7 +40,7 @@ BARS = "Bars are ± 2 standard errors."
 
 
 def study_figures(simulation: Simulation) -> dict[str, Figure]:
-    """The figures by the stems of their files."""
+    """Return the figures of a simulation, each under its file's name without the suffix."""
     tables, settings, kinds = simulation.tables, simulation.record.settings, simulation.record.kinds
     if settings.study == "efficiency":
         return {"efficiency": efficiency_figure(tables["efficiency"])}
@@ -55,35 +55,39 @@ def study_figures(simulation: Simulation) -> dict[str, Figure]:
 
 
 def curve_figure(curve: pd.DataFrame, asymptotes: pd.DataFrame, kinds: Kinds) -> Figure:
-    page, panels = _panels(asymptotes, "dataset")
-    looks, key = line_styles(kinds), {"Bayes error": LEVEL}
+    """Plot each population's learning curves, with its Bayes error and exact asymptotes."""
+    figure, panels = _panels(asymptotes, "dataset")
+    styles, entries = line_styles(kinds), {"Bayes error": REFERENCE_LINE}
     for ax, rows in panels:
         first = rows.iloc[0]
-        own = curve[curve["dataset"] == first["dataset"]]
-        for model, points in own.groupby("model", sort=False):
-            line = numbers(points, ("m", "error", "se"))
-            draw_means(ax, line.m, line.error, looks[model], model)
-            draw_noise(ax, line, looks[model]["color"])
-        ax.axhline(first["bayes_error"], **LEVEL)
+        dataset_curve = curve[curve["dataset"] == first["dataset"]]
+        for model, points in dataset_curve.groupby("model", sort=False):
+            line = float_columns(points, ("m", "error", "se"))
+            draw_means(ax, line.m, line.error, styles[model], model)
+            draw_standard_errors(ax, line, styles[model]["color"])
+        ax.axhline(first["bayes_error"], **REFERENCE_LINE)
         for row in rows.dropna(subset="asymptote").itertuples():
-            ax.axhline(row.asymptote, color=looks[row.model]["color"], **ASYMPTOTE)
-            key["exact asymptote"] = {"color": GREY, **ASYMPTOTE}
-        set_sizes(ax, own["m"].min(), own["m"].max(), "training examples, m")
-        ax.set_ylabel(METRICS[own["metric"].iloc[0]].label())
+            ax.axhline(row.asymptote, color=styles[row.model]["color"], **ASYMPTOTE)
+            entries["exact asymptote"] = {"color": GREY, **ASYMPTOTE}
+        sizes = dataset_curve["m"]
+        set_size_axis(ax, sizes.min(), sizes.max(), "training examples, m")
+        ax.set_ylabel(METRICS[dataset_curve["metric"].iloc[0]].label())
         facts = "n = {features:g}, Δ = {separation:.3g}, ρ = {correlation:g}".format(**first)
         for line, text in enumerate([facts, f"Bayes error {first['bayes_error']:.3g}"]):
-            write(ax, text, (1, 1), (0, -1.2 - 1.3 * line), xycoords="axes fraction", ha="right")
+            annotate(ax, text, (1, 1), (0, -1.2 - 1.3 * line), xycoords="axes fraction", ha="right")
     caption = "Bands are ± 2 standard errors of the mean over training sets."
-    return page.finish([looks, key], caption)
+    add_legend_below(figure, [styles, entries], caption)
+    return figure
 
 
 def scaling_figure(
     needed: pd.DataFrame, fits: pd.DataFrame, kinds: Kinds, tolerance: float
 ) -> Figure:
-    page, panels = _panels(needed, "group")
-    looks = {
-        model: {**POINTS, "color": style["color"], "marker": MARKERS[place % len(MARKERS)]}
-        for place, (model, style) in enumerate(line_styles(kinds).items())
+    """Plot the examples needed against the number of features, with the laws fitted to them."""
+    figure, panels = _panels(needed, "group")
+    styles = {
+        model: {**POINTS, "color": style["color"], "marker": MARKERS[index % len(MARKERS)]}
+        for index, (model, style) in enumerate(line_styles(kinds).items())
     }
     for ax, rows in panels:
         ax.set(xlabel="features, n", ylabel="examples needed, m")
@@ -94,96 +98,108 @@ def scaling_figure(
         ax.set_xlim(rows["features"].min() / 1.3, rows["features"].max() * 1.3)
         ax.set_ylim(needed["needed"].min() / 2, needed["needed"].max() * 2)
         for model, points in rows.groupby("model", sort=False):
-            colour = looks[model]["color"]
+            colour = styles[model]["color"]
             ax.vlines(points["features"], points["needed_low"], points["needed_high"], colour)
-            ax.plot(points["features"], points["needed"], **looks[model])
+            ax.plot(points["features"], points["needed"], **styles[model])
         n = np.geomspace(rows["features"].min(), rows["features"].max(), 100)
-        _draw_fits(ax, n, fits[fits["group"] == rows["group"].iloc[0]].dropna(), looks)
-        label_as_numbers(ax.yaxis, whole=True)
-        label_as_numbers(ax.xaxis, whole=True)
+        _draw_fits(ax, n, fits[fits["group"] == rows["group"].iloc[0]].dropna(), styles)
+        label_as_numbers(ax.yaxis, integers=True)
+        label_as_numbers(ax.xaxis, integers=True)
         ax.set_xticks(_thinned(rows["features"].unique()))
-    laws = {"fit of a·nᵇ": LAWS["power"], "fit of a + b·log n": LAWS["logarithmic"]}
+    laws = {
+        "fit of a·nᵇ": {"color": GREY, **LAWS["power"]},
+        "fit of a + b·log n": {"color": GREY, **LAWS["logarithmic"]},
+    }
     caption = f"Examples that bring the mean error within {tolerance:g} of its limit. {BARS}"
-    return page.finish([looks, {k: {"color": GREY, **v} for k, v in laws.items()}], caption)
+    add_legend_below(figure, [styles, laws], caption)
+    return figure
 
 
-def _draw_fits(ax: Axes, n: np.ndarray, fits: pd.DataFrame, looks: Key) -> None:
+def _draw_fits(ax: Axes, n: np.ndarray, fits: pd.DataFrame, styles: LegendEntries) -> None:
     for fit in fits.itertuples():
         m = fit.a * n**fit.b if fit.law == "power" else fit.a + fit.b * np.log(n)
-        ax.plot(n, np.where(m > 0, m, np.nan), color=looks[fit.model]["color"], **LAWS[fit.law])
+        ax.plot(n, np.where(m > 0, m, np.nan), color=styles[fit.model]["color"], **LAWS[fit.law])
     powers = fits[fits["law"] == "power"].sort_values("b", ascending=False)
     for line, fit in enumerate(powers.itertuples()):
         text = f"b = {fit.b:.2f}, misses by {fit.misfit:.0%}"
-        look: Look = {"xycoords": "axes fraction", "color": looks[fit.model]["color"]}
-        write(ax, text, (0, 1), (0.6, -1.4 - 1.3 * line), **look)
+        style: Style = {"xycoords": "axes fraction", "color": styles[fit.model]["color"]}
+        annotate(ax, text, (0, 1), (0.6, -1.4 - 1.3 * line), **style)
 
 
 def parameter_figure(errors: pd.DataFrame) -> Figure:
-    page, panels = _panels(errors, "group")
-    key = _by_features(errors, {**POINTS, "marker": "o"})
+    """Plot naive Bayes's largest parameter error against √(log n / m), as in Lemma 3."""
+    figure, panels = _panels(errors, "group")
+    entries = _entries_by_features(errors, {**POINTS, "marker": "o"})
     for ax, rows in panels:
         for n, points in rows.groupby("features"):
-            ax.plot(points["scale"], points["parameter_error"], **key[f"n = {n:g}"])
+            ax.plot(points["scale"], points["parameter_error"], **entries[f"n = {n:g}"])
         ax.set(xlabel="√(log n / m)", ylabel="largest parameter error")
         if len(rows := rows[rows["scale"] > 0]):
             slope = (rows["parameter_error"] / rows["scale"]).median()
-            ax.plot([0, rows["scale"].max()], [0, slope * rows["scale"].max()], **LEVEL)
-            write(ax, f"slope {slope:.1f}", (0.04, 0.92), xycoords="axes fraction")
+            ax.plot([0, rows["scale"].max()], [0, slope * rows["scale"].max()], **REFERENCE_LINE)
+            annotate(ax, f"slope {slope:.1f}", (0.04, 0.92), xycoords="axes fraction")
         ax.set(xlim=(0, None), ylim=(0, None))
     caption = "Lemma 3: naive Bayes's largest parameter error, averaged over training sets."
-    return page.finish([key | {"median ratio": LEVEL}], caption)
+    add_legend_below(figure, [entries, {"median ratio": REFERENCE_LINE}], caption)
+    return figure
 
 
 def margin_figure(margins: pd.DataFrame) -> Figure:
-    page, panels = _panels(margins, "group")
-    key = _by_features(margins, {"linewidth": 1.6})
+    """Plot Theorem 4's G(τ) for each number of features."""
+    figure, panels = _panels(margins, "group")
+    entries = _entries_by_features(margins, {"linewidth": 1.6})
     for ax, rows in panels:
         for n, points in rows.groupby("features"):
-            ax.plot(points["tau"], points["g"], **key[f"n = {n:g}"])
+            ax.plot(points["tau"], points["g"], **entries[f"n = {n:g}"])
         ax.set(xscale="log", xlabel="τ", ylabel="G(τ)", ylim=(-0.02, 1.02))
-        label_as_numbers(ax.xaxis, whole=False)
+        label_as_numbers(ax.xaxis, integers=False)
     caption = "Theorem 4: the chance that naive Bayes, in the limit, is right by log-odds under τn."
-    return page.finish([key], caption)
+    add_legend_below(figure, [entries], caption)
+    return figure
 
 
 def efficiency_figure(efficiency: pd.DataFrame) -> Figure:
+    """Plot the relative efficiency against the classes' distance, beside Efron's formula."""
     sizes = sorted(efficiency["m"].unique())
-    key: Key = {}
+    entries: LegendEntries = {}
     titles = efficiency["group"].astype(str) + efficiency["features"].map(", n = {:g}".format)
-    page, panels = _panels(efficiency.assign(panel=titles), "panel")
+    figure, panels = _panels(efficiency.assign(panel=titles), "panel")
     for ax, rows in panels:
         if len(known := rows.dropna(subset="efron").drop_duplicates("separation")):
-            key["Efron's formula"] = {"color": ink(), "linewidth": 1.2, "marker": "_"}
-            ax.plot(known["separation"], known["efron"], **key["Efron's formula"])
-        for place, (m, colour) in enumerate(zip(sizes, _shades(len(sizes)), strict=True)):
-            look = {**POINTS, "color": colour, "marker": MARKERS[place % len(MARKERS)]}
-            points, key[f"m = {m:,}"] = rows[rows["m"] == m], look
+            entries["Efron's formula"] = {"color": text_colour(), "linewidth": 1.2, "marker": "_"}
+            ax.plot(known["separation"], known["efron"], **entries["Efron's formula"])
+        for index, (m, colour) in enumerate(zip(sizes, _shades(len(sizes)), strict=True)):
+            style = {**POINTS, "color": colour, "marker": MARKERS[index % len(MARKERS)]}
+            points, entries[f"m = {m:,}"] = rows[rows["m"] == m], style
             x, y, margin = points["separation"], points["efficiency"], 2 * points["se"]
             ax.vlines(x, y - margin, y + margin, colour)
-            ax.plot(x, y, **look)
+            ax.plot(x, y, **style)
         ax.set(xlabel="Mahalanobis distance, Δ", ylabel="relative efficiency", ylim=(0, None))
     pair = "The efficiency of {model_b} relative to {model_a}".format(**efficiency.iloc[0])
     caption = f"{pair}: the inverse ratio of the mean errors above the Bayes error. {BARS}"
-    return page.finish([key], caption)
+    add_legend_below(figure, [entries], caption)
+    return figure
 
 
-def _panels(table: pd.DataFrame, by: str) -> tuple[Page, list[tuple[Axes, pd.DataFrame]]]:
-    """A page with titled axes for each value of the column `by`, and the rows of each."""
+def _panels(table: pd.DataFrame, by: str) -> tuple[Figure, list[tuple[Axes, pd.DataFrame]]]:
+    """Return a figure with a titled panel for each value of column `by`, and each one's rows."""
     groups = table.groupby(by, sort=False)
     columns = 2 if len(groups) == 4 else max(min(3, len(groups)), math.isqrt(len(groups)))
-    page, panels = Page(max(3.2, 6 / columns), columns), []
-    axes = page.grid(2.5 if columns > 1 else 3.4, len(groups))
+    figure, panels = new_figure(), []
+    heights = [2.5 if columns > 1 else 3.4] * len(groups)
+    axes = add_panels(figure, max(3.4, 6.2 / columns), heights, columns)
     for ax, (name, rows) in zip(axes, groups, strict=True):
         set_title(ax, str(name))
-        tidy(ax)
+        style_axes(ax)
         panels.append((ax, rows))
-    return page, panels
+    return figure, panels
 
 
-def _by_features(table: pd.DataFrame, look: Look) -> Key:
+def _entries_by_features(table: pd.DataFrame, style: Style) -> LegendEntries:
+    """Give each number of features its own shade of `style`."""
     counts = sorted(table["features"].unique())
     shades = zip(counts, _shades(len(counts)), strict=True)
-    return {f"n = {n:g}": {**look, "color": colour} for n, colour in shades}
+    return {f"n = {n:g}": {**style, "color": colour} for n, colour in shades}
 
 
 def _shades(count: int) -> list[Any]:
@@ -192,4 +208,5 @@ def _shades(count: int) -> list[Any]:
 
 
 def _thinned(ticks: np.ndarray) -> np.ndarray:
+    """Keep at most seven evenly spaced ticks."""
     return ticks[:: math.ceil(len(ticks) / 7)]

@@ -15,14 +15,14 @@ from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib import font_manager
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 from matplotlib.text import Text
-from PIL import Image
-from scipy.ndimage import minimum_filter
 
 from gdcurve.api import Result
-from gdcurve.plots import lettering
 from gdcurve.plots.figures import VIEWS, dataset_figure, grid_figure
-from gdcurve.plots.rendering import DPI, FixedAxis, render
+from gdcurve.plots.layout import DPI, add_legend_below
+from gdcurve.plots.rendering import render
+from gdcurve.plots.text import _best_font_for
 from gdcurve.results.record import Group
 
 
@@ -45,32 +45,26 @@ def with_models(result, names):
 
 
 def pixels(figure):
-    return np.asarray(Image.open(BytesIO(render(figure, "f")["f.png"])), int)
+    return 255 * imread(BytesIO(render(figure, "f")["f.png"]))[..., :3]
 
 
-def drawn_as_usual(figure):
+def lay_out(figure):
     figure.set_dpi(DPI)
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.asarray(canvas.buffer_rgba(), int)[..., :3]
+    FigureCanvasAgg(figure).draw()
 
 
-@pytest.mark.parametrize("settings", [{}, {"font.size": 16, "font.family": "DejaVu Serif"}])
-def test_the_quick_axes_look_like_matplotlibs_own(panel, settings):
-    with mpl.rc_context({"text.hinting": "no_hinting", **settings}):
-        quick, usual = pixels(dataset_figure(panel)), drawn_as_usual(dataset_figure(panel))
-    # Outlines are placed between the pixels, so each stroke need only lie near the other's.
-    for one, other in (quick, usual), (usual, quick):
-        assert not ((one.max(axis=2) < 100) & (minimum_filter(other.max(axis=2), 7) > 200)).any()
-    assert np.abs(quick - usual).mean() < 3
+def test_saving_draws_a_figure_once_for_each_format(panel):
+    figure, draws = dataset_figure(panel), []
+    figure.canvas.mpl_connect("draw_event", draws.append)
+    assert list(render(figure, "f")) == ["f.png", "f.pdf"]
+    assert len(draws) == 2
 
 
-@pytest.mark.parametrize("limits", [(0, 3e7), (0.5, 0.50001)])
-def test_a_tick_says_its_whole_value(limits):
-    with mpl.rc_context({"axes.formatter.use_mathtext": True}):
-        ax = Figure().add_subplot(ylim=limits)
-        labels = FixedAxis(ax.yaxis)._labels
-    assert [float(labels[0]), float(labels[-1])] == pytest.approx(limits, abs=1e-9)
+@pytest.mark.parametrize("setting", ["figure.autolayout", "savefig.transparent"])
+def test_a_saved_figure_ignores_settings_that_would_spoil_it(users, setting):
+    usual = render(dataset_figure(users), "f")
+    with mpl.rc_context({setting: True}):
+        assert render(dataset_figure(users), "f") == usual
 
 
 @pytest.mark.parametrize("size", [10, 18])
@@ -78,12 +72,13 @@ def test_long_names_of_many_models_stay_on_the_page_and_apart(users, size):
     names = [f"sklearn.ensemble.Forest:{'depth=3,' * i}trees={i}" for i in range(12)]
     with mpl.rc_context({"font.size": size}):
         figure = dataset_figure(recorded(with_models(users, names), title="W" * 200))
-        drawn_as_usual(figure)
+        lay_out(figure)
     parts = [*figure.legends, *figure.texts, *figure.axes]
     boxes = [part.get_tightbbox() for part in parts] + [figure.axes[0].title.get_tightbbox()]
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
     assert not [(a, b) for i, a in enumerate(boxes[:-1]) for b in boxes[:i] if a.overlaps(b)]
-    assert len({text.get_text() for text in figure.legends[0].get_texts()}) == len(names)
+    labels = {text.get_text() for text in figure.legends[0].get_texts()}
+    assert sum(label.startswith("sklearn") for label in labels) == len(names)
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -91,7 +86,7 @@ def test_fonts_follow_matplotlibs_settings(users, view):
     with mpl.rc_context({"font.size": 20, "font.family": "DejaVu Serif"}):
         figure = Result([users]).plot(view=view).figure
         plt.close(figure)
-        drawn_as_usual(figure)
+        lay_out(figure)
     (ax,) = figure.axes
     assert ax.get_legend().get_tightbbox().y1 < ax.xaxis.label.get_tightbbox().y0
     texts = [text for text in figure.findobj(Text) if text.get_visible() and text.get_text()]
@@ -102,17 +97,45 @@ def test_fonts_follow_matplotlibs_settings(users, view):
 @pytest.mark.parametrize("view", VIEWS)
 def test_on_given_axes_the_legend_covers_no_figures(panel, view):
     ax = Result([panel]).plot(Figure((5.5, 4)).add_subplot(), view=view, overlay=True)
-    drawn_as_usual(ax.figure)
+    lay_out(ax.figure)
     notes = [text.get_window_extent() for text in ax.texts if "(" in text.get_text()]
     assert not any(map(ax.get_legend().get_window_extent().overlaps, notes))
     assert notes or view == "difference"
+
+
+@pytest.mark.parametrize("count", [1, 2, 6])
+def test_a_grid_keeps_long_titles_and_its_legend_on_the_page(panel, count):
+    results = [recorded(panel, name=str(i), title="i" * 300) for i in range(count)]
+    group = Group(name="all", title="W" * 200, datasets=[result.name for result in results])
+    figure = grid_figure(results, group, view="convergence")
+    lay_out(figure)
+    assert all(ax.lines for ax in figure.axes)
+    for part in *figure.legends, *figure.texts, *figure.axes:
+        assert all(figure.bbox.contains(*corner) for corner in part.get_tightbbox().corners())
+
+
+def test_a_caption_with_wide_letters_is_wrapped_to_the_page(users):
+    figure = grid_figure([users], Group(name="all", datasets=[users.name, "missing"]))
+    add_legend_below(figure, [{"model": {}}], "W" * 30 + " i" * 200)
+    lay_out(figure)
+    assert figure.legends[-1].get_title().get_window_extent().width < figure.bbox.width
+
+
+def test_saving_needs_no_tex_even_if_the_settings_ask_for_it(users):
+    with mpl.rc_context({"text.usetex": True}):
+        assert pixels(dataset_figure(recorded(users, title="50% ∞"))).min() < 100
+
+
+def test_a_model_with_the_name_of_a_mark_keeps_its_own_legend_entry(users):
+    legend = dataset_figure(with_models(users, ["converged"])).legends[0]
+    assert [text.get_text() for text in legend.get_texts()].count("converged") == 2
 
 
 def test_dollars_surrogates_and_unknown_characters_are_drawn_without_a_warning(users):
     name, shown = "$\\frac{$ \x07\n\U0010fffd", "$\\frac{$ \ufffd \ufffd"
     figure = dataset_figure(recorded(with_models(users, [name, "_b"]), title=f"caf\udce9{name}"))
     assert figure.axes[0].get_title() == f"caf\ufffd{shown}"
-    assert [text.get_text() for text in figure.legends[0].get_texts()] == [shown, "_b"]
+    assert [text.get_text() for text in figure.legends[0].get_texts()[:2]] == [shown, "_b"]
     assert render(figure, "f")["f.pdf"].startswith(b"%PDF")
 
 
@@ -137,9 +160,9 @@ def chinese_font(tmp_path, monkeypatch):
     (tmp_path / "broken.ttf").write_text("no font")
     found = [str(tmp_path / "broken.ttf"), path]
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: found)
-    lettering._font_with.cache_clear()
+    _best_font_for.cache_clear()
     yield path
-    lettering._font_with.cache_clear()
+    _best_font_for.cache_clear()
 
 
 def test_chinese_is_drawn_with_an_installed_font_that_matplotlib_has_not_listed(
@@ -149,7 +172,7 @@ def test_chinese_is_drawn_with_an_installed_font_that_matplotlib_has_not_listed(
     figure = dataset_figure(recorded(users, title="客户"))
     title = figure.axes[0].title
     assert (title.get_text(), title.get_fontproperties().get_file()) == ("客户", chinese_font)
-    drawn_as_usual(figure)
+    lay_out(figure)
     box, picture = title.get_window_extent(), pixels(figure)
     assert b"Blocks" in render(dataset_figure(recorded(users, title="客户")), "f")["f.pdf"]
     top = picture[: int(len(picture) - figure.axes[0].bbox.y1) - 3, int(box.x0) : int(box.x1)]

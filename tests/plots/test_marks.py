@@ -8,6 +8,7 @@ from matplotlib.colors import same_color
 from matplotlib.figure import Figure
 
 import gdcurve
+from gdcurve.analysis.crossover import stored_rows_ratio
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.plots.chart import Chart
 from gdcurve.plots.convergence import draw_rows_needed
@@ -132,7 +133,7 @@ def test_a_user_is_told_a_ratio_only_if_it_is_shown_to_be_over_one(users, panel)
 
 
 def test_the_gains_are_written_under_a_users_figure(users):
-    caption = " ".join(text.get_text() for text in dataset_figure(users).texts)
+    caption = dataset_figure(users).legends[0].get_title().get_text().replace("\n", " ")
     assert "0.003 (0.001 to 0.006) at 4,800 rows and 0.008 (0.002 to 0.015) at 24,000" in caption
 
 
@@ -162,6 +163,14 @@ def test_the_ratio_is_turned_over_when_the_second_model_is_quicker(users):
     swapped |= {"rows_ratio_low": 1 / 500, "rows_ratio_high": 1 / 20}
     ax = dataset_figure(changed(users, "crossover", **swapped)).axes[1]
     assert "90 (20 to 500) times" in words(ax)[1]
+
+
+def test_a_stored_ratio_is_read_in_either_order_and_is_nan_where_there_is_none(users):
+    table = users.crossover
+    assert stored_rows_ratio(table, NB, LR) == (90, 20, 500)
+    assert stored_rows_ratio(table, LR, NB) == pytest.approx((1 / 90, 1 / 500, 1 / 20))
+    assert np.isnan(stored_rows_ratio(table, NB, "lda")).all()
+    assert np.isnan(stored_rows_ratio(table[["model_a", "model_b"]], LR, NB)).all()
 
 
 def test_an_open_interval_of_rows_runs_off_the_axes_with_no_point(users):
