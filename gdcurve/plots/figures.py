@@ -74,6 +74,7 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
         set_title(axes[-1], "excess over the asymptote", left=True)
     for upper in axes[:-1]:
         upper.set_xlabel("")
+    _widen_for_asymptotes(figure, [chart], columns=1)
     models = {}
     for series in chart.series:
         recommended = chart.is_users and len(chart.series) > 1 and series.summary.recommended == 1
@@ -120,6 +121,8 @@ def grid_figure(
             set_title(ax, name)
         if chart and name in group.not_recomputed:
             annotate(ax, "stored result, not recomputed", (0.02, 0.03), xycoords="axes fraction")
+    if view == "curves":
+        _widen_for_asymptotes(figure, shown, columns)
     add_legend_below(figure, [_model_entries(shown), marks], _caption(shown, view))
     return figure
 
@@ -202,6 +205,12 @@ def _gains_sentence(chart: Chart) -> str:
         if np.isfinite(row.gain)
     ]
     return f"{chart.best.short_label} would gain {listed(gains)}." if gains else ""
+
+
+def _widen_for_asymptotes(figure: Figure, charts: Sequence[Chart], columns: int) -> None:
+    """Add the width of the bars beside each panel, which with many models would crowd it out."""
+    bars = max((len(c.series) for c in charts if not c.result.on_paper_sizes), default=0)
+    figure.set_figwidth(figure.get_figwidth() + columns * bars * curves.ASYMPTOTE_SPACING * em())
 
 
 def _caption(charts: Sequence[Chart], view: str) -> str:

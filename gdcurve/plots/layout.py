@@ -44,7 +44,7 @@ def add_panels(figure: Figure, width: float, heights: list[float], columns: int 
 
 
 def add_legend_below(figure: Figure, groups: list[LegendEntries], caption: str) -> None:
-    """Put a caption and a legend under the panels, and make the figure taller by their height.
+    """Put a caption and a legend under the panels, and enlarge the figure to hold them.
 
     The groups of entries stay apart, since a model may have the same name as a mark.
     """
@@ -54,18 +54,21 @@ def add_legend_below(figure: Figure, groups: list[LegendEntries], caption: str) 
     owner: Axes | Figure = figure
     if len(figure.axes) == 1:  # A lone panel owns the legend, so that `ax.get_legend()` finds it.
         owner, width = figure.axes[0], width - PANEL_MARGINS[0] * em()
-        # The pad, in font sizes, clears the ticks and the label of the x axis.
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.6}
+        axis = owner.xaxis.get_tightbbox() or owner.bbox
+        pad = (owner.bbox.y0 - axis.y0) / figure.dpi / (SMALL * em()) + 1  # in font sizes
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": pad}
     widest = max((text_width(_label(label)) for label, _ in entries), default=0)
-    most_columns = max(1, int(width / (widest + LEGEND_HANDLE * em())))
+    column_width = widest + LEGEND_HANDLE * em()
+    most_columns = max(1, int(width / column_width))
     rows = max(1, math.ceil(len(entries) / most_columns))
     columns = max(1, math.ceil(len(entries) / rows))
     legend = add_legend(owner, entries, ncols=columns, frameon=False, **place)
     # The caption is the legend's title, since `supxlabel` would be drawn over an outside legend.
-    title = _wrapped(caption, width)
+    title = _wrapped(caption, 0.85 * width)
     legend.set_title(caption)
     legend.get_title().set(**title, color=GREY, multialignment="center")
     lines = rows + len(title["text"].splitlines())
+    figure.set_figwidth(figure.get_figwidth() + max(0, column_width - width))
     figure.set_figheight(figure.get_figheight() + lines * LEGEND_LINE * em())
 
 

@@ -131,6 +131,22 @@ def test_a_model_with_the_name_of_a_mark_keeps_its_own_legend_entry(users):
     assert [text.get_text() for text in legend.get_texts()].count("converged") == 2
 
 
+def test_the_asymptotes_of_many_models_do_not_narrow_the_panel(users):
+    figure = dataset_figure(with_models(users, [f"model {i}" for i in range(30)]))
+    lay_out(figure)
+    assert figure.axes[0].bbox.width > 6.5 * DPI
+
+
+def test_a_lone_panels_legend_fits_a_small_figure_with_large_axis_labels(users):
+    with mpl.rc_context({"figure.figsize": (3, 2), "axes.labelsize": 24}):
+        ax = Result([users]).plot(labels={"logistic": "W" * 80})
+        plt.close(ax.figure)
+        lay_out(ax.figure)
+    legend = ax.get_legend().get_tightbbox()
+    assert all(ax.figure.bbox.contains(*corner) for corner in legend.corners())
+    assert legend.y1 < ax.xaxis.label.get_tightbbox().y0
+
+
 def test_dollars_surrogates_and_unknown_characters_are_drawn_without_a_warning(users):
     name, shown = "$\\frac{$ \x07\n\U0010fffd", "$\\frac{$ \ufffd \ufffd"
     figure = dataset_figure(recorded(with_models(users, [name, "_b"]), title=f"caf\udce9{name}"))
