@@ -13,7 +13,11 @@ from gdcurve.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Crossover:
-    """`a_lower`: a is shown to be lower at some size, and b at none. `b_lower` is its mirror."""
+    """The comparison of two models' curves, which is one row of crossover.csv.
+
+    A model leads at a size where its error is significantly lower. The verdict is `a_lower` if only
+    a ever leads, `b_lower` if only b does, `crosses` if both do, and `unclear` if neither does.
+    """
 
     model_a: str
     model_b: str
@@ -22,7 +26,7 @@ class Crossover:
     m_cross_high: float = np.nan
     verdict: str = "unclear"
     lower_after: str | None = None  # the model that is lower after a crossing
-    lead_from: int | None = None  # the first and last size at which the last lead is shown
+    lead_from: int | None = None  # the first and last size of the final lead
     lead_to: int | None = None
     gap: float = np.nan  # a minus b, at the largest size
     gap_low: float = np.nan
@@ -34,6 +38,7 @@ class Crossover:
 
 
 def find_crossover(difference: Curve, a: Summary, b: Summary) -> Crossover:
+    """Compare two models, given their summaries and the paired curve of a's error minus b's."""
     sizes, gap, margin = difference.sizes, difference.mean, difference.margin()
     ratio, ratio_low, ratio_high = rows_ratio(a, b)
     apart = np.abs(gap) > ROUNDING
@@ -74,7 +79,10 @@ def find_crossover(difference: Curve, a: Summary, b: Summary) -> Crossover:
 
 
 def rows_ratio(a: Summary, b: Summary) -> tuple[float, float, float]:
-    """b's rows to converge over a's, with the two ends of its interval."""
+    """Return b's rows to converge over a's, and the two ends of its interval.
+
+    All three are NaN if the models' tolerances differ, since their rows then mean different things.
+    """
     if a.tolerance != b.tolerance:
         return np.nan, np.nan, np.nan
     (a_low, a_rows, a_high), (b_low, b_rows, b_high) = np.log(
@@ -82,7 +90,7 @@ def rows_ratio(a: Summary, b: Summary) -> tuple[float, float, float]:
     )
     if np.isnan(ratio := b_rows - a_rows):
         return np.nan, np.exp(b_low - a_high), np.exp(b_high - a_low)
-    # Zou and Donner's rule for two lopsided intervals. Shared luck only makes it safer.
+    # Zou and Donner's rule for asymmetric intervals. Positive correlation makes it conservative.
     below, above = (
         np.hypot(b_rows - b_low, a_high - a_rows),
         np.hypot(b_high - b_rows, a_rows - a_low),
@@ -107,11 +115,11 @@ def stored_rows_ratio(crossover: pd.DataFrame, a: str, b: str) -> tuple[float, f
 
 
 def _shown_leads(difference: Curve) -> Ints:
-    """The sizes at which one model is shown to be lower, allowing for there being many sizes."""
+    """Return the indices of the sizes at which a model leads, corrected for testing many sizes."""
     gap = difference.mean
     shown = np.abs(gap) > difference.simultaneous_margin() + ROUNDING
     if len(signs := np.unique(np.sign(gap[shown]))) == 1 and not shown.all():
-        # One lead is settled, so what is left to ask is one-sided, and only of the other sizes.
+        # Only one model leads so far. Test the remaining sizes, one-sided, for a lead of the other.
         shown |= -signs * gap > difference.simultaneous_margin(one_sided_at=~shown) + ROUNDING
     return np.flatnonzero(shown)
 
@@ -119,7 +127,11 @@ def _shown_leads(difference: Curve) -> Ints:
 def _bounds_of_unseen_crossing(
     sizes: Floats, lead: Floats, margin: Floats, first: int, last: int
 ) -> tuple[float, float]:
-    """A crossing cannot lie inside a lead. The side on which the sign turns gets the bound."""
+    """Return a lower and an upper bound, or NaN, on a crossing when only one model ever leads.
+
+    It leads from index `first` to `last`, so a crossing can only lie outside those sizes. If its
+    mean is never behind before them, the crossing is later. If it stays ahead after them, earlier.
+    """
     if len(sizes) == 1:
         return np.nan, np.nan
     if (lead[:first] >= 0).all():
