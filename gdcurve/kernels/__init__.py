@@ -1,1 +1,1 @@
-"""Compiled loops that do not vectorise. They know no settings and do no I/O."""
+"""Loops that NumPy cannot express, compiled by numba. They know no settings and do no I/O."""

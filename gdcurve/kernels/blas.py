@@ -17,7 +17,7 @@ PLAIN, TRANSPOSED, LOWER, LEFT = b"NTLL"
 
 
 def _routine(library: Any, name: str) -> Any:
-    """In single or double precision, as the first array among the arguments is."""
+    """Wrap the routine `name`. A call takes single or double precision from its first array."""
     for symbol in f"s{name}", f"d{name}":
         if not re.search(r"[( ]int \*", repr(library.__pyx_capi__[symbol])):
             raise ImportError("gdcurve needs a build of SciPy whose BLAS takes 32-bit integers.")

@@ -8,16 +8,19 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import inner_loop, kernel
 from gdcurve.kernels.vectors import fma, lanes, load, maximum, minimum, store, where
 
-KNOWN, SUM, SQUARES = range(3)  # of `class_moments`
-ORIGIN, LEAST, GREATEST = range(3)
+KNOWN, SUM, SQUARES = range(3)  # the rows of `moments` in `class_moments`
+ORIGIN, LEAST, GREATEST = range(3)  # the rows of `ranges`
 
 
 class Stored(NamedTuple):
-    """A table's columns. Its design matrix is `values`, the sparse block, ones, then the levels."""
+    """A table's columns as plain arrays, which kernels can take.
+
+    The design matrix is `values`, the sparse block, a column of ones, then a 0/1 column a level.
+    """
 
     values: Floats  # (rows, p); NaN where missing
     codes: Ints  # (rows, q) uint32: levels, numbered on from one column to the next
-    starts: Ints  # the sparse block, as compressed rows
+    starts: Ints  # with `indices` and `data`, the sparse block in CSR form
     indices: Ints
     data: Floats
     intercept: int  # the place of the column of ones
@@ -25,6 +28,7 @@ class Stored(NamedTuple):
 
 @inner_loop
 def gather(values: Floats, rows: Ints, out: Floats) -> None:
+    """Copy `values[rows]` into the top left corner of `out`."""
     for i in range(len(rows)):
         row = np.uint64(rows[i])
         for j in range(values.shape[1]):
@@ -35,9 +39,12 @@ def gather(values: Floats, rows: Ints, out: Floats) -> None:
 def class_moments(
     values: Floats, numbers: Ints, labels: Ints, tile: Floats, moments: Floats, ranges: Floats
 ) -> None:
-    """Fill `moments` (splits, classes, 3, p) and `ranges` (splits, 3, p), skipping NaN.
+    """Each class's count, sum and sum of squares in each column of `values`, skipping NaN.
 
-    Sums are of x less an origin, the column's first value, so that a large offset cannot cancel.
+    `numbers` (splits, m) holds the training rows and `labels` their classes. `tile` is scratch
+    space for a few rows. The results go to `moments` (splits, classes, 3, p), which must start as
+    zeros, and `ranges` (splits, 3, p). Sums are of x less an origin, the column's first known
+    value, so that a large offset cannot cancel their digits.
     """
     m = numbers.shape[1]
     for split in range(len(numbers)):
@@ -61,9 +68,9 @@ def class_moments(
 @inner_loop
 def _add_moments(tile: Floats, rows: int, moments: Floats, ranges: Floats) -> None:
     for j in range(0, tile.shape[1], lanes(tile)):
-        origin, known = load(ranges, (0, j)), load(moments, (0, j))
-        least, sums = load(ranges, (1, j)), load(moments, (1, j))
-        most, squares = load(ranges, (2, j)), load(moments, (2, j))
+        origin, known = load(ranges, (ORIGIN, j)), load(moments, (KNOWN, j))
+        least, sums = load(ranges, (LEAST, j)), load(moments, (SUM, j))
+        most, squares = load(ranges, (GREATEST, j)), load(moments, (SQUARES, j))
         for i in range(rows):
             x = load(tile, (i, j))
             offset = where(x == x, x - origin, 0.0)
@@ -78,7 +85,10 @@ def _add_moments(tile: Floats, rows: int, moments: Floats, ranges: Floats) -> No
 
 @kernel
 def class_sums(table: Stored, numbers: Ints, labels: Ints, block: Floats, levels: Floats) -> None:
-    """Add up the sparse block and the levels' 0/1 columns, into (splits, classes, columns)."""
+    """Sum each class's training rows, `numbers` (splits, m), over the sparse and 0/1 columns.
+
+    The sums are added to `block` and `levels`, each (splits, classes, columns).
+    """
     for split in range(len(numbers)):
         for i in range(numbers.shape[1]):
             row, label = np.uint64(numbers[split, i]), np.uint64(labels[split, i])
@@ -91,9 +101,10 @@ def class_sums(table: Stored, numbers: Ints, labels: Ints, block: Floats, levels
 
 @kernel
 def assign_bins(values: Floats, numbers: Ints, cuts: Floats, first_level: int, codes: Ints) -> None:
-    """Fill the last p columns of `codes` with levels: one more for each edge below the value.
+    """Cut the rows `numbers` (splits, m) of `values` into bins, and write the bins as levels.
 
-    `cuts` (splits, p, bins) holds the value that fills a gap, and then the edges.
+    `cuts` (splits, p, bins) holds the value that fills a gap, and then the bins' edges. The levels
+    are numbered on from `first_level`, and go to the last p columns of `codes` (splits, m, any).
     """
     p, bins = cuts.shape[1:]
     first_column = codes.shape[2] - p

@@ -1,10 +1,11 @@
 """Draw standard normal weights, restricted to the cone that classifies every row correctly.
 
-This is exact Hamiltonian Monte Carlo. A quarter turn follows w cos t + v sin t, with v standard
-normal, and reflects off the cone's walls. Walls pass through the origin, so dividing by cos t
-changes no collision: the path is the straight billiard w + s v, for s = tan t from 0 to infinity,
-and the turn ends at the final velocity. Only the margins are followed, so a bounce costs one pass
-over the walls. There is a wall for each row and each class that is not the row's own.
+This is exact Hamiltonian Monte Carlo. One trajectory follows w cos t + v sin t from t = 0 to π/2,
+with v standard normal, and reflects off the cone's walls. There is a wall for each row and each
+class that is not the row's own. Walls pass through the origin, so dividing by cos t changes no
+collision: the path is the straight billiard w + s v, for s = tan t from 0 to infinity, and the new
+weights are the final velocity. Only the margins are tracked, so a bounce costs one pass over the
+walls.
 """
 
 from typing import NamedTuple
@@ -13,9 +14,9 @@ import numpy as np
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.compiler import inner_loop
-from gdcurve.kernels.design import Design, add_rows, multiply
+from gdcurve.kernels.design import Design, multiply, sum_rows
 from gdcurve.kernels.products import clear, mix
-from gdcurve.kernels.softmax import leads, separates
+from gdcurve.kernels.softmax import find_margins, separates
 from gdcurve.kernels.solver import DIRECTION, GRADIENT, WEIGHTS, State
 from gdcurve.kernels.vectors import (
     TAG_MASK,
@@ -27,45 +28,48 @@ from gdcurve.kernels.vectors import (
     load,
     maximum,
     minimum,
+    padded_length,
     shaped,
     store,
     tagged,
-    whole,
     zeros_for,
 )
 
 MOST_BOUNCES = 100_000
-KEPT_PRODUCTS = 1 << 25  # 270 MB of the rows' Gram matrix
+GRAM_CACHE_CELLS = 1 << 25  # 270 MB of the rows' Gram matrix
 GROUP = 4  # rows whose products are computed together, for about the cost of one
 TOUCHING = 1e-100  # stands for a margin that rounding has left at 0 or below
 
 
 class Sampler(NamedTuple):
-    turns: int
+    """The chain's length, its random numbers and its buffers."""
+
+    trajectories: int
     generator: np.random.Generator
     margins: Floats  # (outputs, m), as are the next two
-    speeds: Floats
-    pushes: Floats
-    products: Floats  # (slots, GROUP, m): of a group of rows with every row
-    held: Ints  # the group in each slot
-    group: Floats  # flat (GROUP, width)
-    counting: Floats  # the tags 0, 1, 2 and so on, for one vector
+    speeds: Floats  # how fast each margin changes
+    pushes: Floats  # the multiple of each row that the bounces have added to the velocity
+    products: Floats  # (slots, GROUP, m): a cache of rows of the Gram matrix X Xᵀ
+    cached_groups: Ints  # which group of rows each slot holds, or -1
+    group: Floats  # flat (GROUP, width): scratch space for a group of rows of X
+    first_tags: Floats  # the tags 0, 1, 2 and so on, for one vector
 
 
-def sampler_for(room: Design, outputs: int, turns: int, seed: int) -> Sampler:
-    length = room.dense.shape[1]
-    slots = max(1, min(length, KEPT_PRODUCTS // length) // GROUP)
+def allocate_sampler(buffers: Design, outputs: int, trajectories: int, seed: int) -> Sampler:
+    """A sampler for any design that fits in `buffers`. With 0 trajectories, nothing is drawn."""
+    length = buffers.dense.shape[1]
+    slots = max(1, min(length, GRAM_CACHE_CELLS // length) // GROUP)
     margins, speeds, pushes = aligned((3, outputs, length))
     return Sampler(
-        turns,
+        trajectories,
         np.random.Generator(np.random.SFC64(seed)),
         margins,
         speeds,
         pushes,
         aligned((slots, GROUP, length), make=np.empty),
         np.empty(slots, np.int64),
-        aligned((GROUP * len(room.centres),)),
-        np.arange(float(whole(1))) + UNIT_TAG,
+        aligned((GROUP * len(buffers.centres),)),
+        np.arange(float(padded_length(1))) + UNIT_TAG,
     )
 
 
@@ -85,13 +89,13 @@ def _compute_products(design: Design, first: int, group: Floats, out: Floats) ->
 
 @inner_loop
 def _travel(design: Design, targets: Floats, labels: Ints, sampler: Sampler) -> bool:
-    """Bounce until no wall lies ahead, adding up each row's pushes. False after too many."""
-    _, _, margins, speeds, pushes, products, held, group, counting = sampler
+    """Bounce until no wall lies ahead, adding up the pushes. False if MOST_BOUNCES is reached."""
+    _, _, margins, speeds, pushes, products, cached_groups, group, first_tags = sampler
     outputs, length = margins.shape
     time, push, own, rival, gram = 0.0, 0.0, 0, 0, design.dense[0]
     for _ in range(MOST_BOUNCES):
-        # Move on to the wall, turn, and find the wall whose margin is closing fastest for its size.
-        fastest, places = zeros_for(margins), load(counting, 0)
+        # Advance to the wall and reflect. The next wall is that of the greatest -speed / margin.
+        fastest, places = zeros_for(margins), load(first_tags, 0)
         for k in range(outputs):
             # With two classes, own - rival is ±1, and a row's side of the hyperplane is 2 y - 1.
             offset = (k == rival) - (k == own) if outputs > 1 else rival - own
@@ -108,16 +112,16 @@ def _travel(design: Design, targets: Floats, labels: Ints, sampler: Sampler) -> 
                 closing = speed / minimum(0.0 - margin, -TOUCHING)
                 fastest = maximum(tagged(closing, places), fastest)
                 places += lanes(margins)
-        urgency = np.float64(greatest(fastest))
-        if not urgency > TOUCHING:
+        closing_rate = np.float64(greatest(fastest))
+        if not closing_rate > TOUCHING:
             return True
-        row, k = int(urgency.view(np.int64)) & TAG_MASK, 0
+        row, k = int(closing_rate.view(np.int64)) & TAG_MASK, 0
         if outputs > 1:
             k, row = divmod(row, length)
         number = row // GROUP
-        slot = number if number < len(held) else number % len(held)
-        if held[slot] != number:
-            held[slot] = number
+        slot = number if number < len(cached_groups) else number % len(cached_groups)
+        if cached_groups[slot] != number:
+            cached_groups[slot] = number
             _compute_products(design, number * GROUP, group, products[slot])
         gram, own = products[slot, row % GROUP], labels[row]
         rival = k if outputs > 1 else 1 - own
@@ -133,26 +137,26 @@ def _travel(design: Design, targets: Floats, labels: Ints, sampler: Sampler) -> 
 
 @inner_loop
 def sample_cone(design: Design, state: State, labels: Ints, sampler: Sampler) -> int:
-    """Move the weights, which must separate the rows, by the sampler's turns.
+    """Replace the weights, which must separate the rows, by the end of the sampler's chain.
 
-    A turn that passes MOST_BOUNCES or ends outside the cone is rejected whole, which keeps the
-    chain reversible. Returns the number of such turns.
+    A trajectory that passes MOST_BOUNCES or ends outside the cone is rejected, which keeps the
+    chain reversible. Returns how many were rejected.
     """
     targets, scores, _, change, _, _, _ = state
     vectors, length, rejected = state.vectors, len(design.centres), 0
     weights, velocity, pushed = vectors[WEIGHTS], vectors[DIRECTION], vectors[GRADIENT]
-    for slot in range(len(sampler.held)):
-        sampler.held[slot] = -1
-    for _ in range(sampler.turns):
+    for slot in range(len(sampler.cached_groups)):
+        sampler.cached_groups[slot] = -1
+    for _ in range(sampler.trajectories):
         for k in range(len(scores)):
             for j in range(design.width):
                 velocity[k * length + j] = sampler.generator.standard_normal()
         multiply(design, velocity, change)
-        leads(change, targets, sampler.speeds)
-        leads(scores, targets, sampler.margins)
+        find_margins(change, targets, sampler.speeds)
+        find_margins(scores, targets, sampler.margins)
         clear(sampler.pushes)
         arrived = _travel(design, targets, labels, sampler)
-        add_rows(design, sampler.pushes, shaped(pushed, len(scores), length), 0)
+        sum_rows(design, sampler.pushes, shaped(pushed, len(scores), length), 0)
         mix(velocity, 1.0, velocity, 1.0, pushed)
         multiply(design, velocity, change)
         if arrived and separates(change, targets, design.m, sampler.margins):

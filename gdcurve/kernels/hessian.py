@@ -1,7 +1,7 @@
-"""Preconditioners: ever closer and dearer stand-ins for the inverse of the objective's Hessian.
+"""Preconditioners: four approximations of the objective's Hessian, from cheap to exact.
 
-DIAGONAL forms no matrix. SHARED has one for all outputs, at their mean curvature, which is exact
-for two classes. BLOCKS has one for each output. COUPLED is the whole Hessian.
+DIAGONAL forms no matrix. SHARED has one matrix for all outputs, at their mean curvature, which is
+exact for two classes. BLOCKS has one for each output. COUPLED is the full Hessian.
 """
 
 from typing import NamedTuple
@@ -11,30 +11,35 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.blas import LEFT, LOWER, PLAIN, TRANSPOSED, potrf, trsm, trsv
 from gdcurve.kernels.compiler import inner_loop
-from gdcurve.kernels.design import Design, add_rows
+from gdcurve.kernels.design import Design, sum_rows
 from gdcurve.kernels.products import BLAS_COLUMNS, clear, dot, mix
 from gdcurve.kernels.vectors import aligned, lanes, load, shaped, store, total, zeros_for
 
 DIAGONAL, SHARED, BLOCKS, COUPLED = range(4)
 MOST_CELLS = 1 << 23  # of a factored Hessian; a larger one never repays its cost
-NEVER = 1 << 30
+NEVER = 1 << 30  # the cost in steps of a Hessian that is too large
 LEAST_PENALTY = 1e-10  # keeps a free intercept, or a plain fit's dependent columns, solvable
 
 
 class Preconditioner(NamedTuple):
-    diagonal: Floats  # (width,)
-    means: Floats
+    diagonal: Floats  # (width,) the inverse of the diagonal approximation
+    means: Floats  # (width,) of the columns, with each row weighted by its curvature
     factors: Floats  # flat Cholesky factors
     gram: Floats  # flat (width, width)
-    curvatures: Floats  # (m,)
-    weighted: Floats  # (a few columns, m)
-    failed: Ints
-    jitter: float  # rounding can take this share from a diagonal entry
+    curvatures: Floats  # (m,) the second derivative of each row's loss
+    weighted: Floats  # (a few columns, m) of X, times the curvatures
+    failed: Ints  # (1,) LAPACK's status
+    jitter: float  # the share that is added to each diagonal entry, to make up for rounding
 
 
-def preconditioner_for(room: Design, outputs: int, cells: int = MOST_CELLS) -> Preconditioner:
-    """Memory that is never written costs nothing, so a fit pays only for the stages it reaches."""
-    dtype, width, (common, length) = room.dense.dtype, len(room.centres), room.dense.shape
+def allocate_preconditioner(
+    buffers: Design, outputs: int, cells: int = MOST_CELLS
+) -> Preconditioner:
+    """Buffers for any kind of preconditioner whose factors have at most `cells` numbers.
+
+    Memory that is never written costs nothing, so a fit pays only for the kinds that it uses.
+    """
+    dtype, width, (common, length) = buffers.dense.dtype, len(buffers.centres), buffers.dense.shape
     cells = min(cells, (outputs * width) ** 2)
     return Preconditioner(
         aligned((width,), dtype),
@@ -44,15 +49,15 @@ def preconditioner_for(room: Design, outputs: int, cells: int = MOST_CELLS) -> P
         aligned((length,), dtype),
         aligned((4 if common <= BLAS_COLUMNS else BLAS_COLUMNS, length), dtype),
         np.empty(1, np.int32),
-        float(np.finfo(dtype).eps * (32 + np.sqrt(room.m))),
+        float(np.finfo(dtype).eps * (32 + np.sqrt(buffers.m))),
     )
 
 
 @inner_loop
 def cost_in_steps(design: Design, outputs: int, kind: int, cells: int) -> int:
-    """How many steps of the solver take as long as `factor`. It sets the speed, not the answer.
+    """How many steps of the solver take as long as `factor` does for this kind.
 
-    Times are in multiplications of a dense product.
+    Times are counted in multiplications of a dense product. They affect speed, not the optimum.
     """
     (common, m), width, entries = design.dense.shape, design.width, len(design.values)
     size = outputs * len(design.centres) if kind == COUPLED else width
@@ -78,17 +83,22 @@ def _set_mean_curvature(design: Design, probabilities: Floats, curvatures: Float
 
 @inner_loop
 def set_diagonal(
-    design: Design, probabilities: Floats, penalties: Floats, work: Preconditioner
+    design: Design, probabilities: Floats, penalties: Floats, preconditioner: Preconditioner
 ) -> None:
-    """The Hessian's diagonal for centred columns, at the classes' mean curvature.
+    """Set the DIAGONAL preconditioner: that of centred columns, at the mean curvature.
 
-    Each entry is drawn halfway to the typical one, since it says little about correlated columns.
-    A column of more than unit variance is first put in its own units, so its scale has no effect.
+    The diagonal says little about correlated columns, so each entry is replaced by its geometric
+    mean with the average entry. A column whose variance is above 1 is treated as if it had been
+    standardised first, so that its unit has no effect.
     """
-    curvatures, n, length = work.curvatures, len(work.curvatures), len(design.centres)
+    curvatures, n, length = (
+        preconditioner.curvatures,
+        len(preconditioner.curvatures),
+        len(design.centres),
+    )
     _set_mean_curvature(design, probabilities, curvatures)
-    means, squares = work.means[:length], work.diagonal[:length]
-    add_rows(design, shaped(curvatures, 1, n), shaped(means, 1, length), 0)
+    means, squares = preconditioner.means[:length], preconditioner.diagonal[:length]
+    sum_rows(design, shaped(curvatures, 1, n), shaped(means, 1, length), 0)
     weight = np.float64(means[0])
     clear(squares)
     for j in range(len(design.dense)):
@@ -111,16 +121,20 @@ def set_diagonal(
 
 
 @inner_loop
-def _weighted_gram(design: Design, work: Preconditioner, gram: Floats) -> None:
+def _weighted_gram(design: Design, preconditioner: Preconditioner, gram: Floats) -> None:
     """The upper triangle of Xᵀ diag(curvatures) X."""
     dense, rows, columns, values, centres, _, width = design
-    (common, n), curvatures = dense.shape, work.curvatures
-    for first in range(0, common, len(work.weighted)):
-        count = min(len(work.weighted), common - first)
+    (common, n), curvatures = dense.shape, preconditioner.curvatures
+    for first in range(0, common, len(preconditioner.weighted)):
+        count = min(len(preconditioner.weighted), common - first)
         for j in range(count):
             for i in range(0, n, lanes(dense)):
-                store(work.weighted, (j, i), load(dense, (first + j, i)) * load(curvatures, i))
-        add_rows(design, work.weighted, shaped(gram[first], count, len(centres)), first)
+                store(
+                    preconditioner.weighted,
+                    (j, i),
+                    load(dense, (first + j, i)) * load(curvatures, i),
+                )
+        sum_rows(design, preconditioner.weighted, shaped(gram[first], count, len(centres)), first)
     for j in range(common, width):
         mix(gram[j], -centres[j], gram[0], -gram[0, j] - centres[j] * gram[0, 0], centres)
     start = 0
@@ -133,72 +147,82 @@ def _weighted_gram(design: Design, work: Preconditioner, gram: Floats) -> None:
 
 @inner_loop
 def factor(
-    design: Design, probabilities: Floats, penalties: Floats, kind: int, work: Preconditioner
+    design: Design,
+    probabilities: Floats,
+    penalties: Floats,
+    kind: int,
+    preconditioner: Preconditioner,
 ) -> bool:
-    """The Hessian's block (a, b) is Xᵀ diag(pₐ ([a = b] - p_b)) X. False if rounding spoils it."""
+    """Form the Hessian of this kind and its Cholesky factor. Returns False if rounding spoils it.
+
+    The block for the outputs a and b is Xᵀ diag(pₐ ([a = b] - p_b)) X.
+    """
     outputs = 1 if kind == SHARED else len(probabilities)
     width, length, coupled = design.width, len(design.centres), kind == COUPLED
     size = outputs * length if coupled else length
-    matrices, gram = shaped(work.factors, outputs * length, size), shaped(work.gram, length, length)
+    matrices, gram = (
+        shaped(preconditioner.factors, outputs * length, size),
+        shaped(preconditioner.gram, length, length),
+    )
     if coupled:
         clear(matrices)
     if kind == SHARED:
-        _set_mean_curvature(design, probabilities, work.curvatures)
+        _set_mean_curvature(design, probabilities, preconditioner.curvatures)
     for a in range(outputs):
         for b in range(a, outputs if coupled else a + 1):
-            for i in range(0, 0 if kind == SHARED else len(work.curvatures), lanes(gram)):
-                other = (1.0 if a == b else 0.0) - load(probabilities, (b, i))
-                store(work.curvatures, i, load(probabilities, (a, i)) * other)
+            if kind != SHARED:
+                for i in range(0, len(preconditioner.curvatures), lanes(gram)):
+                    other = (1.0 if a == b else 0.0) - load(probabilities, (b, i))
+                    store(preconditioner.curvatures, i, load(probabilities, (a, i)) * other)
             block = gram if coupled else shaped(matrices[a * length], length, length)
-            _weighted_gram(design, work, block)
-            for i in range(width if coupled else 0):
-                for j in range(width):
-                    matrices[a * length + i, b * length + j] = gram[min(i, j), max(i, j)]
+            _weighted_gram(design, preconditioner, block)
+            if coupled:
+                for i in range(width):
+                    for j in range(width):
+                        matrices[a * length + i, b * length + j] = gram[min(i, j), max(i, j)]
         for j in range(length if coupled else width):
             cell = a * length + j, a * length + j if coupled else j
-            matrices[cell] += max(penalties[j], LEAST_PENALTY) + work.jitter * matrices[cell]
+            matrices[cell] += (
+                max(penalties[j], LEAST_PENALTY) + preconditioner.jitter * matrices[cell]
+            )
     for a in range(1 if coupled else outputs):
-        potrf(LOWER, size if coupled else width, matrices[a * length], size, work.failed)
-        if work.failed[0]:
+        potrf(LOWER, size if coupled else width, matrices[a * length], size, preconditioner.failed)
+        if preconditioner.failed[0]:
             return False
     return True
 
 
 @inner_loop
-def precondition(work: Preconditioner, kind: int, width: int, vector: Floats) -> None:
-    """Multiply `vector` (outputs, width) by the stand-in for the inverse Hessian, in place."""
+def _cholesky_solve(lower: Floats, size: int, stride: int, vector: Floats) -> None:
+    trsv(LOWER, PLAIN, PLAIN, size, lower, stride, vector, 1)
+    trsv(LOWER, TRANSPOSED, PLAIN, size, lower, stride, vector, 1)
+
+
+@inner_loop
+def precondition(preconditioner: Preconditioner, kind: int, width: int, vector: Floats) -> None:
+    """Multiply `vector` (outputs, width) by the inverse of the approximate Hessian, in place."""
     outputs, length = vector.shape
-    size, stride = (vector.size, vector.size) if kind == COUPLED else (width, length)
-    for k in range(outputs if kind in (DIAGONAL, BLOCKS) else 1):
-        if kind == DIAGONAL:
-            own, means = vector[k], work.means[:length]
+    factors = preconditioner.factors
+    if kind == DIAGONAL:
+        for k in range(outputs):
+            own, means = vector[k], preconditioner.means[:length]
             mix(own, 1.0, own, -np.float64(own[0]), means)
             for j in range(0, length, lanes(vector)):
-                store(own, j, load(own, j) * load(work.diagonal, j))
+                store(own, j, load(own, j) * load(preconditioner.diagonal, j))
             own[0] -= dot(own, means)
-        elif kind == SHARED and outputs > 1:
-            for way in (PLAIN, TRANSPOSED):
-                trsm(
-                    LEFT,
-                    LOWER,
-                    way,
-                    PLAIN,
-                    size,
-                    outputs,
-                    1.0,
-                    work.factors,
-                    stride,
-                    vector,
-                    stride,
-                )
-        else:
-            matrix = work.factors[k * length * length :]
-            trsv(LOWER, PLAIN, PLAIN, size, matrix, stride, vector[k], 1)
-            trsv(LOWER, TRANSPOSED, PLAIN, size, matrix, stride, vector[k], 1)
-    # Adding the same to every class changes no probability, so no step need do it.
-    for j in range(0, length if outputs > 1 else 0, lanes(vector)):
-        sums = zeros_for(vector)
+    elif kind == SHARED and outputs > 1:
+        for way in (PLAIN, TRANSPOSED):
+            trsm(LEFT, LOWER, way, PLAIN, width, outputs, 1.0, factors, length, vector, length)
+    elif kind == COUPLED:
+        _cholesky_solve(factors, vector.size, vector.size, vector[0])
+    else:
         for k in range(outputs):
-            sums += load(vector, (k, j))
-        for k in range(outputs):
-            store(vector, (k, j), load(vector, (k, j)) - sums * (1 / outputs))
+            _cholesky_solve(factors[k * length * length :], width, length, vector[k])
+    if outputs > 1:
+        # Adding the same to every class changes no probability, so remove the classes' mean.
+        for j in range(0, length, lanes(vector)):
+            sums = zeros_for(vector)
+            for k in range(outputs):
+                sums += load(vector, (k, j))
+            for k in range(outputs):
+                store(vector, (k, j), load(vector, (k, j)) - sums * (1 / outputs))

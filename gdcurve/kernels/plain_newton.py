@@ -32,7 +32,9 @@ TINY = 1e-200  # a product of probabilities is folded into the sum of logarithms
 def _log_loss(state: State, m: int) -> float:
     loss, product = 0.0, 1.0
     for i in range(m):
-        own = (1 - state.targets[0, i]) * (1 - state.probabilities[0, i]) * (len(state.scores) == 1)
+        own = 0.0  # the probability of the row's own class
+        if len(state.scores) == 1:
+            own = (1 - state.targets[0, i]) * (1 - state.probabilities[0, i])
         for k in range(len(state.scores)):
             own += state.targets[k, i] * state.probabilities[k, i]
         product *= own
@@ -43,26 +45,32 @@ def _log_loss(state: State, m: int) -> float:
 
 @inner_loop
 def maximise_likelihood(
-    design: Design, state: State, work: Preconditioner, separating: bool
+    design: Design, state: State, preconditioner: Preconditioner, stop_if_separated: bool
 ) -> int:
-    """As `solver.minimise` does, from weights of zero."""
+    """Fit the weights in `state`, which start at zero. Returns an outcome, as `minimise` does."""
     vectors, outputs = state.vectors, len(state.scores)
-    weights, ascent, kind = vectors[WEIGHTS], vectors[DIRECTION], COUPLED if outputs > 1 else SHARED
+    weights, newton_step, kind = (
+        vectors[WEIGHTS],
+        vectors[DIRECTION],
+        COUPLED if outputs > 1 else SHARED,
+    )
     loss = _log_loss(state, design.m)
     for _ in range(MOST_STEPS):
-        find_gradient(design, state, weights, ascent)
-        if not factor(design, state.probabilities, state.penalties, kind, work):
+        find_gradient(design, state, weights, newton_step)
+        if not factor(design, state.probabilities, state.penalties, kind, preconditioner):
             break
-        precondition(work, kind, design.width, shaped(ascent, outputs, len(design.centres)))
-        multiply(design, ascent, state.change)
+        precondition(
+            preconditioner, kind, design.width, shaped(newton_step, outputs, len(design.centres))
+        )
+        multiply(design, newton_step, state.change)
         step, before = 0.0, loss
         for halvings in range(MOST_TRIES):
             move(state.scores, step - 0.5**halvings, state.change, state.probabilities)
             step, loss = 0.5**halvings, _log_loss(state, design.m)
             if loss <= before:
                 break
-        mix(weights, 1.0, weights, -step, ascent)
-        if separating and separates(state.scores, state.targets, design.m, state.change):
+        mix(weights, 1.0, weights, -step, newton_step)
+        if stop_if_separated and separates(state.scores, state.targets, design.m, state.change):
             return SEPARATED
         if before - loss < LEAST_GAIN:
             return CONVERGED

@@ -1,6 +1,7 @@
 """Class probabilities from scores: the sigmoid for one output, the softmax for several.
 
-All arrays are (outputs, m). `targets` holds the labels as probabilities.
+All arrays are (outputs, m), padded. `targets` holds the labels one-hot, or as 0 and 1 if there is
+one output.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.products import clear, mix
 from gdcurve.kernels.vectors import exp, fma, lanes, load, maximum, store, total, where, zeros_for
 
-CLEAR_MARGIN = 1e-6  # a lead in score that rounding cannot have made
+CLEAR_MARGIN = 1e-6  # a margin above this is not a rounding error
 
 
 @inner_loop
@@ -27,11 +28,13 @@ def set_targets(labels: Ints, targets: Floats) -> None:
 def move(scores: Floats, step: float, change: Floats, probabilities: Floats) -> None:
     """Add step · change to the scores, and find their probabilities."""
     outputs, n = scores.shape
-    for i in range(0, n if outputs == 1 else 0, lanes(scores)):
-        score = fma(step, load(change, i), load(scores, i))
-        store(scores, i, score)
-        store(probabilities, i, 1.0 / (1.0 + exp(0.0 - score)))
-    for i in range(0, n if outputs > 1 else 0, lanes(scores)):
+    if outputs == 1:
+        for i in range(0, n, lanes(scores)):
+            score = fma(step, load(change, i), load(scores, i))
+            store(scores, i, score)
+            store(probabilities, i, 1.0 / (1.0 + exp(0.0 - score)))
+        return
+    for i in range(0, n, lanes(scores)):
         best = sums = zeros_for(scores)
         for k in range(outputs):
             score = fma(step, load(change, (k, i)), load(scores, (k, i)))
@@ -70,9 +73,10 @@ def derivatives(probabilities: Floats, targets: Floats, change: Floats) -> tuple
     slope = curvature = zeros_for(change)
     for i in range(0, change.shape[1], lanes(change)):
         own = mean = square = zeros_for(change)
-        # Measured from the row's own class, a row that is fitted perfectly adds no rounding error.
-        for k in range(len(change) if len(change) > 1 else 0):
-            own = fma(load(targets, (k, i)), load(change, (k, i)), own)
+        if len(change) > 1:
+            # Subtract the change of the row's own class, so a perfect fit adds no rounding error.
+            for k in range(len(change)):
+                own = fma(load(targets, (k, i)), load(change, (k, i)), own)
         for k in range(len(change)):
             c, p = load(change, (k, i)) - own, load(probabilities, (k, i))
             mean, square = mean + p * c, fma(p * c, c, square)
@@ -82,22 +86,26 @@ def derivatives(probabilities: Floats, targets: Floats, change: Floats) -> tuple
 
 
 @inner_loop
-def leads(scores: Floats, targets: Floats, out: Floats) -> int:
-    """How far each row's own class leads each class. Returns how many leads are clear."""
+def find_margins(scores: Floats, targets: Floats, out: Floats) -> int:
+    """out = the score of each row's own class, less that of each class.
+
+    Returns how many of these margins are clearly positive.
+    """
     count = zeros_for(scores)
     for i in range(0, scores.shape[1], lanes(scores)):
         own = zeros_for(scores)
         for k in range(len(scores)):
             own = fma(load(targets, (k, i)), load(scores, (k, i)), own)
         if len(scores) == 1:
-            own += own  # the lead is the score for class 1, and its negative for class 0
+            own += own  # the margin is the score for class 1, and its negative for class 0
         for k in range(len(scores)):
-            lead = own - load(scores, (k, i))
-            store(out, (k, i), lead)
-            count += lead > CLEAR_MARGIN
+            margin = own - load(scores, (k, i))
+            store(out, (k, i), margin)
+            count += margin > CLEAR_MARGIN
     return int(total(count))
 
 
 @inner_loop
 def separates(scores: Floats, targets: Floats, m: int, out: Floats) -> bool:
-    return leads(scores, targets, out) == m * max(1, len(scores) - 1)
+    """Whether the scores classify all m rows correctly. `out` is overwritten."""
+    return find_margins(scores, targets, out) == m * max(1, len(scores) - 1)

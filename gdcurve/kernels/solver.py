@@ -11,7 +11,7 @@ import numpy as np
 
 from gdcurve.arrays import Floats
 from gdcurve.kernels.compiler import inner_loop
-from gdcurve.kernels.design import Design, add_rows, multiply
+from gdcurve.kernels.design import Design, multiply, sum_rows
 from gdcurve.kernels.hessian import (
     BLOCKS,
     COUPLED,
@@ -28,14 +28,14 @@ from gdcurve.kernels.softmax import derivatives, move, residuals, separates
 from gdcurve.kernels.vectors import aligned, fma, lanes, load, shaped, store, total, zeros_for
 
 CONVERGED, SEPARATED, UNFINISHED = 0, 1, 2
-MEMORY = 6  # past steps that correct the preconditioner
+HISTORY = 6  # past steps that correct the preconditioner
 MOST_STEPS = 3000
-FIRST_STEPS = 3  # before any Hessian, since easy fits are over by then
+FIRST_STEPS = 3  # are taken before any Hessian is formed, since easy fits are over by then
 # The diagonal is set anew at these steps, as the curvature moves to the hardest rows.
 DIAGONAL_STEPS = (0, 8, 30, 100, 200, 400, 800, 1600)
-SLOW_STEPS = 20  # a fit that takes more has classes that BLOCKS is wrong to keep apart
+SLOW_STEPS = 20  # a fit that takes more moves from BLOCKS to COUPLED
 FLAT_ENOUGH = 0.25  # a line search ends when this share of the slope is left
-MOST_GROWTH = 4.0  # of a step from one try to the next, since curvature can vanish
+MOST_GROWTH = 4.0  # limits each try of a line search, since the curvature can be near 0
 MOST_TRIES = 50
 # The rows of `State.vectors`. BFGS's past steps follow, and then their changes of the gradient.
 WEIGHTS, GRADIENT, DIRECTION, PAST = 0, 1, 2, 3
@@ -55,24 +55,25 @@ class State(NamedTuple):
     targets: Floats  # (outputs, m), as are the next three
     scores: Floats
     probabilities: Floats
-    change: Floats
+    change: Floats  # of the scores along the search direction; also scratch space
     penalties: Floats  # (width,)
-    vectors: Floats  # (PAST + 2 MEMORY, outputs · width)
-    products: Floats  # (2, MEMORY) of the past steps
+    vectors: Floats  # (PAST + 2 HISTORY, outputs · width)
+    products: Floats  # (2, HISTORY): BFGS's sᵀy and α for each past step
 
 
-def state_for(room: Design, outputs: int) -> State:
-    dtype, width = room.dense.dtype, len(room.centres)
-    targets, scores, probabilities, change = aligned((4, outputs, room.dense.shape[1]), dtype)
-    penalties, vectors = aligned((width,), dtype), (PAST + 2 * MEMORY, outputs * width)
-    products = np.empty((2, MEMORY))
+def allocate_state(buffers: Design, outputs: int) -> State:
+    """A state that is large enough for any design that fits in `buffers`."""
+    dtype, width = buffers.dense.dtype, len(buffers.centres)
+    targets, scores, probabilities, change = aligned((4, outputs, buffers.dense.shape[1]), dtype)
+    penalties, vectors = aligned((width,), dtype), (PAST + 2 * HISTORY, outputs * width)
+    products = np.empty((2, HISTORY))
     return State(
         targets, scores, probabilities, change, penalties, aligned(vectors, dtype), products
     )
 
 
 @inner_loop
-def fitted_to(design: Design, state: State) -> State:
+def resized_for(design: Design, state: State) -> State:
     """The same memory, with vectors as long as this design needs."""
     targets, scores, probabilities, change, penalties, vectors, products = state
     shorter = shaped(vectors, len(vectors), len(scores) * len(design.centres))
@@ -81,33 +82,36 @@ def fitted_to(design: Design, state: State) -> State:
 
 @inner_loop
 def find_gradient(design: Design, state: State, weights: Floats, gradient: Floats) -> None:
+    """Write the objective's gradient at `weights`, whose probabilities `state` must hold."""
     outputs, length = len(state.scores), len(design.centres)
     residuals(state.probabilities, state.targets, state.change)
-    add_rows(design, state.change, shaped(gradient, outputs, length), 0)
+    sum_rows(design, state.change, shaped(gradient, outputs, length), 0)
     for first in range(0, len(gradient), length):
         for j in range(0, length, lanes(gradient)):
-            pull = load(state.penalties, j) * load(weights, first + j)
-            store(gradient, first + j, load(gradient, first + j) + pull)
+            penalised = load(state.penalties, j) * load(weights, first + j)
+            store(gradient, first + j, load(gradient, first + j) + penalised)
 
 
 @inner_loop
 def _find_direction(
-    design: Design, state: State, work: Preconditioner, kind: int, remembered: int
+    design: Design, state: State, preconditioner: Preconditioner, kind: int, remembered: int
 ) -> None:
-    """BFGS's two loops, around the preconditioner."""
-    vectors, curvatures, shares = state.vectors, state.products[0], state.products[1]
-    direction, oldest = vectors[DIRECTION], max(0, remembered - MEMORY)
+    """Set the search direction by L-BFGS's two-loop recursion, over `remembered` past steps."""
+    vectors, curvatures, alphas = state.vectors, state.products[0], state.products[1]
+    direction, oldest = vectors[DIRECTION], max(0, remembered - HISTORY)
     mix(direction, -1.0, vectors[GRADIENT], 0.0, vectors[GRADIENT])
     for past in range(remembered - 1, oldest - 1, -1):
-        slot = past % MEMORY
-        shares[slot] = dot(vectors[PAST + slot], direction) / curvatures[slot]
-        mix(direction, 1.0, direction, -shares[slot], vectors[PAST + MEMORY + slot])
+        slot = past % HISTORY
+        alphas[slot] = dot(vectors[PAST + slot], direction) / curvatures[slot]
+        mix(direction, 1.0, direction, -alphas[slot], vectors[PAST + HISTORY + slot])
     by_output = shaped(direction, len(state.scores), len(design.centres))
-    precondition(work, kind, design.width, by_output)
+    precondition(preconditioner, kind, design.width, by_output)
     for past in range(oldest, remembered):
-        slot = past % MEMORY
-        share = shares[slot] - dot(vectors[PAST + MEMORY + slot], direction) / curvatures[slot]
-        mix(direction, 1.0, direction, share, vectors[PAST + slot])
+        slot = past % HISTORY
+        correction = (
+            alphas[slot] - dot(vectors[PAST + HISTORY + slot], direction) / curvatures[slot]
+        )
+        mix(direction, 1.0, direction, correction, vectors[PAST + slot])
 
 
 @inner_loop
@@ -121,9 +125,9 @@ def _take_step(design: Design, state: State, weights: Floats, direction: Floats)
     along = squared = zeros_for(weights)
     for first in range(0, len(weights), len(design.centres)):
         for j in range(0, len(design.centres), lanes(weights)):
-            pull = load(penalties, j) * load(direction, first + j)
-            along = fma(pull, load(weights, first + j), along)
-            squared = fma(pull, load(direction, first + j), squared)
+            penalised = load(penalties, j) * load(direction, first + j)
+            along = fma(penalised, load(weights, first + j), along)
+            squared = fma(penalised, load(direction, first + j), squared)
     step, low, high, first_slope = 0.0, 0.0, np.inf, 0.0
     for attempt in range(MOST_TRIES):
         slope, curvature = derivatives(probabilities, targets, change)
@@ -142,18 +146,20 @@ def _take_step(design: Design, state: State, weights: Floats, direction: Floats)
 
 @inner_loop
 def _next_preconditioner(design: Design, outputs: int, cells: int, steps: int) -> tuple[int, int]:
-    """The closest one that the steps so far have paid for, and the step at which to renew it."""
+    """The most exact kind that costs no more than the steps so far, and when to factor again."""
     kind = SHARED
     if outputs > 1 and steps >= cost_in_steps(design, outputs, BLOCKS, cells):
         slow = steps > SLOW_STEPS + 2 * cost_in_steps(design, outputs, COUPLED, cells)
         kind = COUPLED if slow else BLOCKS
     wait = 2 + cost_in_steps(design, outputs, kind, cells)
-    # A shared one stays rough however new it is, so BFGS's memory of it is worth more.
+    # Factoring clears BFGS's history, on which the rough SHARED kind relies, so it waits longer.
     return kind, steps + (max(wait, steps) if kind == SHARED and outputs > 1 else wait)
 
 
 @inner_loop
-def _gap_bound(design: Design, state: State, work: Preconditioner, penalty: float) -> float:
+def _gap_bound(
+    design: Design, state: State, preconditioner: Preconditioner, penalty: float
+) -> float:
     """How far the objective can be above its minimum: the duality gap, Σ gradientⱼ² / 2 penaltyⱼ.
 
     A free intercept has no such term. Its gradient is charged instead for following the slopes,
@@ -166,48 +172,57 @@ def _gap_bound(design: Design, state: State, work: Preconditioner, penalty: floa
     slopes = max(dot(gradient, gradient) - intercepts, 0.0)
     if state.penalties[0] > 0:
         return (slopes / penalty + intercepts / state.penalties[0]) / 2
-    means = work.means[:length]
+    means = preconditioner.means[:length]
     norm = np.sqrt(slopes) + np.sqrt(intercepts * dot(means, means))
     return norm**2 / (2 * penalty) + np.sqrt(intercepts)
 
 
 @inner_loop
 def minimise(
-    design: Design, state: State, work: Preconditioner, kind: int, goal: Goal, separating: bool
+    design: Design,
+    state: State,
+    preconditioner: Preconditioner,
+    kind: int,
+    goal: Goal,
+    stop_if_separated: bool,
 ) -> tuple[int, int]:
-    """Improve the weights until they meet the goal or, if `separating`, they separate the rows.
+    """Improve the weights in `state` until they meet the goal, or separate the rows if asked.
 
-    `kind` is the preconditioner that `work` holds. Returns the outcome, and the kind it then holds.
+    `kind` is the kind that `preconditioner` holds from an earlier fit, or else DIAGONAL. Returns
+    CONVERGED, SEPARATED or UNFINISHED, and the kind that it holds afterwards.
     """
-    vectors, outputs, cells = state.vectors, len(state.scores), len(work.factors)
+    vectors, outputs, cells = state.vectors, len(state.scores), len(preconditioner.factors)
     weights, gradient, direction = vectors[WEIGHTS], vectors[GRADIENT], vectors[DIRECTION]
-    due = FIRST_STEPS + 3 * cost_in_steps(design, outputs, SHARED, cells) // 2
+    next_factoring = FIRST_STEPS + 3 * cost_in_steps(design, outputs, SHARED, cells) // 2
     remembered, gain = 0, np.inf
     for steps in range(MOST_STEPS):
         find_gradient(design, state, weights, gradient)
-        if gain <= goal.gain and _gap_bound(design, state, work, goal.penalty) <= goal.gap:
+        if (
+            gain <= goal.gain
+            and _gap_bound(design, state, preconditioner, goal.penalty) <= goal.gap
+        ):
             return CONVERGED, kind
-        slot = remembered % MEMORY
-        if steps == due:
-            kind, due = _next_preconditioner(design, outputs, cells, steps)
-            if not factor(design, state.probabilities, state.penalties, kind, work):
+        slot = remembered % HISTORY
+        if steps == next_factoring:
+            kind, next_factoring = _next_preconditioner(design, outputs, cells, steps)
+            if not factor(design, state.probabilities, state.penalties, kind, preconditioner):
                 kind = DIAGONAL
-                set_diagonal(design, state.probabilities, state.penalties, work)
+                set_diagonal(design, state.probabilities, state.penalties, preconditioner)
             remembered = 0
         elif kind == DIAGONAL and steps in DIAGONAL_STEPS:
-            set_diagonal(design, state.probabilities, state.penalties, work)
+            set_diagonal(design, state.probabilities, state.penalties, preconditioner)
             remembered = 0
         elif steps:
-            turn = vectors[PAST + MEMORY + slot]
-            mix(turn, 1.0, turn, 1.0, gradient)
-            state.products[0, slot] = dot(vectors[PAST + slot], turn)
+            gradient_change = vectors[PAST + HISTORY + slot]
+            mix(gradient_change, 1.0, gradient_change, 1.0, gradient)
+            state.products[0, slot] = dot(vectors[PAST + slot], gradient_change)
             remembered = remembered + 1 if state.products[0, slot] > 0 else 0
 
-        _find_direction(design, state, work, kind, remembered)
+        _find_direction(design, state, preconditioner, kind, remembered)
         step, gain = _take_step(design, state, weights, direction)
-        if separating and separates(state.scores, state.targets, design.m, state.change):
+        if stop_if_separated and separates(state.scores, state.targets, design.m, state.change):
             return SEPARATED, kind
-        slot = remembered % MEMORY
+        slot = remembered % HISTORY
         mix(vectors[PAST + slot], step, direction, 0.0, direction)
-        mix(vectors[PAST + MEMORY + slot], -1.0, gradient, 0.0, gradient)
+        mix(vectors[PAST + HISTORY + slot], -1.0, gradient, 0.0, gradient)
     return UNFINISHED, kind

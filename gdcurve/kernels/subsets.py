@@ -1,4 +1,4 @@
-"""Random training sets. A seed's sets of different sizes are drawn from the same random numbers."""
+"""Draw random training sets. One seed gives the same random numbers at every size."""
 
 from typing import NamedTuple
 
@@ -18,9 +18,10 @@ class Partition(NamedTuple):
 
 
 class CountWeights(NamedTuple):
-    """Class k takes own_least[k] + i rows with weight own[k, i].
+    """The distribution of the number of training rows that each class gets.
 
-    That is multiplied by rest[k, j], the weight that the later classes take rest_least[k] + j.
+    Class k takes own_least[k] + i rows, and leaves rest_least[k] + j to the later classes, with a
+    probability in proportion to own[k, i] · rest[k, j].
     """
 
     own: Floats
@@ -30,8 +31,11 @@ class CountWeights(NamedTuple):
 
 
 @inner_loop
-def _uniform(stream: Ints) -> float:
-    """SplitMix64, in [0, 1). To seed NumPy's generators takes longer than to draw a small split."""
+def next_uniform(stream: Ints) -> float:
+    """Advance `stream`, an array of one uint64, and return a uniform number in [0, 1).
+
+    This is SplitMix64. Seeding one of NumPy's generators takes longer than drawing a small split.
+    """
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
     bits = (stream[0] ^ (stream[0] >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -52,7 +56,10 @@ def _next_of_shuffle(moved: Ints, place: int, end: int, uniform: float) -> tuple
 
 @allocating_kernel
 def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: Ints) -> None:
-    """Fill `chosen` (splits, m) class by class: first how many rows, then which."""
+    """Fill `chosen` (splits, m) with a training set for each seed, its rows grouped by class.
+
+    First each class's number of rows is drawn from `weights`, and then the rows themselves.
+    """
     (members, bounds), (own, own_least, rest, rest_least) = classes, weights
     m = chosen.shape[1]
     moved, changed = np.zeros(len(members), np.int64), np.empty(m, np.int64)
@@ -68,14 +75,14 @@ def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: In
                 if 0 <= j < rest.shape[1]:
                     total += own[k, i] * rest[k, j]
                 cumulative[i] = total
-            point, i = (1 - _uniform(stream)) * total, 0
+            point, i = (1 - next_uniform(stream)) * total, 0
             while cumulative[i] < point:
                 i += 1
             starts[k + 1], most = starts[k] + own_least[k] + i, max(most, own_least[k] + i)
-        # The classes take turns, so that a class's i-th row is the same at every size.
+        # Every class uses one random number a round, so its i-th row is the same at every size.
         for i in range(most):
             for k in range(len(own)):
-                uniform, slot = _uniform(stream), starts[k] + i
+                uniform, slot = next_uniform(stream), starts[k] + i
                 if slot < starts[k + 1]:
                     item, other = _next_of_shuffle(moved, bounds[k] + i, bounds[k + 1], uniform)
                     chosen[split, slot], changed[slot] = members[item], other
@@ -87,11 +94,12 @@ def draw_rows(classes: Partition, weights: CountWeights, seeds: Ints, chosen: In
 def draw_groups(
     groups: Partition, labels: Ints, aside: tuple[int, int], seeds: Ints, chosen: Ints, used: Ints
 ) -> None:
-    """Fill `chosen` (splits, m) with whole groups in random order, and part of the last one.
+    """Fill `chosen` (splits, m) with entire groups in random order, and part of the last one.
 
-    A place is saved for the first row of each class. `aside` = (a, b) keeps a random a of the first
-    b groups out. `used` (groups, splits) becomes 1 for a group that gave a row, and 2 for one kept
-    out. A split that cannot reach every class gets the rows -1.
+    A slot is saved for the first row of each class, and the rows come out grouped by class.
+    `aside` = (a, b) keeps a random a of the first b groups out of training. `used` (groups, splits)
+    becomes 1 for a group that gave a row, and 2 for one that was kept out. A split that cannot
+    reach every class gets -1 for its rows.
     """
     members, bounds = groups
     m, count, classes = chosen.shape[1], len(bounds) - 1, labels.max() + 1
@@ -107,7 +115,7 @@ def draw_groups(
             filled, missing, place = 0, classes, 0
             while filled < m and place < count:
                 end = aside[1] if place < aside[0] else count
-                group, other = _next_of_shuffle(group_moved, place, end, _uniform(stream))
+                group, other = _next_of_shuffle(group_moved, place, end, next_uniform(stream))
                 visited[place], changed[place] = group, other
                 place += 1
                 if place <= aside[0]:
@@ -115,7 +123,7 @@ def draw_groups(
                     continue
                 first, last = bounds[group], bounds[group + 1]
                 for slot in range(first, last):
-                    row = members[_next_of_shuffle(row_moved, slot, last, _uniform(stream))[0]]
+                    row = members[_next_of_shuffle(row_moved, slot, last, next_uniform(stream))[0]]
                     is_first = starts[labels[row] + 1] == 0
                     if is_first or filled + missing < m:
                         taken[filled], used[group, split] = row, 1

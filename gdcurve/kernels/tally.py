@@ -9,12 +9,12 @@ from gdcurve.kernels.columns import Stored, gather
 from gdcurve.kernels.compiler import allocating_kernel, inner_loop, kernel
 from gdcurve.kernels.products import product
 from gdcurve.kernels.vectors import (
+    broadcast,
     fma,
     lanes,
     load,
     maximum,
     shaped,
-    spread,
     store,
     total,
     where,
@@ -33,7 +33,7 @@ Sums = tuple[Floats, Floats, Floats]
 
 
 class LinearFits(NamedTuple):
-    """Linear fits, the rows that they score, and room for a tile of those."""
+    """Linear fits, the rows that they score, and buffers for a tile of those rows."""
 
     table: Stored
     weights: Floats  # (p numeric columns + the ones + the block + the levels, outputs · splits)
@@ -43,14 +43,17 @@ class LinearFits(NamedTuple):
 
 @inner_loop
 def _score(fits: LinearFits, rows: Ints) -> None:
+    """Fill `fits.scores` with the scores of `rows` under every fit."""
     table, weights, tile, scores = fits
-    whole, n, first_level = tile.shape[1], weights.shape[1], table.intercept + 1
+    dense, n, first_level = tile.shape[1], weights.shape[1], table.intercept + 1
     gather(table.values, rows, tile)
-    product(shaped(scores, len(rows), n), tile, shaped(weights, whole, n))
-    for i in range(len(rows) if len(weights) > whole else 0):
+    product(shaped(scores, len(rows), n), tile, shaped(weights, dense, n))
+    if len(weights) == dense:  # there are no words and no levels
+        return
+    for i in range(len(rows)):
         row = np.uint32(rows[i])
         codes, first, last = table.codes[row], table.starts[row], table.starts[row + 1]
-        for b in range(0, n, 4 * lanes(scores)):  # four at once, to share the look-ups
+        for b in range(0, n, 4 * lanes(scores)):  # four vectors share each look-up
             c, d = min(b + lanes(scores), n - lanes(scores)), n - lanes(scores)
             d, e = min(b + 2 * lanes(scores), d), min(b + 3 * lanes(scores), d)
             s, t = load(scores, (i, b)), load(scores, (i, c))
@@ -60,7 +63,7 @@ def _score(fits: LinearFits, rows: Ints) -> None:
                 s, t = s + load(weights, (j, b)), t + load(weights, (j, c))
                 u, v = u + load(weights, (j, d)), v + load(weights, (j, e))
             for entry in range(np.int64(first), np.int64(last)):
-                j, x = whole + table.indices[entry], spread(table.data, entry)
+                j, x = dense + table.indices[entry], broadcast(table.data, entry)
                 s, t = fma(x, load(weights, (j, b)), s), fma(x, load(weights, (j, c)), t)
                 u, v = fma(x, load(weights, (j, d)), u), fma(x, load(weights, (j, e)), v)
             store(scores, (i, b), s)
@@ -71,14 +74,15 @@ def _score(fits: LinearFits, rows: Ints) -> None:
 
 @inner_loop
 def _loss(scores: Floats, b: int, n: int, costs: Floats, favourite: int) -> Any:
-    """costs[the class of highest score] for the vector of splits from b, of one row's n.
+    """One row's cost of predicting its class of highest score, for the splits from b on.
 
+    `scores` holds n splits for each output, and `costs` the row's cost of each prediction.
     A tie goes to the class `favourite` if it takes part, and otherwise costs the tied mean.
     """
     best = load(scores, b)
     if len(scores) == n:
-        below, above = spread(costs, 0), spread(costs, 1)
-        level = spread(costs, favourite) if favourite >= 0 else (below + above) * 0.5
+        below, above = broadcast(costs, 0), broadcast(costs, 1)
+        level = broadcast(costs, favourite) if favourite >= 0 else (below + above) * 0.5
         return where(best > TIE, above, where(best >= -TIE, level, below))
     tied = loss = zeros_for(scores)
     for k in range(1, len(costs)):
@@ -86,7 +90,7 @@ def _loss(scores: Floats, b: int, n: int, costs: Floats, favourite: int) -> Any:
     for k in range(len(costs)):
         claim = FAVOURED if k == favourite else 1.0
         share = where(load(scores, k * n + b) >= best - TIE, claim, 0.0)
-        tied, loss = tied + share, fma(share, spread(costs, k), loss)
+        tied, loss = tied + share, fma(share, broadcast(costs, k), loss)
     return loss / tied
 
 
@@ -96,7 +100,8 @@ def _add(
 ) -> None:
     """Add up one row's losses over its tested copies, and its trained ones.
 
-    With a `rule`, `values` come as the row's scores, and their start becomes its losses.
+    `values` are the row's losses in each split. With a `rule` they are its scores, which are first
+    turned into losses in place.
     """
     (labels, cells, copies, tested), (starts, trainers) = about, index
     test_sums, train_sums, by_row = sums

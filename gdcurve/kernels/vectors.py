@@ -1,8 +1,9 @@
-"""A vector type for kernels: one cache line of floats, which the processor handles at once.
+"""A SIMD vector type for kernels: one cache line of floats, which the processor handles at once.
 
-The compiler vectorises plain loops too, but its checks and scalar tails cost more than a small
-fit's arithmetic. Arrays that are read as vectors have rows of whole vectors, padded with zeros.
-Arithmetic mixes vectors and numbers, and a comparison gives 1 or 0 in each lane.
+The compiler vectorises plain loops too, but its checks and its scalar remainder loops cost more
+than a small fit's arithmetic. An array that is read as vectors must be padded: each of its rows is
+filled up with zeros to a multiple of the vector's length. Arithmetic mixes vectors and numbers, and
+a comparison gives 1 or 0 in each lane.
 """
 
 import math
@@ -19,26 +20,29 @@ from numba.np.arrayobj import populate_array
 
 BYTES = 64
 LARGEST_EXPONENT = 40.0  # beyond it, a probability is 0 or 1 to rounding
-TAYLOR_DEGREE = {32: 6, 64: 11}  # by bits: exp to rounding, within log(2) / 2 of zero
-TAG_MASK = (1 << 26) - 1  # a double's lowest bits, which leave it eight digits
-UNIT_TAG = 2.0**52  # a whole number added to this stands in the sum's lowest bits
+TAYLOR_DEGREE = {32: 6, 64: 11}  # by a float's bits; exact to rounding for |x| ≤ log(2) / 2
+TAG_MASK = (1 << 26) - 1  # the bits of a double that `tagged` overwrites; eight digits remain
+UNIT_TAG = 2.0**52  # an integer that is added to this appears in the sum's lowest bits
 
 
-def whole(count: int, dtype: Any = float) -> int:
-    """`count`, rounded up to whole vectors."""
+def padded_length(count: int, dtype: Any = float) -> int:
+    """`count`, rounded up to a multiple of the number of `dtype` values in a vector."""
     return count + -count % (BYTES // np.dtype(dtype).itemsize)
 
 
 def aligned(shape: tuple[int, ...], dtype: Any = float, make: Callable = np.zeros) -> np.ndarray:
-    """An array with rows of whole vectors that start on cache lines."""
-    shape = *shape[:-1], whole(shape[-1], dtype)
+    """A new array of zeros whose rows start on cache lines, with its last axis padded.
+
+    Give `make=np.empty` to leave the memory unwritten.
+    """
+    shape = *shape[:-1], padded_length(shape[-1], dtype)
     memory = make(math.prod(shape) * np.dtype(dtype).itemsize + BYTES, np.uint8)
     return np.ndarray(shape, dtype, memory, -memory.__array_interface__["data"][0] % BYTES)
 
 
 def padded(array: np.ndarray) -> np.ndarray:
-    """The same doubles, in rows of whole vectors."""
-    if array.shape[-1] == whole(array.shape[-1]) and array.flags.c_contiguous:
+    """An array of doubles with its last axis padded. It is copied only if it has to be."""
+    if array.shape[-1] == padded_length(array.shape[-1]) and array.flags.c_contiguous:
         return array
     copy = aligned(array.shape)
     copy[..., : array.shape[-1]] = array
@@ -73,7 +77,10 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any, wanted: Vector
 
 
 def _define(function: Any, arity: int, build: Callable, *, to_number: bool = False) -> Any:
-    """Let kernels call `function` on vectors and numbers. `build` writes its instructions."""
+    """Let kernels call `function` on vectors, or on a mixture of vectors and numbers.
+
+    `build` writes its LLVM instructions. The result is a vector, or a number if `to_number`.
+    """
 
     def typed(*kinds: Any) -> Any:
         vector = next((kind for kind in kinds if isinstance(kind, Vector)), None)
@@ -93,6 +100,8 @@ def _define(function: Any, arity: int, build: Callable, *, to_number: bool = Fal
 
 
 def _named(name: str, arity: int, build: Callable, *, to_number: bool = False) -> Any:
+    """A new function that exists only in kernels, defined as by `_define`."""
+
     def function(*_: Any) -> Any:
         raise TypeError(f"{name} works in kernels only")
 
@@ -100,6 +109,7 @@ def _named(name: str, arity: int, build: Callable, *, to_number: bool = False) -
 
 
 def _each(like: Any, value: float) -> Any:
+    """A constant vector of the same type as `like`, with `value` in each lane."""
     return ir.Constant(like.type, [value] * like.type.count)
 
 
@@ -129,6 +139,8 @@ def _fma(builder: Any, *terms: Any) -> Any:
 
 
 def _folding(combine: Callable) -> Callable:
+    """Instructions that reduce a vector to a number, by combining its halves again and again."""
+
     def fold(builder: Any, vector: Any) -> Any:
         while (half := vector.type.count // 2) > 0:
             halves = (_lanes_of(builder, vector, [*range(i, i + half)]) for i in (0, half))
@@ -139,7 +151,7 @@ def _folding(combine: Callable) -> Callable:
 
 
 def _tagged(builder: Any, values: Any, tags: Any) -> Any:
-    """Doubles whose lowest bits are the tags', so that a maximum also says where it was."""
+    """Overwrite the lowest bits of each double with its tag, so a maximum carries its index."""
     patterns = [builder.bitcast(each, ir.VectorType(ir.IntType(64), 8)) for each in (values, tags)]
     kept = builder.and_(patterns[0], _each(patterns[0], ~TAG_MASK))
     tag = builder.and_(patterns[1], _each(patterns[1], TAG_MASK))
@@ -179,11 +191,12 @@ total = _named("total", 1, _folding(ir.IRBuilder.fadd), to_number=True)
 greatest = _named("greatest", 1, _folding(_maximum), to_number=True)
 
 
-_instruction: Callable[[Any], Any] = intrinsic  # whose own type would count the unnamed argument
+# mypy would otherwise expect callers to pass the typing context, which numba supplies.
+_instruction: Callable[[Any], Any] = intrinsic
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Of the first argument at the second: a (row, column), or a place counted over all rows."""
+    """The address of `array[place]`, where `place` is a (row, column) or a flat index."""
     array = context.make_array(signature.args[0])(context, builder, values[0])
     place = values[1]
     if isinstance(signature.args[1], types.BaseTuple):
@@ -209,7 +222,7 @@ def load(_: Any, array: Any, place: Any) -> Any:
 
 
 @_instruction
-def spread(_: Any, array: Any, place: Any) -> Any:
+def broadcast(_: Any, array: Any, place: Any) -> Any:
     """The number at `place`, in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -221,6 +234,8 @@ def spread(_: Any, array: Any, place: Any) -> Any:
 
 @_instruction
 def store(_: Any, array: Any, place: Any, value: Any) -> Any:
+    """Write a vector at `place`. A number is written to every lane."""
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = _as_vector(context, builder, values[2], value, Vector(array.dtype))
         address = _address(context, builder, signature, values)
@@ -232,18 +247,20 @@ def store(_: Any, array: Any, place: Any, value: Any) -> Any:
 
 @_instruction
 def zeros_for(_: Any, array: Any) -> Any:
+    """A vector of zeros in the array's precision."""
     result = Vector(array.dtype)
     return result(array), lambda context, *_: ir.Constant(context.get_value_type(result), None)
 
 
 @_instruction
 def lanes(_: Any, array: Any) -> Any:
+    """How many of the array's numbers fit in a vector."""
     return types.intp(array), lambda *_: cgutils.intp_t(Vector(array.dtype).lanes)
 
 
 @_instruction
 def shaped(_: Any, array: Any, rows: Any, columns: Any) -> Any:
-    """The start of an array's memory as a matrix, at no cost."""
+    """A (rows, columns) view of the start of an array's memory. Nothing is checked or copied."""
     result = types.Array(array.dtype, 2, "C")
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

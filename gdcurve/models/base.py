@@ -21,11 +21,14 @@ class Linear:
     """Fits whose scores are linear in the design matrix. All splits are scored at once."""
 
     weights: Floats  # (splits, task.outputs, width)
-    separable: Bools | None = None
+    separable: Bools | None = None  # (splits,) whether a hyperplane separates the rows, if known
 
     @classmethod
-    def from_class_weights(cls, weights: Floats) -> Self:
-        """From one weight vector for each class, (splits, classes, width)."""
+    def from_each_class(cls, weights: Floats) -> Self:
+        """From weights that give each class its own score, (splits, classes, width).
+
+        Two classes become one output: the second's score less the first's.
+        """
         return cls(weights[:, 1:] - weights[:, :1] if weights.shape[1] == 2 else weights)
 
 
@@ -45,7 +48,10 @@ class Model(BaseModel):
     python_bound: ClassVar[bool] = False  # holds the interpreter lock, so workers are processes
 
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
-        """Fit each training set alone. Split i may draw randomness from seeds[i] only."""
+        """Fit each training set of the batch on its own, and return the fits in the same order.
+
+        `seeds` is (splits,), and split i may draw randomness from seeds[i] only.
+        """
         raise NotImplementedError
 
     def gives_probabilities(self) -> bool:
@@ -53,12 +59,19 @@ class Model(BaseModel):
         return True
 
     def objection(self, task: Task, largest_m: int) -> str | None:
-        """Why this model cannot run, and the remedy, as words that follow its name."""
+        """Why this model cannot run on the task at sizes up to `largest_m`, or None if it can.
+
+        The text follows the model's name in a sentence, and ends with the remedy.
+        """
         return None
 
     def memory(self, task: Task, m: int) -> int:
-        """About how many numbers one fit holds at once. As it stands: weights, and a few copies."""
+        """About how many numbers one fit on m rows holds at once.
+
+        The default allows for the weights and a few copies of them.
+        """
         return 8 * task.classes * task.features
 
     def cost_class(self, task: Task) -> str:
+        """The key of `cost.COST_CLASSES` that estimates this model's time on the task."""
         return self.cost

@@ -90,7 +90,11 @@ class _Sample:
         return np.log(cell / context)
 
     def _log_marginals(self, child: int, contexts: Ints) -> Floats:
-        """log P(the child's column | each row of `contexts`), forecast one value at a time."""
+        """The log marginal likelihood of the child's column, for each row of `contexts`.
+
+        A context numbers each training row's combination of class and parents. By the chain rule,
+        the likelihood is the product of each value's probability given the values before it.
+        """
         levels, seen = self._levels[child], np.arange(contexts.shape[1])
         cells = np.sort(contexts * levels + self._columns[child], axis=1)
         above = np.log(seen + self._smoothing)[_earlier_copies(cells)]

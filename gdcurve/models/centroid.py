@@ -19,7 +19,7 @@ class NearestCentroid(Model):
         means = batch.shared(centroids)
         # -‖x - μ‖² / 2 = μ·x - ‖μ‖² / 2, but for a term that all classes share.
         intercepts = -(means**2).sum(axis=2) / 2
-        return Linear.from_class_weights(np.insert(means, batch.intercept, intercepts, axis=2))
+        return Linear.from_each_class(np.insert(means, batch.intercept, intercepts, axis=2))
 
     def gives_probabilities(self) -> bool:
         return False

@@ -13,6 +13,7 @@ from scipy.special import softmax
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.logistic import Fits
+from gdcurve.models.algebra.scatter import scatter_blocks
 from gdcurve.models.algebra.statistics import (
     grand_mean,
     over_classes,
@@ -20,7 +21,7 @@ from gdcurve.models.algebra.statistics import (
     sums_by_class,
 )
 from gdcurve.models.base import Linear, Model
-from gdcurve.models.logistic import fit_path, prior_shifts, solver_memory
+from gdcurve.models.logistic import decision_weights, fit_path, solver_memory
 from gdcurve.models.naive_bayes import NaiveBayes, word_frequencies
 from gdcurve.sampling.batch import Batch, Task
 from gdcurve.sampling.columns import slices
@@ -30,7 +31,7 @@ USUAL_PENALTY, LOG_SPREAD = 0.3, 1.2  # of the penalty's log-normal prior
 PENALTIES = USUAL_PENALTY * 3.0 ** np.arange(2, -3, -1)
 LOG_PRIOR = -((np.log(PENALTIES / USUAL_PENALTY) / LOG_SPREAD) ** 2) / 2
 INTERCEPT_PENALTY = 1.0
-EPSILON = 3e-3
+EPSILON = 3e-3  # added to every variance
 SPARSE_PENALTY = 3.0
 WORD_HANDOVER = 4.0  # times `handover`, in words of a text, at one training row
 LARGEST_BLOCK = 512  # of the scatter matrix, whose eigenvalues cost its side cubed
@@ -65,6 +66,7 @@ class Hybrid(Model):
 
 
 def _logistic_part(batch: Batch) -> Floats:
+    """Fit on centred and rescaled columns, and return weights for the batch's own columns."""
     means, variances = batch.shared(scaled_moments)
     centre = over_classes(batch, means)
     # Two standard deviations make a numeric column as wide as a balanced 0/1 column.
@@ -81,19 +83,18 @@ def _logistic_part(batch: Batch) -> Floats:
 
 
 def _sparse_fit(batch: Batch) -> Floats:
-    stretch = np.ones((len(batch), batch.width))
+    multipliers = np.ones((len(batch), batch.width))
     spread = np.ptp(word_frequencies(batch, 1.0), axis=1)
-    stretch[:, batch.intercept - batch.task.sparse : batch.intercept] = np.hypot(1, spread)
-    fits = fit_path(batch, [SPARSE_PENALTY], INTERCEPT_PENALTY, stretch=stretch)
-    fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
-    return fits.weights[0]
+    multipliers[:, batch.intercept - batch.task.sparse : batch.intercept] = np.hypot(1, spread)
+    fits = fit_path(batch, [SPARSE_PENALTY], INTERCEPT_PENALTY, multipliers=multipliers)
+    return decision_weights(batch, fits)[0]
 
 
 def _averaged_fits(batch: Batch) -> Floats:
+    """The mean of the ridge fits at PENALTIES, each weighted by its posterior probability."""
     fits = fit_path(batch, PENALTIES.tolist(), INTERCEPT_PENALTY, keep_probabilities=True)
     posterior = softmax(_log_evidence(batch, fits) + LOG_PRIOR[:, None], axis=0)
-    fits.weights[..., batch.intercept] -= prior_shifts(batch, fits)
-    return np.einsum("lb,lbkj->bkj", posterior, fits.weights)
+    return np.einsum("lb,lbkj->bkj", posterior, decision_weights(batch, fits))
 
 
 def _log_evidence(batch: Batch, fits: Fits) -> Floats:
@@ -128,8 +129,6 @@ def _spectrum(batch: Batch) -> Floats:
         runs = (batch.some(slice(i, None, count)).features() - centre for i in range(count))
         blocks = [run @ run.mT for run in runs]
     else:
-        blocks = [np.zeros(())] * count
-        for rows in slices(m, len(batch) * n):
-            bands = np.array_split(batch.some(rows).features() - centre, count, axis=2)
-            blocks = [block + band.mT @ band for block, band in zip(blocks, bands, strict=True)]
+        tiles = ((batch.some(rows).features(), centre) for rows in slices(m, len(batch) * n))
+        blocks, _ = scatter_blocks(tiles, count)
     return np.maximum(np.concatenate([np.linalg.eigvalsh(block) for block in blocks], axis=1), 0)

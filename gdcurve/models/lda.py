@@ -25,7 +25,7 @@ class Lda(Model):
         # -(x - μ)ᵀΣ⁻¹(x - μ) / 2 is linear in x but for a term that all classes share.
         slopes = batch.m * solve_scatter(batch, means, batch.m * self.epsilon, means - origin)
         intercepts = log_prior(batch, self.smoothing) - (slopes * (means + origin)).sum(axis=2) / 2
-        return Linear.from_class_weights(np.insert(slopes, batch.intercept, intercepts, axis=2))
+        return Linear.from_each_class(np.insert(slopes, batch.intercept, intercepts, axis=2))
 
     def memory(self, task: Task, m: int) -> int:
         return super().memory(task, m) + scatter_memory(task, m)

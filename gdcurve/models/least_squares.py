@@ -24,7 +24,7 @@ class LeastSquares(Model):
         products = counts[..., None] * (means - origin)  # of the centred features and indicators
         slopes = solve_scatter(batch, np.broadcast_to(origin, means.shape), self.ridge, products)
         intercepts = counts / batch.m - (slopes * origin).sum(axis=2)
-        return Linear.from_class_weights(np.insert(slopes, batch.intercept, intercepts, axis=2))
+        return Linear.from_each_class(np.insert(slopes, batch.intercept, intercepts, axis=2))
 
     def gives_probabilities(self) -> bool:
         return False

@@ -7,21 +7,26 @@ import numpy as np
 from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.cone import KEPT_PRODUCTS, sampler_for
-from gdcurve.kernels.design import Sets, room_for
-from gdcurve.kernels.hessian import MOST_CELLS, preconditioner_for
-from gdcurve.kernels.logistic import Fits, Memory, Path, fit_batch
-from gdcurve.kernels.solver import SEPARATED, UNFINISHED, state_for
+from gdcurve.kernels.cone import GRAM_CACHE_CELLS, allocate_sampler
+from gdcurve.kernels.design import TrainingSets, allocate_design
+from gdcurve.kernels.hessian import MOST_CELLS, allocate_preconditioner
+from gdcurve.kernels.logistic import Fits, PenaltyPath, Workspace, fit_batch
+from gdcurve.kernels.solver import SEPARATED, UNFINISHED, allocate_state
 from gdcurve.models.algebra.statistics import over_classes, scaled_moments, sums_by_class
 from gdcurve.models.base import Linear, Model
 from gdcurve.sampling.batch import Batch, Task
 
 RIDGE = 1e-6  # picks one answer where the likelihood's maximum is at infinity
-GAP_A_ROW = 3e-4  # a fit's objective is shown to be this close to its minimum
-GAIN_A_ROW = 1e-5  # and its last step gained less than this, at a penalty of 1 or more
-GAIN_POWER = 0.7  # a weaker penalty leaves flatter directions, so that gain shrinks as this power
-SINGLE_CONDITION = 2e6  # single precision serves while the Hessian's condition stays below this
-SINGLE_PENALTY = 0.01  # and while the gap is far above its rounding
+# A fit ends when its objective is provably within GAP_A_ROW · m of the minimum, and its last step
+# gained less than GAIN_A_ROW · m. A penalty below 1 leaves flatter directions, so the second limit
+# is then multiplied by penalty ** GAIN_POWER.
+GAP_A_ROW = 3e-4
+GAIN_A_ROW = 1e-5
+GAIN_POWER = 0.7
+# Single precision is used if the Hessian's condition number is below the first of these, and the
+# penalty is at least the second. With a weaker one, rounding would hide the duality gap.
+SINGLE_CONDITION = 2e6
+SINGLE_PENALTY = 0.01
 
 
 class Logistic(Model):
@@ -37,26 +42,28 @@ class Logistic(Model):
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
         # A sampled hyperplane's scale is arbitrary, so it gives no probabilities.
-        turns = 0 if batch.task.needs_probabilities else self.turns
-        stretch, words = np.ones((len(batch), batch.width)), batch.task.sparse
-        if words:  # one that no training row has gets no random weight
+        trajectories = 0 if batch.task.needs_probabilities else self.turns
+        multipliers, words = np.ones((len(batch), batch.width)), batch.task.sparse
+        if words:  # A word that no training row has must not get a random weight.
             seen = batch.shared(sums_by_class)[0].any(axis=1)
-            stretch[:, batch.intercept - words : batch.intercept] = seen
+            multipliers[:, batch.intercept - words : batch.intercept] = seen
         if self.drop_first:
-            stretch[:, batch.intercept + 1 + np.cumsum([0, *batch.levels])[:-1]] = 0
+            multipliers[:, batch.intercept + 1 + np.cumsum([0, *batch.levels])[:-1]] = 0
         penalty = RIDGE if self.ridge else 0.0
-        fits = fit_path(batch, [penalty], penalty, stretch=stretch, turns=turns, seed=int(seeds[0]))
-        sampled = fits.outcomes[0] == SEPARATED
-        weights = fits.weights[0]
-        weights[~sampled, :, batch.intercept] -= prior_shifts(batch, fits)[0, ~sampled]
-        if turns:
-            rejected = int(fits.rejected.sum())
-            batch.events.update(checked=len(batch), separable=int(sampled.sum()), rejected=rejected)
-        return Linear(weights, sampled if turns else None)
+        seed = int(seeds[0])
+        fits = fit_path(
+            batch, [penalty], penalty, multipliers=multipliers, trajectories=trajectories, seed=seed
+        )
+        [weights] = decision_weights(batch, fits)
+        if not trajectories:
+            return Linear(weights)
+        separable, rejected = fits.outcomes[0] == SEPARATED, int(fits.rejected.sum())
+        batch.events.update(checked=len(batch), separable=int(separable.sum()), rejected=rejected)
+        return Linear(weights, separable)
 
     def memory(self, task: Task, m: int) -> int:
         hessian = 0 if self.ridge else (1 + task.outputs**2) * task.features**2
-        return 2 * solver_memory(task, m) + min(m * m, KEPT_PRODUCTS) + hessian
+        return 2 * solver_memory(task, m) + min(m * m, GRAM_CACHE_CELLS) + hessian
 
 
 class LogisticL2(Model):
@@ -80,19 +87,17 @@ class LogisticL2(Model):
         batch.events["unconverged"] = moved.events["unconverged"]
         weights, p = fits.weights[0], offsets.shape[2]
         weights[..., batch.intercept] -= (weights[..., :p] * offsets * scale).sum(axis=2)
-        weights[..., batch.intercept] -= prior_shifts(batch, fits)[0]
-        return Linear(weights)
+        return Linear(decision_weights(batch, fits)[0])
 
     def memory(self, task: Task, m: int) -> int:
         return solver_memory(task, m)
 
 
 def solver_memory(task: Task, m: int) -> int:
-    """The training rows and the solver's vectors in single precision, and the weights."""
-    used = min(task.features, m * task.entries)
-    return m * (task.entries // 2 + 3 * task.outputs) + task.outputs * (
-        8 * used + 3 * task.features
-    )
+    """About how many doubles one fit on m rows holds. A number in single precision is half."""
+    used_columns = min(task.features, m * task.entries)
+    for_rows = m * (task.entries // 2 + 3 * task.outputs)
+    return for_rows + task.outputs * (8 * used_columns + 3 * task.features)
 
 
 def fit_path(
@@ -100,49 +105,60 @@ def fit_path(
     penalties: Sequence[float],
     intercept_penalty: float,
     *,
-    stretch: Floats | None = None,
-    turns: int = 0,
+    multipliers: Floats | None = None,
+    trajectories: int = 0,
     seed: int = 0,
     keep_probabilities: bool = False,
 ) -> Fits:
-    """Minimise summed log-loss + ½ penalty ‖w‖² for each penalty; at 0, take plain steps.
+    """Minimise summed log-loss + ½ penalty ‖w‖² + ½ intercept_penalty b², for each penalty.
 
-    The fit sees each design column times its `stretch`. With `turns`, separable sets are sampled.
+    A penalty of 0 takes plain Newton steps. The fit sees each design column times its entry in
+    `multipliers` (splits, width), so a larger one is penalised less and 0 leaves the column out.
+    The weights that are returned apply to the columns as they were. With `trajectories`, a
+    separable set gets a random separating hyperplane, from a chain of that length.
     """
     splits, outputs, count = len(batch), batch.task.outputs, len(penalties)
     layout = batch.columns.layout
+    # The kernel writes to these two arrays, and other threads share the layout.
     layout = layout._replace(places=layout.places.copy(), origins=layout.origins.copy())
-    stretch = np.ones((1, batch.width)) if stretch is None else stretch
+    multipliers = np.ones((splits, batch.width)) if multipliers is None else multipliers
     numbers = batch.numbers.astype(np.uint32)
-    sets = Sets(numbers, batch.labels, batch.maps, stretch, layout)
+    sets = TrainingSets(numbers, batch.labels, batch.maps, multipliers, layout)
     single = _suits_single_precision(batch, min(penalties))
-    room = room_for(sets, np.float32 if single else np.float64)
-    sampler = None if single else sampler_for(room, outputs, turns, seed)
+    buffers = allocate_design(sets, np.float32 if single else np.float64)
+    sampler = None if single else allocate_sampler(buffers, outputs, trajectories, seed)
     gains = batch.m * GAIN_A_ROW * np.minimum(penalties, 1.0) ** GAIN_POWER
-    path = Path(np.array(penalties, float), gains, batch.m * GAP_A_ROW, intercept_penalty)
-    cells = MOST_CELLS if min(penalties) else (outputs * len(room.centres)) ** 2
+    path = PenaltyPath(np.array(penalties, float), gains, batch.m * GAP_A_ROW, intercept_penalty)
+    cells = MOST_CELLS if min(penalties) else (outputs * len(buffers.centres)) ** 2
     kept_rows = batch.m if keep_probabilities or batch.task.equal_priors else 0
     fits = Fits(
         np.zeros((count, splits, outputs, batch.width)),
-        np.empty((count, splits, outputs, kept_rows), room.dense.dtype),
+        np.empty((count, splits, outputs, kept_rows), buffers.dense.dtype),
         np.empty((count, splits), np.int64),
         np.zeros(splits, np.int64),
     )
-    memory = Memory(room, state_for(room, outputs), preconditioner_for(room, outputs, cells))
-    fit_batch(sets, path, sampler, memory, fits)
+    preconditioner = allocate_preconditioner(buffers, outputs, cells)
+    workspace = Workspace(buffers, allocate_state(buffers, outputs), preconditioner)
+    fit_batch(sets, path, sampler, workspace, fits)
     batch.events["unconverged"] += int((fits.outcomes == UNFINISHED).any(axis=0).sum())
     return fits
 
 
-def prior_shifts(batch: Batch, fits: Fits) -> Floats:
-    """What to take from the intercepts where the task asks for equal priors.
+def decision_weights(batch: Batch, fits: Fits) -> Floats:
+    """The weights to predict with, (penalties, splits, outputs, width).
 
-    That is the logarithm of the fit's own prior: a class's mean probability over the training rows.
+    They are the fitted ones, unless the task asks for equal priors. Then each intercept loses the
+    log of the fit's own prior, which is the class's mean probability over the training rows. A
+    sampled hyperplane has no probabilities, and stays as it is.
     """
     if not batch.task.equal_priors:
-        return np.zeros(fits.weights.shape[:3])
-    priors = fits.probabilities.mean(axis=3, dtype=float)
-    return np.log(priors / (1 - priors) if batch.task.outputs == 1 else priors)
+        return fits.weights
+    fitted = fits.outcomes != SEPARATED
+    priors = fits.probabilities.mean(axis=3, dtype=float)[fitted]
+    odds = priors / (1 - priors) if batch.task.outputs == 1 else priors
+    weights = fits.weights.copy()
+    weights[fitted, :, batch.intercept] -= np.log(odds)
+    return weights
 
 
 def _suits_single_precision(batch: Batch, penalty: float) -> bool:

@@ -32,7 +32,10 @@ Terms = tuple[Floats, Floats]  # a log-density as slope · x + constant
 
 
 def level_frequencies(batch: Batch, smoothing: float) -> Floats:
-    """log p(xᵢ = v | y) = log (#{xᵢ = v, y} + l) - log (#{y} + l · levels of xᵢ)"""
+    """log p(xᵢ = v | y) = log (#{xᵢ = v, y} + l) - log (#{y} + l · levels of xᵢ)
+
+    l is `smoothing`. Returns (splits, classes, levels of all columns).
+    """
     levels = np.repeat(batch.levels, np.array(batch.levels, int))
     totals = batch.shared(class_counts)[..., None] + smoothing * levels
     return _log(batch.shared(sums_by_class)[1] + smoothing) - np.log(totals)
@@ -102,16 +105,16 @@ class NaiveBayes(Model):
         if self._is_linear(batch.task):
             return self.linear(batch)
         terms, precisions = class_gaussians(*batch.shared(scaled_moments), self.epsilon)
-        weights = self._class_weights(batch, *terms)
+        weights = self._joint_weights(batch, *terms)
         return (partial(_quadratic_scores, *fit) for fit in zip(weights, precisions, strict=True))
 
     def linear(self, batch: Batch) -> Linear:
-        """The fit with shared variances or Poisson counts, whose posterior is logistic."""
+        """Fit with shared variances or Poisson counts, under which the log-odds are linear."""
         if self.numeric == "poisson":
             terms = poisson_rates(batch, self.smoothing)
         else:
             terms = shared_gaussians(batch, *batch.shared(scaled_moments), self.epsilon)
-        return Linear.from_class_weights(self._class_weights(batch, *terms))
+        return Linear.from_each_class(self._joint_weights(batch, *terms))
 
     def objection(self, task: Task, largest_m: int) -> str | None:
         if self.numeric == "poisson" and task.numeric and not task.counts:
@@ -127,7 +130,7 @@ class NaiveBayes(Model):
     def _is_linear(self, task: Task) -> bool:
         return self.variance == "shared" or task.numeric == task.sparse
 
-    def _class_weights(self, batch: Batch, slopes: Floats, constants: Floats) -> Floats:
+    def _joint_weights(self, batch: Batch, slopes: Floats, constants: Floats) -> Floats:
         """(splits, classes, width): log p(x, y) as a linear function of the design matrix."""
         words = [word_frequencies(batch, self.smoothing)] if batch.task.sparse else []
         intercepts = log_prior(batch, self.smoothing) + constants.sum(axis=2)
@@ -136,7 +139,7 @@ class NaiveBayes(Model):
 
 
 def _precisions(variances: Floats) -> Floats:
-    """1 / σ²; but 0, which leaves the column out, where any class has no spread."""
+    """1 / σ². It is 0, which leaves the column out, where any class has no variance."""
     spread = (variances > 0).all(axis=1, keepdims=True)
     return np.divide(1, variances, out=np.zeros_like(variances), where=spread)
 

@@ -36,7 +36,10 @@ class Parzen(Model):
 
 
 def _scores(training: Rows, counts: Ints, prior: Floats, width: float, rows: Rows) -> Floats:
-    """Distance is in standard deviations. Two levels are as far apart as their 0/1 columns, √2."""
+    """(rows, classes): the log of each class's prior times its kernel density, up to a constant.
+
+    Distance is in standard deviations. Two levels are as far apart as their 0/1 columns, √2.
+    """
     numeric, codes = training.numeric(), training.codes
     origin, scale = numeric.mean(axis=0), 1 / np.sqrt(numeric.var(axis=0) + EPSILON)
     centres = (numeric - origin) * scale

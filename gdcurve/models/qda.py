@@ -8,7 +8,7 @@ from pydantic import Field
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.errors import GdcurveError
-from gdcurve.models.algebra.scatter import noise_floor
+from gdcurve.models.algebra.scatter import noise_floor, scatter_blocks
 from gdcurve.models.algebra.statistics import centroids, class_counts, log_prior
 from gdcurve.models.base import Model, Predictor
 from gdcurve.sampling.batch import Batch, Task
@@ -50,7 +50,7 @@ class Qda(Model):
 
 
 class _Gaussian:
-    """Held as principal axes, so a class of few rows needs no features × features matrix."""
+    """One class's density, by its principal axes: a class of few rows needs no n × n matrix."""
 
     def __init__(self, rows: Rows, mean: Floats, epsilon: float) -> None:
         count, n = rows.m, len(mean)
@@ -59,27 +59,23 @@ class _Gaussian:
             _, lengths, axes = np.linalg.svd(features - mean, full_matrices=False)
             squares, self._axes, floor = lengths**2, axes.T, noise_floor(features)
         else:
-            scatter, floor = np.zeros((n, n)), np.zeros(())
-            for features in map(Rows.features, rows.tiles()):
-                residuals = features - mean
-                scatter += residuals.T @ residuals
-                floor += noise_floor(features)
+            [scatter], floor = scatter_blocks((tile.features(), mean) for tile in rows.tiles())
             squares, self._axes = np.linalg.eigh(scatter)
         self._variances = np.where(squares > floor, squares / count, 0) + epsilon
         if not self._variances.all():
             raise GdcurveError(
                 "A class's covariance is singular. Use larger sizes, or epsilon above 0."
             )
-        self._mean, self._epsilon, self._unseen = mean, epsilon, n - len(squares)
+        self._mean, self._epsilon, self._other_axes = mean, epsilon, n - len(squares)
 
     def log_density(self, features: Floats) -> Floats:
-        """But for a constant. Off the principal axes, the variance is ε."""
+        """Each row's log-density, up to a constant. Off the principal axes the variance is ε."""
         offsets = features - self._mean
         along = (offsets @ self._axes) ** 2
         deviance = along @ (1 / self._variances) + np.log(self._variances).sum()
-        if self._unseen:
+        if self._other_axes:
             across = np.einsum("ij,ij->i", offsets, offsets) - along.sum(axis=1)
-            deviance += across / self._epsilon + self._unseen * np.log(self._epsilon)
+            deviance += across / self._epsilon + self._other_axes * np.log(self._epsilon)
         return -deviance / 2
 
 

@@ -17,7 +17,7 @@ from gdcurve.models.sklearn.foreign import Foreign, from_name, from_object
 from gdcurve.models.sklearn.naming import short_name
 from gdcurve.models.sklearn.standard import Boosting, Forest, Knn, LogisticL1, Perceptron, Svm
 from gdcurve.models.zero_one import ZeroOne
-from gdcurve.settings.run import validated
+from gdcurve.settings.fields import validated
 from gdcurve.settings.syntax import literal, split_spec
 
 MODELS: dict[str, type[Model]] = {

@@ -9,7 +9,7 @@ from gdcurve.models.base import Linear, Model
 from gdcurve.models.logistic import Logistic
 from gdcurve.sampling.batch import Batch, Task
 
-MARGIN = 1e-4  # the least lead that counts as right, of at most 1; the solver's tolerance is 1e-6
+MARGIN = 1e-4  # the least margin, out of 1, that counts as right; the solver's tolerance is 1e-6
 LIMIT = 60
 
 
@@ -50,36 +50,40 @@ class ZeroOne(Model):
 
 
 def _fewest_errors(design: Floats, labels: Ints, task: Task) -> Floats:
+    """Weights (outputs, width) that misclassify as few rows of `design` as possible."""
     # An orthonormal basis makes MARGIN mean the same whatever the columns' units and overlaps.
     basis, lengths, axes = np.linalg.svd(design, full_matrices=False)
     rank = np.count_nonzero(lengths > 1e-9 * lengths[0])
     owners, rivals = np.nonzero(labels[:, None] != np.arange(task.classes))
     signs = np.eye(task.classes)[:, -task.outputs :]
     contrasts = signs[labels[owners]] - signs[rivals]
-    # Times the weights, each row of `leads` is one training row's lead over one rival class.
-    leads = (contrasts[:, :, None] * basis[owners, None, :rank]).reshape(len(owners), -1)
-    leads /= np.abs(leads).sum(axis=1, keepdims=True)
+    # Times the weights, each row of `margins` is one training row's margin over one other class.
+    margins = (contrasts[:, :, None] * basis[owners, None, :rank]).reshape(len(owners), -1)
+    margins /= np.abs(margins).sum(axis=1, keepdims=True)
 
-    excuses = (1 + MARGIN) * np.eye(len(labels))[owners]
-    wrong: Bools = _solve(leads, excuses, MARGIN, cost=1, whole=True)[1] > 0.5
+    slacks = (1 + MARGIN) * np.eye(len(labels))[owners]
+    wrong: Bools = _solve(margins, slacks, MARGIN, cost=1, integer=True)[1] > 0.5
     # Of the classifiers that get the other rows right, take the one of widest margin.
-    kept = leads[~wrong[owners]]
-    weights, _ = _solve(kept, -np.ones((len(kept), 1)), 0, cost=-1, whole=False)
+    kept = margins[~wrong[owners]]
+    weights, _ = _solve(kept, -np.ones((len(kept), 1)), 0, cost=-1, integer=False)
     return weights.reshape(task.outputs, rank) / lengths[:rank] @ axes[:rank]
 
 
 def _solve(
-    leads: Floats, slacks: Floats, least: float, *, cost: float, whole: bool
+    margins: Floats, slacks: Floats, least: float, *, cost: float, integer: bool
 ) -> tuple[Floats, Floats]:
-    """w in [-1, 1] and z in [0, 1] of least cost · Σz, given leads · w + slacks · z ≥ least."""
+    """Minimise cost · Σz over w in [-1, 1] and z in [0, 1], with margins w + slacks z ≥ least.
+
+    Returns w and z. With `integer`, each z is 0 or 1.
+    """
     from scipy.optimize import Bounds, LinearConstraint, milp
 
-    is_slack = np.repeat([0, 1], [leads.shape[1], slacks.shape[1]])
+    is_slack = np.repeat([0, 1], [margins.shape[1], slacks.shape[1]])
     result = milp(
         cost * is_slack,
-        integrality=whole * is_slack,
+        integrality=integer * is_slack,
         bounds=Bounds(is_slack - 1, 1),
-        constraints=LinearConstraint(np.hstack([leads, slacks]), lb=least),
+        constraints=LinearConstraint(np.hstack([margins, slacks]), lb=least),
     )
     if not result.success:
         raise GdcurveError(f"The solver found no optimum: {result.message}")

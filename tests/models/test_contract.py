@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from model_tools import batch_of, blobs, scores_of
 from scipy.special import softmax
+from tables import source_of
 
 from gdcurve.cli.models import models
 from gdcurve.datasets.table import Table
@@ -16,8 +17,6 @@ from gdcurve.engine.experiment import Experiment
 from gdcurve.errors import UsageError
 from gdcurve.models.registry import MODELS, build_model
 from gdcurve.sampling import columns as working
-from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import METRICS
 
 VARIANTS = [
     "naive-bayes:smoothing=0:epsilon=0",
@@ -45,14 +44,13 @@ def columns(classes, numeric=3, rows=90):
 
 def experiment(spec, numeric, categorical, labels, m, metric="error", seed=0):
     table = Table.from_frames("table", numeric, categorical, labels)
-    scorer = METRICS[metric](1 - np.eye(len(table.classes)))
     mode = "discretize" if spec.startswith("bayes-net") else "standardize"
-    source = TableSource(table, scorer, mode, 3, per_split=True)
+    source = source_of(table, metric, mode, bins=3)
     return Experiment(source, dict([build_model(spec)]), [m], 4, seed)
 
 
 def errors(spec, numeric, categorical, labels, m, repeats=range(4), **options):
-    run = experiment(spec, numeric, categorical, labels, m, **options).run_unit
+    run = experiment(spec, numeric, categorical, labels, m, **options).run
     [(losses, _)] = run((m, repeats, [spec]))
     assert np.isfinite(losses.errors).all()
     return losses.errors
@@ -197,7 +195,7 @@ def test_memory_is_judged_by_the_chosen_model(spec, fits):
 def test_the_default_models_take_tables_at_the_limits(spec, shape, m):
     small = experiment(spec, *columns(2), m=10)
     small.source.task = replace(small.source.task, levels=(), **shape)
-    assert replace(small, sizes=[m]).units()
+    assert replace(small, sizes=[m]).work_items()
 
 
 def test_the_command_lists_each_model_with_its_kind_partner_and_options():

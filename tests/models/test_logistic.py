@@ -195,7 +195,7 @@ def test_opposite_labels_close_together_end_in_bounded_work(gap):
 
 def test_a_turn_with_too_many_bounces_is_rejected_whole():
     batch = repeated([[0.5], [0.5 + 1e-6]], [0, 1], 1)
-    short, long = (fit_path(batch, [0.0], 0.0, turns=turns) for turns in (1, 3))
+    short, long = (fit_path(batch, [0.0], 0.0, trajectories=turns) for turns in (1, 3))
     assert (short.rejected, long.rejected) == (1, 3)
     assert (short.weights == long.weights).all()
 

@@ -1,4 +1,7 @@
-"""Sufficient statistics of a batch, for the generative models. Ask through `batch.shared`."""
+"""Sufficient statistics of a batch of training sets.
+
+Call those that take only a batch through `batch.shared`, so that all models share one result.
+"""
 
 import numpy as np
 
@@ -6,17 +9,17 @@ from gdcurve.arrays import Floats
 from gdcurve.kernels.columns import class_sums
 from gdcurve.sampling.batch import Batch
 
-FLAT = 1e-11  # a spread of less than this share of the summed squares is rounding
+FLAT = 1e-11  # a variance below this share of the mean square is a rounding error
 
 
 def class_counts(batch: Batch) -> Floats:
-    """(splits, classes)"""
+    """(splits, classes): the number of training rows in each class."""
     cells = batch.labels + batch.task.classes * np.arange(len(batch))[:, None]
     return np.bincount(cells.ravel()).reshape(len(batch), -1).astype(float)
 
 
 def sums_by_class(batch: Batch) -> tuple[Floats, Floats]:
-    """(splits, classes, columns): of the sparse block, and of the 0/1 columns."""
+    """Each class's column sums, (splits, classes, columns): the sparse block's, and the levels'."""
     shape, table = (len(batch), batch.task.classes), batch.columns.stored
     block, levels = np.zeros((*shape, batch.task.sparse)), np.zeros((*shape, sum(batch.levels)))
     if block.size or levels.size:
@@ -25,11 +28,9 @@ def sums_by_class(batch: Batch) -> tuple[Floats, Floats]:
 
 
 def scaled_moments(batch: Batch) -> tuple[Floats, Floats]:
-    """(splits, classes, p): the mean and the variance of each scaled column."""
-    (known, sums, squares, origin, _, _), rows = (
-        batch.moments,
-        batch.shared(class_counts)[..., None],
-    )
+    """Each class's mean and variance of the scaled numeric columns, each (splits, classes, p)."""
+    known, sums, squares, origin, _, _ = batch.moments
+    rows = batch.shared(class_counts)[..., None]
     fill, shift, scale = np.moveaxis(batch.maps, 1, 0)[:, :, None]
     gaps, filler = rows - known, fill - origin
     offsets = (sums + gaps * filler) / rows
@@ -43,12 +44,15 @@ def _variances(means: Floats, mean_squares: Floats) -> Floats:
 
 
 def over_classes(batch: Batch, by_class: Floats) -> Floats:
-    """(splits, 1, columns): the mean over the rows, from that over each class's rows."""
+    """Turn means within each class, (splits, classes, n), into overall means, (splits, 1, n)."""
     return batch.shared(class_counts)[:, None] @ by_class / batch.m
 
 
 def log_prior(batch: Batch, smoothing: float) -> Floats:
-    """(splits, classes): log of (count + l) / (m + l · classes); or equal, if the task asks."""
+    """(splits, classes): the log of (count + smoothing) / (m + smoothing · classes).
+
+    If the task asks for equal priors, it is the log of 1 / classes.
+    """
     if batch.task.equal_priors:
         return np.full((len(batch), batch.task.classes), -np.log(batch.task.classes))
     total = batch.m + smoothing * batch.task.classes
@@ -62,5 +66,5 @@ def centroids(batch: Batch) -> Floats:
 
 
 def grand_mean(batch: Batch) -> Floats:
-    """(splits, 1, features)"""
+    """(splits, 1, features): the mean of all training rows."""
     return over_classes(batch, batch.shared(centroids))

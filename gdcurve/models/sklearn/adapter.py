@@ -35,11 +35,14 @@ OWN_RULE = {
 }
 # Options with which a classifier already allows for unequal classes.
 BALANCING = {"class_weight", "priors", "sampling_strategy", "scale_pos_weight", "threshold"}
-BEYOND_ARCSINH = 2000.0  # arcsinh keeps any two doubles closer than this
+BEYOND_ARCSINH = 2000.0  # more than the arcsinh of any two doubles can differ by
 
 
 class Adapted(Model):
-    """A model whose fits are scikit-learn's. Its fields must say which, for `repr`'s sake."""
+    """A model that scikit-learn fits.
+
+    Checkpoints tell models apart by `repr`, so a subclass's fields must determine its estimator.
+    """
 
     python_bound = True
 
@@ -48,11 +51,13 @@ class Adapted(Model):
         raise NotImplementedError
 
     def gets_raw_columns(self, task: Task) -> bool:
+        """Whether the classifier takes the columns as the user gave them, with no preparation."""
         return False
 
     def sklearn_config(self) -> dict[str, Any]:
         """The settings of scikit-learn under which it fits and predicts, on any worker."""
-        return {"assume_finite": True}  # prepared features have no gaps
+        # Prepared features have no gaps, and our own options have been checked.
+        return {"assume_finite": True, "skip_parameter_validation": True}
 
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
         task = batch.task
@@ -142,6 +147,7 @@ def _predicts_its_best_score(estimator: object) -> bool:
 
 
 def _balances(estimator: Any) -> bool:
+    """Whether the classifier already allows for unequal classes, so that its prior must stay."""
     options = {(key.rpartition("__")[2], repr(v)) for key, v in estimator.get_params().items()}
     return (
         any(key in BALANCING and value != "None" for key, value in options)
@@ -169,6 +175,7 @@ def _scores(fitted: _Fitted, classes: int, ask_predict: bool, rows: Rows) -> Flo
     else:
         ask_predict = True
     if ask_predict:
+        # Squeeze the scores, keeping their order, and lift the predicted class above the rest.
         scores, predicted = np.arcsinh(scores), fitted.ask("predict", rows)
         with guarded(fitted.config):
             scores[np.arange(rows.m), predicted.ravel().astype(int)] += BEYOND_ARCSINH

@@ -7,22 +7,19 @@ from typing import Any
 
 from gdcurve.errors import UsageError, unknown
 from gdcurve.models.base import Kind
-from gdcurve.models.sklearn.adapter import Adapted, predictors_in
+from gdcurve.models.sklearn.adapter import Adapted, is_from_sklearn, predictors_in
 from gdcurve.models.sklearn.guard import first_line, quietly
 from gdcurve.models.sklearn.naming import code_digest, identity
 from gdcurve.sampling.batch import Task
 
-GENERATIVE = (
-    "sklearn.naive_bayes.",
-    "sklearn.discriminant_analysis.",
-    "sklearn.neighbors._nearest_centroid.",
-)
+GENERATIVE_MODULES = {"sklearn.naive_bayes", "sklearn.discriminant_analysis"}
 # Modules whose classifiers take a few milliseconds on a small table.
 QUICK = {"discriminant_analysis", "dummy", "linear_model", "naive_bayes", "neighbors", "pipeline"}
 QUICK |= {"svm", "tree"}
 # These would point at other classes than the user means, since gdcurve numbers the classes anew.
 BY_CLASS = {"class_weight", "class_prior", "priors", "pos_label", "constant", "outlier_label"}
-RULES = {"balanced", "balanced_subsample", "empirical", "most_frequent", "uniform"}  # name none
+# These values of those options name no class, and so are allowed.
+RULES = {"balanced", "balanced_subsample", "empirical", "most_frequent", "uniform"}
 
 
 class Foreign(Adapted):
@@ -40,10 +37,7 @@ class Foreign(Adapted):
     def kind(self) -> Kind:  # type: ignore[override]
         """Generative if every classifier at the end of the nesting is, and hybrid if some are."""
         ends = [part for part in predictors_in(self.classifier) if len(predictors_in(part)) == 1]
-        generative = [
-            any(f"{base.__module__}.".startswith(GENERATIVE) for base in type(part).__mro__)
-            for part in ends
-        ]
+        generative = [_is_generative(part) for part in ends]
         if any(generative):
             return "generative" if all(generative) else "hybrid"
         return "discriminative"
@@ -84,8 +78,8 @@ def from_object(estimator: Any) -> Foreign:
                 estimator = clone(estimator)
                 identity(estimator)  # fails now if it cannot be sent to a worker
                 for part in (estimator, *estimator.get_params().values()):
-                    if hasattr(part, "_parameter_constraints") and not isinstance(part, type):
-                        part._validate_params()  # once here, in place of once in every fit
+                    if is_from_sklearn(part) and hasattr(part, "fit"):
+                        _check_parameters(part)
     except Exception as error:
         raise UsageError(f"Cannot use {label}. {first_line(error)}") from error
     if not classifies:
@@ -104,7 +98,11 @@ def from_object(estimator: Any) -> Foreign:
 
 
 def from_name(name: str, options: Mapping[str, Any], *, trusted: bool) -> Foreign:
-    """Nothing is called but the class, and only once it is known to be a classifier's."""
+    """Build the classifier with the dotted `name`, such as sklearn.svm.SVC, from its `options`.
+
+    Unless `trusted`, only scikit-learn's public modules are imported. Nothing is called but the
+    class, and only once it is known to be a classifier.
+    """
     module_name, _, class_name = name.rpartition(".")
     if not all(part.isidentifier() for part in name.split(".")):
         raise UsageError(f"The model {name!r} is not a dotted name, such as sklearn.svm.SVC.")
@@ -133,6 +131,27 @@ def from_name(name: str, options: Mapping[str, Any], *, trusted: bool) -> Foreig
     except Exception as error:
         raise UsageError(f"Cannot build the model {name}. {first_line(error)}") from error
     return from_object(estimator)
+
+
+def _check_parameters(estimator: Any) -> None:
+    """Raise scikit-learn's error for an invalid parameter now, before the run has begun.
+
+    It checks the parameters at the start of `fit`, before it finds that there are no data.
+    """
+    from sklearn.base import clone
+
+    try:
+        clone(estimator).fit(None, None)
+    except Exception as error:
+        if type(error).__name__ == "InvalidParameterError":
+            raise
+
+
+def _is_generative(classifier: Any) -> bool:
+    from sklearn.neighbors import NearestCentroid
+
+    modules = {base.__module__ for base in type(classifier).__mro__}
+    return isinstance(classifier, NearestCentroid) or bool(modules & GENERATIVE_MODULES)
 
 
 def _is_public_in_sklearn(module_name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Run code that is not ours: seeded, quiet, failing in a line, and leaving no trace."""
+"""Run a classifier's code with a seed and no warnings, and turn its failures into one line."""
 
 import os
 import threading
@@ -13,33 +13,35 @@ import numpy as np
 from gdcurve.errors import GdcurveError
 
 LONGEST_MESSAGE = 300
-# Warning filters and NumPy's global generator belong to the process, so threads take turns.
-_turn = threading.RLock()
+# Warning filters and NumPy's global generator belong to the process, so one thread runs at a time.
+_lock = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
     )
 
 
 @contextmanager
 def quietly() -> Iterator[list[warnings.WarningMessage]]:
-    with _turn, warnings.catch_warnings(record=True, action="always") as caught:
+    """Collect warnings in the yielded list, and show none."""
+    with _lock, warnings.catch_warnings(record=True, action="always") as caught:
         yield caught
 
 
 @contextmanager
 def guarded(config: Mapping[str, Any], seed: int | None = None) -> Iterator[set[str]]:
-    """Afterwards, the set holds the kinds of warning that were raised.
+    """Run the block under scikit-learn's settings `config`, raising any failure as our own error.
 
-    `config` holds the settings of scikit-learn that apply within the block.
-    `seed` serves what has no random_state among the parameters, such as a shuffling KFold.
+    The yielded set is filled afterwards with the class names of the warnings that were raised.
+    `seed` seeds NumPy's global generator for the block. That serves code whose random_state is not
+    among the classifier's parameters, such as a shuffling KFold.
     """
     from sklearn import config_context
 
     warned: set[str] = set()
     with (
         quietly() as caught,
-        config_context(**{**config, "skip_parameter_validation": True}),
+        config_context(**config),
         # On a cluster, nested tasks would queue behind units that wait for the lock held here.
         joblib.parallel_config("sequential"),
     ):

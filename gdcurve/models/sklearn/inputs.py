@@ -16,7 +16,11 @@ def takes_sparse(estimator: Any) -> bool:
 
 
 class Inputs:
-    """Prepared features, with only the training rows' words; or the `raw` columns, all of them."""
+    """Turns any rows into the input of a classifier that is fitted on `training`.
+
+    That is the prepared features, less the words that no training row has. With `raw`, it is all
+    the columns as the user gave them.
+    """
 
     def __init__(self, estimator: Any, training: Rows, raw: bool) -> None:
         columns, p = training.columns, training.maps.shape[-1]
@@ -29,7 +33,8 @@ class Inputs:
             seen = np.unique(training.sparse().indices)
             words = seen if len(seen) else words[:1]
         self._words, self._stays_sparse = words, len(words) and (raw or takes_sparse(estimator))
-        self.kept = np.r_[:p, p + words, training.intercept : training.width - 1]  # of the features
+        # The features that the classifier sees, and so those that its coefficients belong to.
+        self.kept = np.r_[:p, p + words, training.intercept : training.width - 1]
 
     def __call__(self, rows: Rows) -> Any:
         if self._frame is not None:

@@ -1,0 +1,36 @@
+"""One fit of a model, which scores any later rows. It is a batch of one training set."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.models.base import Linear, Model, Predictor
+from gdcurve.sampling.batch import Task
+from gdcurve.sampling.features import Features, Transform
+from gdcurve.sampling.splits import split_seeds
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    transform: Transform  # the scaling or the bins that the training rows gave
+    fit: Linear | Predictor
+
+    def scores(self, features: Features, rows: Ints) -> Floats:
+        """The class scores (rows, classes) of a table whose columns are the training table's."""
+        prepared = features.rows(self.transform, rows)
+        if not isinstance(self.fit, Linear):
+            return self.fit(prepared)
+        scores = prepared.times(self.fit.weights[0])
+        # With two classes, the one output is the second's lead over the first.
+        return np.insert(scores, 0, 0.0, axis=1) if scores.shape[1] == 1 else scores
+
+
+def fit_once(
+    model: Model, features: Features, task: Task, rows: Ints, labels: Ints, seed: int = 0
+) -> Fitted:
+    """Fit `model` to these rows of the table, whose `labels` hold each of the task's classes."""
+    by_class = np.argsort(labels, kind="stable")
+    batch, transform = features.batch(rows[by_class][None], labels[by_class][None], task)
+    fit = model.fit(batch, split_seeds(seed, range(1), "fit"))
+    return Fitted(transform, fit if isinstance(fit, Linear) else next(iter(fit)))
