@@ -20,8 +20,8 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.tally import TIE
 
 _TINY = np.finfo(float).tiny  # stands for 0 where its logarithm is taken
-_LEAST_SPREAD = 1e-100  # for a rule that ignores the features: it errs half the time either way
-_NEGLIGIBLE = 1e-30  # a pair of counts with a smaller chance moves no sum, and only slows it
+_LEAST_SPREAD = 1e-100  # avoids 0/0 for a rule with no weights, whose error is one half
+_NEGLIGIBLE = 1e-30  # pairs of counts with a smaller probability are skipped, for speed
 _JITTER = 1e-12  # keeps the covariance invertible when no feature is of the second kind
 _SIMPLEX = {"xatol": 1e-8, "fatol": 1e-13}  # near the limit of doubles, as Bayes errors are tiny
 _REACH = 9  # standard deviations; a normal has 2e-19 of its mass beyond them
@@ -29,7 +29,7 @@ _LONGEST_STEP = 0.25  # standard deviations; a sum on this grid integrates a nor
 
 
 class Rule(NamedTuple):
-    """Class 1's lead, as weights on the two kinds of centred features."""
+    """A linear score for class 1: the weight of each informative and each other centred feature."""
 
     informative: float
     other: float
@@ -61,11 +61,11 @@ class Population(ABC):
         return Rule(self.shift * (1 - common) / own, -self.shift * common / own)
 
     def class_means(self) -> Floats:
-        """(classes, features)"""
+        """Each class's mean of each feature, as (classes, features)."""
         return np.outer([-0.5, 0.5], self.mean_gap)
 
     def sample(self, rng: np.random.Generator, labels: Ints) -> Floats:
-        """One row for each label."""
+        """A random row from the class of each label, as (labels, features)."""
         values = rng.standard_normal((len(labels), self.features))
         if self.correlation:
             values *= np.sqrt(1 - self.correlation)
@@ -77,11 +77,13 @@ class Population(ABC):
         return values[:, : self.informative].sum(axis=1), values[:, self.informative :].sum(axis=1)
 
     def error_of(self, rule: Rule) -> float:
+        """The exact error rate of a rule on this population."""
         return self.margin_below(rule, 0.0)
 
     @property
     @abstractmethod
-    def bayes_error(self) -> float: ...
+    def bayes_error(self) -> float:
+        """The lowest error rate that any classifier can have."""
 
     @abstractmethod
     def log_odds(self, values: Floats) -> Floats:
@@ -89,7 +91,10 @@ class Population(ABC):
 
     @abstractmethod
     def margin_below(self, rule: Rule, level: float) -> float:
-        """The chance that the true class leads by less than `level`. A tie counts half."""
+        """The probability that the rule's margin for the true class is below `level`.
+
+        A margin equal to `level` counts half.
+        """
 
     @abstractmethod
     def naive_rule(self) -> Rule:
@@ -101,7 +106,7 @@ class Population(ABC):
 
     @abstractmethod
     def logistic_rule(self) -> Rule:
-        """A rule that decides as the one of least expected log-loss does."""
+        """Logistic regression with unlimited data, up to a positive factor."""
 
 
 class Gaussian(Population):
@@ -116,15 +121,15 @@ class Gaussian(Population):
 
     def margin_below(self, rule: Rule, level: float) -> float:
         weights = np.repeat(rule, [self.informative, self.features - self.informative])
-        return float(ndtr((level - weights @ self.mean_gap / 2) / self._spread(weights)))
+        return float(ndtr((level - weights @ self.mean_gap / 2) / self._score_sd(weights)))
 
     def linear_errors(self, weights: Floats, intercepts: Floats) -> Floats:
-        """The exact error of each row of `weights`, (fits, features)."""
-        spread = np.maximum(self._spread(weights), _LEAST_SPREAD)
+        """The exact error of each linear fit, from (fits, features) weights and its intercept."""
+        spread = np.maximum(self._score_sd(weights), _LEAST_SPREAD)
         lead = weights @ self.mean_gap / 2
         return (ndtr(-(lead + intercepts) / spread) + ndtr(-(lead - intercepts) / spread)) / 2
 
-    def _spread(self, weights: Floats) -> Floats:
+    def _score_sd(self, weights: Floats) -> Floats:
         own, common = (weights**2).sum(axis=-1), weights.sum(axis=-1) ** 2
         return np.sqrt((1 - self.correlation) * own + self.correlation * common)
 
@@ -196,7 +201,7 @@ class Bernoulli(Population):
         counts, chances = self._cells()
 
         def log_of_loss(rule: Floats) -> float:
-            """The logarithm keeps a slope to follow when the classes barely overlap."""
+            """The log of the expected loss, which stays steep when the classes barely overlap."""
             losses = np.maximum(np.logaddexp(0, -counts @ rule), _TINY)
             return logsumexp(np.log(losses), b=chances)
 

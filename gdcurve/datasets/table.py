@@ -3,15 +3,18 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.clues import Clues
 from gdcurve.findings import Finding
+
+if TYPE_CHECKING:
+    from gdcurve.datasets.user.encoder import Encoder
 
 Columns: TypeAlias = pd.DataFrame | Mapping[str, np.ndarray]
 
@@ -30,7 +33,7 @@ class Table:
     positive: int | None = None
     test_rows: int = 0  # the last rows, when they are a fixed test set
     sparse: csr_array | None = None  # (rows, words or other counts); float64, never negative
-    text_names: tuple[str, ...] = ()  # the columns whose words, as 0 or 1, are in `sparse`
+    text_names: tuple[str, ...] = ()  # the columns whose words are in `sparse`
     word_counts: tuple[int, ...] = ()  # how many of the first columns of `sparse` each one has
     raw: pd.DataFrame | None = None  # the columns as they were given, for --features none
     raw_sparse: csr_array | None = None  # the same, if they were given as one sparse matrix
@@ -38,6 +41,8 @@ class Table:
     groups_are_copies: bool = False  # each group is just a row and its copies
     times: Floats | None = None  # (rows,); test rows are later than training rows
     clues: Clues | None = None  # of a user's table whose groups and times are not settled yet
+    encoder: "Encoder | None" = None  # gives later rows these features; the panels have none
+    reserves_level: bool = False  # each categorical column has one more level, for unseen values
     findings: tuple[Finding, ...] = ()  # how the table was read, for people
     reading: Mapping[str, Any] = field(default_factory=dict)  # the same, for run.json
 
@@ -52,10 +57,13 @@ class Table:
         positive: str | None = None,
         **details: Any,
     ) -> Self:
-        """The one way to build a table. Each cell is copied once."""
+        """A table, without an encoder, of columns that are already numbers or categories.
+
+        `positive` names a class, and `details` are further fields of the table.
+        """
         label_codes, found = pd.factorize(labels)
         classes = tuple(str(label) for label in found)
-        values = _by_rows([np.asarray(column) for _, column in numeric.items()], len(labels))
+        values = stacked_columns([np.asarray(column) for _, column in numeric.items()], len(labels))
         codes = np.empty((len(labels), len(categorical.keys())), np.int32)
         for index, (_, column) in enumerate(categorical.items()):
             ordered = getattr(column.dtype, "ordered", False)  # then its own order stands
@@ -72,27 +80,74 @@ class Table:
             **details,
         )
 
+    @property
+    def levels(self) -> tuple[int, ...]:
+        """How many levels each categorical column has, with the one reserved for unseen values."""
+        if self.encoder is None:
+            return tuple((self.codes.max(axis=0) + 1).tolist())
+        extra = 1 if self.reserves_level else 0
+        return tuple(count + extra for count in self.encoder.levels.values())
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """The original columns that the features come from, which `without` takes by name."""
+        numeric, counts = self._number_sources()
+        return tuple(dict.fromkeys([*numeric, *self.categorical_names, *self.text_names, *counts]))
+
+    def _number_sources(self) -> tuple[list[str], list[str]]:
+        if self.encoder is None:
+            return list(self.numeric_names), []
+        return self.encoder.number_sources()
+
+    def words_and_other_sparse(self) -> tuple[csr_array, csr_array]:
+        """The two parts of `sparse`, either of which may have no columns."""
+        sparse = csr_array((len(self.labels), 0)) if self.sparse is None else self.sparse
+        words = sum(self.word_counts)
+        return sparse[:, :words], sparse[:, words:]
+
     def without(self, names: Collection[str]) -> Self:
-        """The same rows, with these columns no longer among the features."""
-        numeric = [i for i, name in enumerate(self.numeric_names) if name not in names]
-        levels = [i for i, name in enumerate(self.categorical_names) if name not in names]
-        same = len(numeric) == len(self.numeric_names)
+        """The same rows and a matching encoder, less all the features that these columns gave."""
+        numbers, counts = self._number_sources()
+        numeric = [i for i, name in enumerate(numbers) if name not in names]
+        categorical = [i for i, name in enumerate(self.categorical_names) if name not in names]
         texts = [i for i, name in enumerate(self.text_names) if name not in names]
-        sparse = self.sparse
-        if sparse is not None and len(texts) < len(self.text_names):
-            dropped = np.repeat([name in names for name in self.text_names], self.word_counts)
-            kept = np.setdiff1d(np.arange(sparse.shape[1]), np.flatnonzero(dropped))
+        words = np.repeat([name in names for name in self.text_names], self.word_counts)
+        dropped = np.flatnonzero(np.r_[words, [name in names for name in counts]])
+        sparse, values = self.sparse, self.numeric
+        if sparse is not None and len(dropped):
+            kept = np.delete(np.arange(sparse.shape[1]), dropped)
             sparse = sparse[:, kept] if len(kept) else None
+        if len(numeric) < len(numbers):
+            values = values.take(numeric, axis=1)
         return replace(
             self,
             sparse=sparse,
             text_names=tuple(self.text_names[i] for i in texts),
             word_counts=tuple(self.word_counts[i] for i in texts),
-            numeric=self.numeric if same else self.numeric.take(numeric, axis=1),
-            codes=self.codes.take(levels, axis=1),
+            numeric=values,
+            codes=self.codes.take(categorical, axis=1),
             numeric_names=tuple(self.numeric_names[i] for i in numeric),
-            categorical_names=tuple(self.categorical_names[i] for i in levels),
+            categorical_names=tuple(self.categorical_names[i] for i in categorical),
             raw=None if self.raw is None else self.raw.drop(columns=list(names), errors="ignore"),
+            encoder=None if self.encoder is None else self.encoder.without(names),
+        )
+
+    def with_test_set(self, test: "Table") -> Self:
+        """This table, followed by labelled rows that its encoder made, as its fixed test set."""
+
+        def stacked(upper: csr_array | None, lower: csr_array | None) -> csr_array | None:
+            return None if upper is None else vstack([upper, lower], format="csr")
+
+        return replace(
+            self,
+            numeric=np.concatenate([self.numeric, test.numeric]),
+            codes=np.concatenate([self.codes, test.codes]),
+            labels=np.concatenate([self.labels, test.labels]),
+            sparse=stacked(self.sparse, test.sparse),
+            raw=None if self.raw is None else pd.concat([self.raw, test.raw], ignore_index=True),
+            raw_sparse=stacked(self.raw_sparse, test.raw_sparse),
+            test_rows=len(test.labels),
+            reserves_level=True,
         )
 
     def of_rows(self, rows: Ints) -> Self:
@@ -119,6 +174,8 @@ class Table:
         """A digest of the content, whatever the file's name, format or spelling."""
         shape = (self.numeric.shape, self.codes.shape, self.positive, self.test_rows)
         digest = hashlib.sha256(repr(shape).encode())
+        if self.reserves_level and self.categorical_names:
+            digest.update(repr(self.levels).encode())
         parts = [self.numeric, self.codes, self.labels]
         parts += [part for part in (self.groups, self.times) if part is not None]
         for matrix in self.sparse, self.raw_sparse:
@@ -132,10 +189,13 @@ class Table:
         return digest.hexdigest()
 
 
-def _by_rows(columns: list[np.ndarray], rows: int) -> Floats:
+def stacked_columns(columns: list[np.ndarray], rows: int) -> Floats:
+    """The columns as one new (rows, columns) array, with NaN for what is not finite."""
     values = np.empty((rows, len(columns)))
-    step = max(256, 2**16 // max(1, len(columns)))  # a block that fits the cache is twice as fast
-    for start in range(0, rows if columns else 0, step):
+    if not columns:
+        return values
+    step = max(256, 2**16 // len(columns))  # a block that fits the cache is twice as fast
+    for start in range(0, rows, step):
         block = values[start : start + step]
         block.T[:] = [column[start : start + step] for column in columns]
         # One bit pattern for zero and one for missing, since the fingerprint is of the bytes.
@@ -145,6 +205,7 @@ def _by_rows(columns: list[np.ndarray], rows: int) -> Floats:
 
 
 def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    """One 64-bit hash for each row of the frame, equal for rows with equal cells."""
     try:
         return pd.util.hash_pandas_object(frame, index=False).to_numpy()
     except TypeError:  # a cell may hold a list

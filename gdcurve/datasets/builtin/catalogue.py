@@ -19,12 +19,12 @@ class Origin:
     target: str
     credit: str
     caveat: str = ""
-    uci: int | None = None  # the live copy, if any, is at one of these two
+    uci: int | None = None  # the id of the live copy at UCI; `openml` is its id at OpenML
     openml: int | None = None
-    damaged_uci: int | None = None  # a copy that ucimlrepo garbles, with no error
+    damaged_uci: int | None = None  # the id of a copy that ucimlrepo garbles without an error
     identifier: str = ""  # a column of row names that other copies may have
     spellings: dict[str, str] = field(default_factory=dict)  # a live copy's value -> ours
-    first_values: tuple[str, ...] = ()  # of each feature in UCI's file, if our rows start otherwise
+    first_values: tuple[str, ...] = ()  # UCI's first row, if ours differs; it sets each level 0
     columns: tuple[str, ...] = ()  # these three describe a table that has no snapshot
     rows: int = 0
     sha256: str = ""  # of its canonical text

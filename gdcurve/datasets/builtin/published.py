@@ -12,6 +12,6 @@ REPEATS = 1000  # splits behind each point, by the paper's caption
 
 
 def published_curves() -> pd.DataFrame:
-    """Columns: dataset, model, m, error (to ±0.0002) and kind."""
+    """A row for each published point, with its dataset, model, m, error (±0.0002) and kind."""
     points = pd.read_csv(Path(__file__).with_suffix(".csv"))
     return points.assign(kind=points["model"].map(KINDS))

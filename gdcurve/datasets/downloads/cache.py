@@ -11,6 +11,7 @@ from gdcurve.errors import UnavailableError
 
 
 def path(name: str) -> Path:
+    """Where the cache keeps the file of this name, whether or not it is there."""
     return Path(os.environ.get("GDCURVE_DATA") or user_cache_path("gdcurve")).expanduser() / name
 
 
@@ -18,7 +19,7 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def holds(name: str, sha256: str) -> bool:
+def is_intact(name: str, sha256: str) -> bool:
     """Whether the file is there and intact. A damaged file counts as absent."""
     try:
         return digest(path(name).read_bytes()) == sha256

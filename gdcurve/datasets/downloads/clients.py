@@ -51,7 +51,7 @@ def from_uci(id: int) -> tuple[pd.DataFrame, dict[str, str]]:
 
 
 def from_openml(id: int) -> pd.DataFrame:
-    # This client has bounded retries of its own.
+    """The table with this OpenML id. The client has bounded retries of its own."""
     return _guarded(_ask_openml, id)
 
 
@@ -109,7 +109,8 @@ def _ask_openml(id: int) -> pd.DataFrame:
 
 
 def _guarded(ask: Callable[[int], Reply], id: int) -> Reply:
-    # Neither client takes a time-out, so the default for new sockets is the only handle.
+    """Call `ask(id)` with a time-out, and turn any failure into a DownloadError."""
+    # Neither client takes a time-out, so the default for new sockets is the only way to set one.
     previous = socket.getdefaulttimeout()
     socket.setdefaulttimeout(TIMEOUT)
     try:

@@ -10,7 +10,7 @@ from gdcurve.datasets.downloads import cache
 from gdcurve.errors import GdcurveError
 
 MISSING = "?"
-_DIGITS = 12  # significant ones: more than any table has, and fewer than rounding disturbs
+_DIGITS = 12  # significant digits: enough for every table, and too few to show rounding error
 
 
 class MismatchError(GdcurveError):
@@ -39,6 +39,7 @@ def verified_csv(copy: pd.DataFrame, source: Origin) -> bytes:
 
 
 def verified_uci_csv(copy: pd.DataFrame, roles: dict[str, str], source: Origin) -> bytes:
+    """As `verified_csv`, after dropping the columns whose UCI role is ID."""
     return verified_csv(copy[[name for name in copy if roles.get(name) != "ID"]], source)
 
 
@@ -54,7 +55,11 @@ def _canonical(frame: pd.DataFrame, source: Origin, names: list[str], rows: int)
 
 
 def _matching_columns(frame: pd.DataFrame, source: Origin, names: list[str]) -> list[int]:
-    """Where each of our columns is: by name if all are named, else in order, the target apart."""
+    """The index in `frame` of each of our columns.
+
+    They match by name if it has all the names. Otherwise only the target does, and the rest match
+    by position.
+    """
     theirs, ours = list(map(_key, frame.columns)), list(map(_key, names))
     if set(ours) <= set(theirs):
         return [theirs.index(key) for key in ours]

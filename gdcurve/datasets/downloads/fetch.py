@@ -10,15 +10,16 @@ from gdcurve.errors import GdcurveError, UnavailableError
 
 
 def is_offline(flag: bool) -> bool:
+    """Whether --offline, which is `flag`, or GDCURVE_OFFLINE forbids downloads."""
     return flag or os.environ.get("GDCURVE_OFFLINE", "") not in ("", "0")
 
 
 def local_file(source: Origin) -> Path | None:
-    """The snapshot, or the cached table if it is intact."""
+    """The path of a built-in table's snapshot or intact cached copy, or None if it has neither."""
     if source.snapshot:
         return source.snapshot
     name = _cache_name(source)
-    return cache.path(name) if cache.holds(name, source.sha256) else None
+    return cache.path(name) if cache.is_intact(name, source.sha256) else None
 
 
 def source_file(source: Origin, *, offline: bool = False) -> Path:

@@ -31,9 +31,17 @@ class UciTable:
 
 
 def load_uci(
-    id: int, options: TableOptions, *, offline: bool = False, test: pd.DataFrame | None = None
+    id: int,
+    options: TableOptions,
+    *,
+    offline: bool = False,
+    test: pd.DataFrame | None = None,
+    keep_raw: bool = False,
 ) -> Table:
-    """Columns that UCI does not call features are left out, unless an option asks for them."""
+    """The UCI dataset with this id, as `load_table` reads it with `test` and `keep_raw`.
+
+    Columns that UCI does not call features are left out, unless an option asks for them.
+    """
     uci = fetch_uci(id, offline=offline)
     roles, target = uci.roles or {}, options.target or uci.target
     if target is None and (targets := [name for name in roles if roles[name] == "Target"]):
@@ -44,7 +52,9 @@ def load_uci(
         if roles.get(name) in _NO_FEATURE
     }
     options = options.model_copy(update={"target": target})
-    table = load_table(uci.frame, options, name=f"uci-{id}", test=test, unwanted=unwanted)
+    table = load_table(
+        uci.frame, options, name=f"uci-{id}", test=test, unwanted=unwanted, keep_raw=keep_raw
+    )
     if uci.roles is not None:
         return table
     unknown = (
@@ -55,7 +65,7 @@ def load_uci(
 
 
 def fetch_uci(id: int, *, offline: bool = False) -> UciTable:
-    """From the cache, after a download if the cache lacks the table or its roles."""
+    """The UCI dataset with this id. It is downloaded unless the cache has it and its roles."""
     if (cached := _cached(id)) and cached.roles is not None:
         return cached
     try:
@@ -78,7 +88,7 @@ def _cached(id: int) -> UciTable | None:
     with suppress(OSError, ValueError):
         match json.loads(file.with_suffix(".json").read_bytes()):
             case {"format": version, "target": target, "sha256": sha256} as record:
-                if version in (1, RECORD_FORMAT) and cache.holds(file.name, sha256):
+                if version in (1, RECORD_FORMAT) and cache.is_intact(file.name, sha256):
                     frame = pd.read_csv(file, low_memory=False)
                     return UciTable(file, frame, target, record.get("roles"))
     return None

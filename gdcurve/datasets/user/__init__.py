@@ -1,4 +1,4 @@
-"""Users' own tables: a file or X and y → Sheet → target and columns → Table, with findings."""
+"""Users' own tables: a file or X and y → Sheet → Encoder → Table, with findings."""
 
 from gdcurve.datasets.user.cells import fold_label
 from gdcurve.datasets.user.files import read_frame

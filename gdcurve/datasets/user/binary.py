@@ -10,7 +10,7 @@ import pandas as pd
 
 from gdcurve.datasets.user import limits
 from gdcurve.datasets.user.frames import of_frame
-from gdcurve.datasets.user.header import HEAD_ROWS, find_header, holds
+from gdcurve.datasets.user.header import HEAD_ROWS, find_header, has_name
 from gdcurve.datasets.user.matrices import labelled
 from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.sheet import Sheet
@@ -21,6 +21,7 @@ _SAVE_ARRAYS = "numpy.savez(file, X=X, y=y)"
 
 
 def read_workbook(content: bytes, options: TableOptions) -> Sheet:
+    """The sheet that --sheet names, or else the largest visible one, ideally with the target."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
@@ -31,7 +32,7 @@ def read_workbook(content: bytes, options: TableOptions) -> Sheet:
     sheet = max(
         (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names),
         key=lambda sheet: (
-            any(holds(row, options.target) for row in sheet.to_python(nrows=HEAD_ROWS // 10)),
+            any(has_name(row, options.target) for row in sheet.to_python(nrows=HEAD_ROWS // 10)),
             sheet.height * sheet.width,
         ),
     )

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ MISSING |= {"#ref!", "#name?", "#num!", "#null!"}
 # These mean it among numbers, but elsewhere may be real: NA is also North America.
 NOT_A_NUMBER = MISSING | {"na", "none", "nil", "missing", "unknown", "not available", "*", "??"}
 NOT_A_NUMBER |= {"not applicable", "-", "--", "---", "\u2013", "\u2014", ".", "..", "..."}
+_SPELT_GAPS = MISSING | {"na"}
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,40})(?:[.,]00?|\.0*)?", re.ASCII)
 _TRAILING_ZEROS = r"^(-?\d+[.,]\d(?:\d*[1-9])?)0*$"
@@ -23,7 +24,7 @@ _TRAILING_ZEROS = r"^(-?\d+[.,]\d(?:\d*[1-9])?)0*$"
 _CASED_CODE = re.compile(r"(?:([A-Z])(?=[a-z])(?i:\1))+|[A-Za-z]?[a-z][A-Z][A-Za-z]?")
 
 
-def tidy(cell: object) -> str:
+def cell_text(cell: object) -> str:
     """A cell as it is shown: on one line, with no stray spaces or control characters."""
     if isinstance(cell, float | np.floating) and cell.is_integer() and -1e16 < cell < 1e16:
         return str(int(cell))
@@ -33,21 +34,24 @@ def tidy(cell: object) -> str:
 
 def fold_label(cell: object, *, keep_case: bool = False) -> str:
     """A key that is equal for spellings of one value: Yes, ' YES' and 'yes.'; 1 and '1.0'."""
-    text = unicodedata.normalize("NFKC", tidy(cell))
-    if whole := _WHOLE_NUMBER.fullmatch(text):
-        return str(int(whole[1]))
+    text = unicodedata.normalize("NFKC", cell_text(cell))
+    if integer := _WHOLE_NUMBER.fullmatch(text):
+        return str(int(integer[1]))
     text = text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else text
     return text if keep_case else text.casefold()
 
 
 def distinct_cells(column: pd.Series) -> tuple[Ints, list[object]]:
-    """Each row's index into the distinct cells, so that text is examined once. Null is ''."""
+    """Each row's index into the column's distinct cells, and those cells. A null cell is ''."""
     try:
         codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):  # lists and dictionaries cannot be hashed
         codes, found = pd.factorize(column.map(_as_text, na_action="ignore"))
-    codes[gaps := codes < 0] = len(found)
-    return codes.astype(np.int32), found.tolist() + [""] * bool(gaps.any())
+    cells = found.tolist()
+    if (gaps := codes < 0).any():
+        codes[gaps] = len(cells)
+        cells.append("")
+    return codes.astype(np.int32), cells
 
 
 def _as_text(cell: object) -> str:
@@ -60,30 +64,70 @@ def row_name(label: object) -> str:
 
 
 @dataclass(frozen=True)
-class Levels:
-    """A column as categories. Every missing value has the key ''."""
+class Categories:
+    """A column's levels, and the rule by which spellings of one level get the same key."""
 
-    codes: Ints  # (rows,) indices into the lists below
-    keys: list[str]
-    names: list[str]  # the first spelling of each
+    keys: tuple[str, ...] = ()  # in order of first appearance; every missing value has the key ''
+    declared: bool = False  # the levels were declared as such, so no spellings are merged
+    keep_case: bool = False
+
+    def key(self, cell: object) -> str:
+        if self.declared:
+            return cell_text(cell)
+        key = fold_label(cell, keep_case=self.keep_case)
+        return "" if key.lower() in MISSING else key
+
+    def encode(self, cells: pd.Series, decimal: str | None = None) -> Ints:
+        """Each cell's index into `keys`, or `len(keys)` for a level that is new."""
+        code_of = {key: code for code, key in enumerate(self.keys)}
+        unseen = len(self.keys)
+
+        def code(key: str) -> int:
+            # Another format may spell out, as NA or ?, what the training file left empty.
+            if key not in code_of and key.lower() in _SPELT_GAPS:
+                key = ""
+            return code_of.get(key, unseen)
+
+        rows, distinct = distinct_cells(cells)
+        return np.array([code(self.key(cell)) for cell in distinct], np.int32)[rows]
+
+
+class Levels(NamedTuple):
+    """A column of the training rows, read as categories."""
+
+    categories: Categories
+    codes: Ints  # (rows,) indices into the categories' keys
+    first_cells: list[object]  # of each level, as it was given
     merged: list[str]  # examples of spellings that became one level
-    apart: list[str]  # and of spellings that look alike, but did not
+    apart: list[str]  # examples of spellings that look alike, but stay different levels
 
     @classmethod
     def of(cls, column: pd.Series, letter_case: str | None = None) -> Self:
-        codes, cells = distinct_cells(column)
-        names = list(map(tidy, cells))
+        rows, cells = distinct_cells(column)
+        names = list(map(cell_text, cells))
         declared = isinstance(column.dtype, pd.CategoricalDtype) and letter_case != "ignore"
-        keys = names if declared else list(map(fold_label, names))
-        if not declared and letter_case != "ignore" and len(set(keys)) < len(keys):
-            alike = np.array(names, object)[pd.Index(keys).duplicated(keep=False)]
-            if letter_case == "keep" or any(map(_CASED_CODE.fullmatch, alike)):
-                keys = [fold_label(name, keep_case=True) for name in names]
-        gaps = {""} if declared else MISSING
-        level, found = pd.factorize(np.array(["" if k.lower() in gaps else k for k in keys], "O"))
-        first = [names[index] for index in np.unique(level, return_index=True)[1]]
-        pairs = zip(names, level, strict=True)
-        merged = [f"{a!r} as {first[i]!r}" for a, i in pairs if a != first[i] and found[i]]
-        twins = pd.Series(found).str.lower().str.replace(_TRAILING_ZEROS, r"\1", regex=True)
-        apart = [] if declared else [repr(key) for key in found[twins.duplicated(keep=False)]]
-        return cls(level.astype(np.int32)[codes], found.tolist(), first, merged, apart)
+        rule = Categories(declared=declared, keep_case=_keeps_case(names, letter_case))
+        cell_keys = list(map(rule.key, names))
+        level_of_cell, keys = pd.factorize(np.array(cell_keys, object))
+        first = np.unique(level_of_cell, return_index=True)[1]
+        merged = [
+            f"{name!r} as {names[first[level]]!r}"
+            for name, level in zip(names, level_of_cell, strict=True)
+            if keys[level] and name != names[first[level]]
+        ]
+        twins = pd.Series(keys).str.lower().str.replace(_TRAILING_ZEROS, r"\1", regex=True)
+        apart = [] if declared else [repr(key) for key in keys[twins.duplicated(keep=False)]]
+        codes, order = pd.factorize(level_of_cell[rows])
+        categories = replace(rule, keys=tuple(keys[order]))
+        first_cells = [cells[index] for index in first[order]]
+        return cls(categories, codes.astype(np.int32), first_cells, merged, apart)
+
+
+def _keeps_case(names: list[str], letter_case: str | None) -> bool:
+    """As --letter-case says, or else if codes such as Aa and AA would otherwise be merged."""
+    if letter_case is not None:
+        return letter_case == "keep"
+    if not any(map(_CASED_CODE.fullmatch, names)):
+        return False
+    collides = pd.Index(map(fold_label, names)).duplicated(keep=False)
+    return any(map(_CASED_CODE.fullmatch, np.array(names, object)[collides]))

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats
-from gdcurve.datasets.user.cells import NOT_A_NUMBER, distinct_cells, fold_label, tidy
+from gdcurve.datasets.user.cells import NOT_A_NUMBER, cell_text, distinct_cells, fold_label
 from gdcurve.datasets.user.dates import looks_like_dates
-from gdcurve.datasets.user.numbers import FEW_VALUES, Numbers, read_numbers
+from gdcurve.datasets.user.numbers import FEW_VALUES, NumberFormat, Numbers, read_numbers
 from gdcurve.datasets.user.text import (
     SENTENCE,
     Tokenizer,
@@ -20,7 +20,6 @@ from gdcurve.datasets.user.text import (
 from gdcurve.datasets.user.vectors import read_vectors, vector_length
 
 NUMERIC, VECTOR, CATEGORICAL, TEXT = "numeric", "vector", "categorical", "text"
-FEATURE_KINDS = (NUMERIC, VECTOR, CATEGORICAL, TEXT)
 IDENTIFIER, COUNTER, DATE = "identifier", "row counter", "date or time"
 
 # What a name suggests, once it is in lower case with spaces between its words.
@@ -34,10 +33,10 @@ _NAMES_SERIAL = r"^(?:column \d+|index|idx|row)$|\b(?:number|num|no|nr|key|seria
 _NAMES_CODE = r"^(?!.*\bof\b).*\b(?:code|zip|zipcode|postcode)$"
 _NAMES_DATE = r"^(?!.*\bto date$).*\b(?:date|datetime|timestamp|dob|datum|fecha)\b"
 _NAMES_MOMENT = rf"{_NAMES_DATE}|\b(?:at|time|ts)$"
-# Spreadsheet days, seconds since 1970 and milliseconds since 1970.
+# The names and the range of dates stored as spreadsheet days, or as Unix seconds or milliseconds.
 _DATES = ((_NAMES_DATE, 1e4, 75e3), (_NAMES_MOMENT, 1e8, 5e9), (_NAMES_MOMENT, 1e11, 5e12))
 _CALENDAR_CYCLE = 53  # hours, days and weeks also rise by one, and are real features
-_FEW_LEVELS = 30  # more than this, and IDs or sentences are no categories
+_FEW_LEVELS = 30  # identifiers or sentences with more distinct values are not categories
 _SAMPLE = 1000  # cells that show what a column of text holds
 _SAMPLE_WIDTH = 500  # characters of each
 _CODE = r"(?=.*\d)[A-Z][A-Z\d ./-]*|[a-z]\d+|\d{3,}[A-Z]+"  # PC 17599, c168, 85123A
@@ -45,23 +44,28 @@ _BOUND = r"[<>≤≥~].*|.*\+"  # such as <5 and 90+
 
 
 class Column(NamedTuple):
-    kind: str  # one of FEATURE_KINDS, or why it is left out
+    kind: str  # NUMERIC, VECTOR, CATEGORICAL or TEXT, or why it is left out
     values: Floats | None = None  # if it is numeric, or (rows, length) if it holds vectors
     tokenizer: Tokenizer | None = None  # if it is text
+    format: NumberFormat = NumberFormat()  # if it is numeric
 
 
 def read_column(column: pd.Series, name: str, decimal: str | None, *, chosen: bool) -> Column:
-    """If the user has `chosen` the column, its numbers are measurements, however they look."""
+    """Decide a column's kind from its cells and its name. `decimal` is the table's decimal mark.
+
+    If the user has `chosen` the column, its numbers are measurements, however they look.
+    """
     if column.dtype.kind == "M":
         return Column(DATE)
     if length := vector_length(column):
         return Column(VECTOR, read_vectors(column, length))
     coded = not chosen and (names_identifier(name) or _suggests(name, _NAMES_CODE))
-    if coded and not (column.dtype.kind == "f" and (column % 1 > 0).any()):  # an inner diameter
+    # Fractions are no identifiers: ID also stands for inner diameter.
+    if coded and not (column.dtype.kind == "f" and (column % 1 > 0).any()):
         counts = column.value_counts().to_numpy()
         few = len(counts) <= _FEW_LEVELS and counts.sum() >= 5 * len(counts)
         if names_identifier(name) and not few:
-            return Column("repeated " * int(counts.max() > 1) + IDENTIFIER)
+            return Column(f"repeated {IDENTIFIER}" if counts.max() > 1 else IDENTIFIER)
         return _read_words(column)
     if isinstance(column.dtype, pd.CategoricalDtype) or not _may_be_numbers(column, decimal):
         return _read_words(column)
@@ -73,10 +77,13 @@ def read_column(column: pd.Series, name: str, decimal: str | None, *, chosen: bo
     if varies and not chosen and (reason := _why_no_measurement(name, present)):
         return Column(reason)
     values = numbers.checked(", or name the column in --categorical or --drop")
-    return Column(NUMERIC, values) if varies else Column("constant" if len(present) else "empty")
+    if not varies:
+        return Column("constant" if len(present) else "empty")
+    return Column(NUMERIC, values, format=numbers.format)
 
 
 def names_identifier(name: str) -> bool:
+    """Whether a column's name, such as patient_id, says that it is an identifier."""
     return _suggests(name, _NAMES_ID)
 
 
@@ -86,7 +93,7 @@ def _suggests(name: str, pattern: str) -> bool:
 
 
 def _may_be_numbers(column: pd.Series, decimal: str | None) -> bool:
-    """Spares a long column of text the attempt to read each of its cells as a number."""
+    """Whether a sample of the cells has numbers. It saves parsing every cell of a text column."""
     if column.dtype.kind != "O":
         return True
     sample = read_numbers(column.iloc[:: 1 + len(column) // _SAMPLE], decimal)
@@ -94,13 +101,13 @@ def _may_be_numbers(column: pd.Series, decimal: str | None) -> bool:
 
 
 def _is_quantity(numbers: Numbers, present: Floats) -> bool:
-    """Whether any words are slips among numbers, as against codes or levels beside them."""
+    """Whether the column is numeric, so that any words in it are typos and not codes or levels."""
     if numbers.coded:
         return False
     if numbers.words.empty:
         return True
     count = len(numbers.words)
-    words = pd.Series(map(tidy, distinct_cells(numbers.words)[1]))
+    words = pd.Series(map(cell_text, distinct_cells(numbers.words)[1]))
     if len(present) < count or len(pd.unique(present)) <= FEW_VALUES:
         # Beside a few numbers, "rotary" or a frequent "3+" is one more level.
         rare = len(present) >= 9 and count <= max(1, len(present) / 200)
@@ -113,6 +120,7 @@ def _is_quantity(numbers: Numbers, present: Floats) -> bool:
 
 
 def _why_no_measurement(name: str, values: Floats) -> str | None:
+    """DATE, COUNTER or IDENTIFIER if the numbers look like one of those, or else None."""
     low, high, rows = values.min(), values.max(), len(values)
     if any(a <= low and high <= b and _suggests(name, pattern) for pattern, a, b in _DATES):
         return DATE
@@ -135,7 +143,7 @@ def _why_no_measurement(name: str, values: Floats) -> str | None:
 
 
 def _read_words(column: pd.Series) -> Column:
-    """Cells that recur are categories, cells whose words recur are text, and the rest identify."""
+    """Categories if the cells recur, text if only their words do, and otherwise an identifier."""
     codes, cells = distinct_cells(column)
     gaps = [
         index
@@ -146,7 +154,7 @@ def _read_words(column: pd.Series) -> Column:
     if not len(filled):
         return Column(CATEGORICAL)
     counts = np.bincount(codes)[filled]
-    sample = [tidy(cells[i])[:_SAMPLE_WIDTH] for i in filled[:: 1 + len(filled) // _SAMPLE]]
+    sample = [cell_text(cells[i])[:_SAMPLE_WIDTH] for i in filled[:: 1 + len(filled) // _SAMPLE]]
     if looks_like_dates(sample):
         return Column(DATE)
     if separator := option_separator(sample):

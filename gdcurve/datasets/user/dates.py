@@ -1,4 +1,4 @@
-"""Dates and clock times in text. dateutil reads them; the column settles the order of the day."""
+"""Dates and clock times in text. dateutil reads them, and the column shows if the day is first."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,8 @@ from gdcurve.errors import GdcurveError
 _SAMPLE = 50
 _MOST = 0.8  # of the cells: a column of dates may also hold a few words, such as "ongoing"
 _LONGEST = 50  # characters, with a weekday, a month and a time zone in full
-_DEFAULTS = (datetime(4, 1, 1), datetime(8, 3, 3, 3, 3))  # what a cell leaves out differs
+# A cell is parsed with each default. The fields that then differ are those that it leaves out.
+_DEFAULTS = (datetime(4, 1, 1), datetime(8, 3, 3, 3, 3))
 _DAY_AND_MONTH = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?\d\d")
 _FULL_YEAR = re.compile(r"(?<!\d)(?:1[6-9]|2[01])\d\d")
 _CLOCK = re.compile(r"\d\d?:\d\d")
@@ -43,7 +44,10 @@ def looks_like_dates(cells: Sequence[str]) -> bool:
 
 
 def moments(column: pd.Series, *, guess: bool = False) -> Floats:
-    """Numbers that put the rows in order of time, and NaN for a cell that is no time."""
+    """A number for each cell that puts the rows in order of time, or NaN if it is no time.
+
+    With `guess`, dates that could have the day or the month first raise no error.
+    """
     if column.dtype.kind == "M":
         return _to_seconds(column)
     if column.dtype.kind in "iuf":
@@ -95,17 +99,19 @@ def _orders(cells: pd.Series) -> tuple[list[bool], str]:
     if not found:
         return [False], ""
     first, second = (max(found, key=lambda match: int(match[part])) for part in (1, 2))
-    orders = [False] * (int(first[1]) <= 12) + [True] * (int(second[2]) <= 12)
+    month_if = {False: int(first[1]), True: int(second[2])}
+    orders = [day_first for day_first, month in month_if.items() if month <= 12]
     return orders, " and ".join(dict.fromkeys(repr(match.string) for match in (first, second)))
 
 
 def _read(cells: pd.Series, day_first: bool) -> Floats:
-    """pandas reads the cells that have the first one's form, twenty times as fast as dateutil."""
+    """Seconds since 1970. pandas, which is faster, reads the cells in the first one's format."""
     numbers = re.fullmatch(r"\d\d?([-/.])\d\d?\1\d{4}( \d\d?:\d\d)?(:\d\d)?", cells.iloc[0])
     seconds = np.full(len(cells), np.nan)
     if numbers:
         day = numbers[1].join(["%d", "%m", "%Y"] if day_first else ["%m", "%d", "%Y"])
-        seconds = _in_format(cells, day + " %H:%M" * bool(numbers[2]) + ":%S" * bool(numbers[3]))
+        clock = (" %H:%M" if numbers[2] else "") + (":%S" if numbers[3] else "")
+        seconds = _in_format(cells, day + clock)
     rest = np.isnan(seconds)
     seconds[rest] = [_seconds(cell, day_first) for cell in cells[rest]]
     return seconds
@@ -143,6 +149,6 @@ def _is_date(cell: str) -> bool:
         return one.minute == other.minute
     if one.month == other.month and any(map(str.isalpha, cell)):
         return True
-    whole = one.date() == other.date() and f"{one.year % 100:02}" in cell
+    full_date = one.date() == other.date() and f"{one.year % 100:02}" in cell
     monthly = (one.year, one.month) == (other.year, other.month) and _FULL_YEAR.search(cell)
-    return bool(whole or monthly)
+    return bool(full_date or monthly)

@@ -6,25 +6,28 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from gdcurve.datasets.user.header import holds
+from gdcurve.datasets.user.header import has_name
 from gdcurve.datasets.user.numbers import as_number
 
 _SAMPLE_LINES, _SAMPLE_COLUMNS = 100, 30
 # What a wrong dialect leaves in a cell: a quote at an end or after a backslash, or a separator.
-# A comma is none where a space follows it, or in a number.
+# A comma does not count as a separator before a space, or in a number.
 _LEFT_OVER = re.compile(r"""^["']|["']$|\\["']|[;\t|]|,(?! )""")
 
 Dialect = dict[str, Any]
 
 
 def choose_dialect(opening: list[str], target: str | None) -> Dialect:
-    """Judged from the header down, among the separators that set the target's name apart."""
+    """The `csv` options that best read a file's first lines.
+
+    If some separators make the target's name a cell of its own, only those are tried.
+    """
     lines = [line for line in opening if not line.startswith("#")] or opening
     splits = (
         (index, found)
         for separators in ("\t;|,", " ")
         for index, line in enumerate(lines)
-        if (found := [s for s in separators if s in line and holds(line.split(s), target)])
+        if (found := [s for s in separators if s in line and has_name(line.split(s), target)])
     )
     at, separators = next(splits, (0, list("\t;|, ")))
     sample = lines[at:][:_SAMPLE_LINES]
@@ -41,7 +44,7 @@ def split_rows(lines: Iterable[str], dialect: Dialect, *, strict: bool = False) 
 
 
 def _candidates(separator: str, lines: list[str]) -> Iterator[Dialect]:
-    """The usual quoting comes first, and so wins a tie."""
+    """The dialects to try with this separator. The usual quoting comes first, so it wins a tie."""
     text = "\n" + "".join(lines)
     # Skipping spaces slows pandas by a fifth.
     spaced = separator == " " or f"{separator} " in text or "\n " in text

@@ -1,83 +1,93 @@
-"""The columns that are learnt from, as numbers, level codes and words, and notes on their cells."""
+"""Learn how to encode each column of the training rows, and note what is odd in its cells."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats
 from gdcurve.datasets.user import limits, suspects
-from gdcurve.datasets.user.cells import Levels, fold_label, tidy
-from gdcurve.datasets.user.columns import (
-    CATEGORICAL,
-    FEATURE_KINDS,
-    NUMERIC,
-    TEXT,
-    VECTOR,
-    Column,
-    read_column,
-)
-from gdcurve.datasets.user.numbers import parse_numbers
-from gdcurve.datasets.user.sheet import Sheet, joined
-from gdcurve.datasets.user.text import Tokenizer
+from gdcurve.datasets.user.cells import Categories, Levels, cell_text, fold_label
+from gdcurve.datasets.user.columns import CATEGORICAL, NUMERIC, TEXT, VECTOR, Column, read_column
+from gdcurve.datasets.user.numbers import NumberFormat
+from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.datasets.user.text import Tokenizer, Vocabulary
 from gdcurve.datasets.user.vectors import element_names, read_vectors
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
+AS_FOUND = ""  # the role of a column that an option asks for without giving its kind
 _EXTREME = 2.0**100  # far beyond this or its inverse, powers of a value overflow or vanish
 _EXAMINED_CELLS = 50
 
 
+@dataclass(frozen=True)
+class NumberColumn:
+    format: NumberFormat
+    exponent: int  # the values are divided by 2 to this power
+
+    def encode(self, cells: pd.Series, decimal: str | None) -> Floats:
+        return _scaled(self.format.read(cells, decimal), self.exponent)
+
+
+@dataclass(frozen=True)
+class VectorColumn:
+    length: int
+    exponent: int  # the values are divided by 2 to this power
+
+    def encode(self, cells: pd.Series, decimal: str | None) -> Floats:
+        return _scaled(read_vectors(cells, self.length), self.exponent)
+
+
+ColumnEncoder: TypeAlias = NumberColumn | VectorColumn | Categories | Vocabulary
+
+
+def _scaled(values: Floats, exponent: int) -> Floats:
+    """Dividing by a power of two rounds nothing."""
+    return np.ldexp(values, -exponent) if exponent else values
+
+
 class FeatureColumns:
-    """`sheets` are the training rows, which decide each column's kind, and any test rows.
-    `told` is what options say of a column: its kind, why it is left out, or '' for "use it"."""
+    """The training rows' columns: an encoder and the encoded values of each that is a feature.
 
-    def __init__(self, sheets: list[Sheet], told: dict[str, str], options: TableOptions) -> None:
-        self.numeric: dict[str, Floats] = {}
-        self.vectors: dict[str, int] = {}  # their lengths; the numbers are in `numeric`
-        self.levels: dict[str, Levels] = {}
-        self.tokenizers: dict[str, Tokenizer] = {}
-        self.words: dict[str, csr_array] = {}
+    `roles` holds what the options say of a column: its kind, AS_FOUND, or why it is left out.
+    """
+
+    def __init__(self, sheet: Sheet, roles: dict[str, str], options: TableOptions) -> None:
+        self.encoders: dict[str, ColumnEncoder] = {}
+        self.values: dict[str, Any] = {}  # numbers, level codes or a sparse matrix of words
+        self.left_out: dict[str, str] = {}  # the reason for each
         self.notes: dict[str, list[str]] = defaultdict(list)  # the examples for each sentence
-        self._sheets, self._options = sheets, options
-        kinds = {
-            name: self._add(name, cells, self._decide(name, cells, told))
-            for name, cells in sheets[0].frame.items()
-        }
-        self.left_out = {name: kind for name, kind in kinds.items() if kind not in FEATURE_KINDS}
-        counts = {name: len(levels.keys) for name, levels in self.levels.items()}
-        widest = f"Most are levels of {max(counts, key=counts.__getitem__)!r}. " if counts else ""
-        remedy = f"{widest}Choose fewer columns with --columns or --drop."
-        limits.check("dense features", len(self.numeric) + sum(counts.values()), remedy)
+        self._sheet, self._options = sheet, options
+        for name, cells in sheet.frame.items():
+            column = self._decide(name, cells, roles.get(name))
+            if column.kind == CATEGORICAL:
+                self._add_levels(name, cells)
+            elif column.tokenizer is not None:
+                self._add_words(name, cells, column.tokenizer)
+            elif column.values is None:
+                self.left_out[name] = column.kind
+            elif column.kind == VECTOR:
+                self._add_vectors(name, column.values)
+            else:
+                self._add_numbers(name, cells, column.values, column.format)
+        self._check_width()
 
-    def _decide(self, name: str, cells: pd.Series, told: dict[str, str]) -> Column:
-        """How to read a column, from its training rows alone."""
-        sheet = self._sheets[0]
-        if told.get(name) == TEXT:
+    def _decide(self, name: str, cells: pd.Series, role: str | None) -> Column:
+        sheet = self._sheet
+        if role == TEXT:
             return Column(TEXT, tokenizer=Tokenizer.for_prose(cells))
-        if told.get(name):
-            return Column(told[name])
+        if role:
+            return Column(role)
         if sheet.all_features and cells.dtype.kind in "iuf":
             return Column(NUMERIC, cells.to_numpy())  # a view, so that an array is copied once
-        return read_column(cells, name, sheet.decimal, chosen=name in told or sheet.all_features)
+        chosen = role == AS_FOUND or sheet.all_features
+        return read_column(cells, name, sheet.likely_decimal, chosen=chosen)
 
-    def _add(self, name: str, cells: pd.Series, column: Column) -> str:
-        """Read the training and test rows as was decided, and give the column's final kind."""
-        if column.kind == CATEGORICAL:
-            return self._add_levels(name, cells)
-        if column.tokenizer is not None:
-            self._add_words(name, column.tokenizer)
-        elif column.values is not None and column.kind == VECTOR:
-            self._add_vectors(name, column.values)
-        elif column.values is not None:
-            self._add_numbers(name, cells, column.values)
-        return column.kind
-
-    def _add_words(self, name: str, tokenizer: Tokenizer) -> None:
-        self.tokenizers[name] = tokenizer
-        self.words[name] = tokenizer.word_presence(joined(self._sheets, name))
+    def _add_words(self, name: str, cells: pd.Series, tokenizer: Tokenizer) -> None:
+        self.encoders[name], self.values[name] = Vocabulary.learn(cells, tokenizer)
         if tokenizer.by_character:
             note = (
                 "In a script without spaces, so that each character is a word: {}. "
@@ -86,56 +96,57 @@ class FeatureColumns:
             self.notes[note].append(name)
 
     def _add_vectors(self, name: str, values: Floats) -> None:
-        length = self.vectors[name] = values.shape[1]
-        values = self._with_test_rows(name, values, lambda cells, _: read_vectors(cells, length))
-        names = element_names(name, length)
-        if taken := self._sheets[0].frame.columns.intersection(names).tolist():
+        length = values.shape[1]
+        if taken := self._sheet.frame.columns.intersection(element_names(name, length)).tolist():
             raise GdcurveError(f"{taken[0]!r} also names a number in {name!r}. Rename that column.")
-        self.numeric.update(zip(names, self._rescaled(name, values).T, strict=True))
+        exponent = self._exponent(name, values)
+        self.encoders[name] = VectorColumn(length, exponent)
+        self.values[name] = _scaled(values, exponent)
 
-    def _add_levels(self, name: str, cells: pd.Series) -> str:
-        levels = Levels.of(joined(self._sheets, name, needed=False), self._options.letter_case)
-        if not np.ptp(levels.codes[: len(cells)]):
-            return "constant" if levels.keys[levels.codes[0]] else "empty"
-        for test in self._sheets[1:]:
-            test.column(name)
-        self.levels[name] = levels
+    def _add_levels(self, name: str, cells: pd.Series) -> None:
+        levels = Levels.of(cells, self._options.letter_case)
+        if len(keys := levels.categories.keys) == 1:
+            self.left_out[name] = "constant" if keys[0] else "empty"
+            return
+        self.encoders[name], self.values[name] = levels.categories, levels.codes
         if levels.merged:
             self.notes["Read {}."].append(f"{levels.merged[0]} in {name}")
         if levels.apart:
             self.notes["Kept apart: {}."].append(f"{', '.join(levels.apart[:3])} in {name}")
-        return CATEGORICAL
 
-    def _add_numbers(self, name: str, cells: pd.Series, values: Floats) -> None:
-        values = self._with_test_rows(name, values, parse_numbers)
-        pairs = (
-            zip(cells[:_EXAMINED_CELLS], values, strict=False) if cells.dtype.kind == "O" else ()
-        )
-        for cell, value in pairs:
-            if np.isfinite(value) and fold_label(cell) != fold_label(value):
-                self.notes["Read {}."].append(f"{tidy(cell)!r} as {value:.12g} in {name}")
-                break
+    def _add_numbers(
+        self, name: str, cells: pd.Series, values: Floats, number_format: NumberFormat
+    ) -> None:
+        if cells.dtype.kind == "O":
+            for cell, value in zip(cells[:_EXAMINED_CELLS], values, strict=False):
+                if np.isfinite(value) and fold_label(cell) != fold_label(value):
+                    self.notes["Read {}."].append(f"{cell_text(cell)!r} as {value:.12g} in {name}")
+                    break
         if code := suspects.gap_code(values):
             note = "Far from the other numbers: {}. If that stands for a gap, empty those cells."
             self.notes[note].append(f"{code:.0f} in {name}")
         if not self._options.header and suspects.may_identify(values):
             self.notes["May be an identifier, and then belongs in --drop: column {}."].append(name)
-        self.numeric[name] = self._rescaled(name, values)
+        exponent = self._exponent(name, values)
+        self.encoders[name] = NumberColumn(number_format, exponent)
+        self.values[name] = _scaled(values, exponent)
 
-    def _with_test_rows(
-        self, name: str, values: Floats, parse: Callable[[pd.Series, str | None], Floats]
-    ) -> Floats:
-        for test in self._sheets[1:]:
-            column = test.column(name)
-            try:
-                values = np.concatenate([values, parse(column, test.decimal)])
-            except GdcurveError as error:
-                raise GdcurveError(f"In the test set: {error}") from None
-        return values
-
-    def _rescaled(self, name: str, values: Floats) -> Floats:
+    def _exponent(self, name: str, values: Floats) -> int:
+        """The power of two that brings extreme values near 1. It is 0 for ordinary values."""
         size = float(np.abs(values).max(initial=0, where=np.isfinite(values)))
-        if size and not 1 / _EXTREME < size < _EXTREME:
-            values = np.ldexp(values, -np.frexp(size)[1])  # which rounds nothing
-            self.notes["Too large or small to square, and so rescaled: {}."].append(name)
-        return values
+        if size == 0 or 1 / _EXTREME < size < _EXTREME:
+            return 0
+        self.notes["Too large or small to square, and so rescaled: {}."].append(name)
+        return int(np.frexp(size)[1])
+
+    def _check_width(self) -> None:
+        numbers, levels = 0, {}
+        for name, encoder in self.encoders.items():
+            if isinstance(encoder, Categories):
+                levels[name] = len(encoder.keys)
+            elif not isinstance(encoder, Vocabulary):
+                numbers += self.values[name][0].size
+        remedy = "Choose fewer columns with --columns or --drop."
+        if levels:
+            remedy = f"Most are levels of {max(levels, key=levels.__getitem__)!r}. {remedy}"
+        limits.check("dense features", numbers + sum(levels.values()), remedy)

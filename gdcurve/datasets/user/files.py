@@ -13,21 +13,18 @@ import pandas as pd
 
 from gdcurve.datasets.user import binary, limits, packed, surveys
 from gdcurve.datasets.user.delimited import read_delimited
-from gdcurve.datasets.user.frames import of_frame
 from gdcurve.datasets.user.matrices import labelled
 from gdcurve.datasets.user.records import read_json
-from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.datasets.user.sheet import Schema, Sheet
 from gdcurve.datasets.user.weka import read_arff
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
-
-__all__ = ["default_name", "of_frame", "read_file", "read_frame"]
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # Windows' code pages for other scripts, whose words are runs of bytes beyond ASCII. Central
 # European and Turkish ones are too like the Western one to be told from it by a few words.
 _SCRIPTS = ["cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5", "cp932", "cp949"]
-_OPENING = 2**20  # characters in which a format shows itself
+_OPENING = 2**20  # characters from the start that are searched for a format's signature
 # JSON allows no comment above it, but is recognised there so that the message can say so.
 _JSON = re.compile(r'\{|\[\s*[\[{]|\[\n|(?:(?:#|//|```).*\n+)+[\[\s]*\{\s*"')
 _LIBSVM = re.compile(
@@ -63,6 +60,7 @@ _UNREAD = {
 
 
 def default_name(data: object) -> str:
+    """The name for a table's results: its file's name without suffixes, if it has a file."""
     if not isinstance(data, str | Path):
         return "table"
     if str(data) == "-":
@@ -73,14 +71,17 @@ def default_name(data: object) -> str:
 
 def read_frame(path: Path | str) -> pd.DataFrame:
     """A file's cells under its header. Numbers that are not plainly written stay text."""
-    return read_file(path, TableOptions()).frame
+    return read_file(path, TableOptions()).trimmed().frame
 
 
-def read_file(path: Path | str, options: TableOptions, training: Sheet | None = None) -> Sheet:
-    """The path '-' is standard input. For a test set, `training` is the sheet that it goes with."""
+def read_file(path: Path | str, options: TableOptions, training: Schema | None = None) -> Sheet:
+    """A file or a folder as a sheet, not yet trimmed. The path '-' is standard input.
+
+    A later file is read by the `training` input's schema.
+    """
     file = None if str(path) == "-" else Path(path).expanduser()
     try:
-        with packed.reading("file"):
+        with packed.damage_reported("file"):
             if file and file.is_dir():
                 return _folder(file, options)
             return _read(packed.unpacked(file), options, training)
@@ -89,14 +90,14 @@ def read_file(path: Path | str, options: TableOptions, training: Sheet | None = 
         raise type(error)(f"Cannot read {source}. {error}") from None
 
 
-def _read(content: bytes, options: TableOptions, training: Sheet | None) -> Sheet:
+def _read(content: bytes, options: TableOptions, training: Schema | None) -> Sheet:
     form, read = next(
         ((form, read) for form, start, read in _FORMATS if re.match(start, content)), ("", None)
     )
-    if options.sheet and not form.startswith("workbook"):
+    if options.sheet and training is None and not form.startswith("workbook"):
         raise GdcurveError("It is no workbook, so leave out --sheet.")
     if read:
-        with packed.reading(form):
+        with packed.damage_reported(form):
             return read(content, options)
     for start, message in _UNREAD.items():
         if re.match(start, content):
@@ -104,7 +105,7 @@ def _read(content: bytes, options: TableOptions, training: Sheet | None) -> Shee
     return _text(content, options, training)
 
 
-def _text(content: bytes, options: TableOptions, training: Sheet | None) -> Sheet:
+def _text(content: bytes, options: TableOptions, training: Schema | None) -> Sheet:
     with _decoding(content, options) as (text, remarks):
         opening = text.read(_OPENING).lstrip("\ufeff \t\n")
         text.seek(0)
@@ -113,25 +114,25 @@ def _text(content: bytes, options: TableOptions, training: Sheet | None) -> Shee
         if opening.startswith(("<!", "<?", "<html")):
             raise GdcurveError("It looks like XML or a web page. Save it as CSV.")
         if _JSON.match(opening):
-            sheet = read_json(text.read())
+            sheet = read_json(text.read(), allow_one_row=training is not None)
         elif re.search(r"(?im)^[ \t]*@relation\s", opening):
             sheet = read_arff(text, options, training)
         elif _LIBSVM.match(opening):
-            sheet = _libsvm(content)
+            sheet = _libsvm(content, training)
         else:
             lines = content.count(b"\n") + (not content.endswith((b"\n", b"\n\0")))
-            sheet = read_delimited(text, lines, options)
+            sheet = read_delimited(text, lines, options, training)
     return replace(sheet, remarks=(*sheet.remarks, *remarks))
 
 
 def _encoding(content: bytes) -> str | None:
-    """Judged from the first byte that is not ASCII, however far down that is."""
+    """The likely encoding, judged from the text around the first byte that is not ASCII."""
     import chardet
 
     first = 0 if content.isascii() else int(np.argmax(np.frombuffer(content, np.int8) < 0))
     sample = content[max(0, first - 256) // 4 * 4 : first + 2**18]  # UTF-32 has four-byte units
     runs = re.search(rb"[\x80-\xff]{3}|(?:[\x80-\xff].){3}", sample)
-    among = _ENCODINGS + _SCRIPTS * bool(runs)
+    among = _ENCODINGS + _SCRIPTS if runs else _ENCODINGS
     return chardet.detect(sample, include_encodings=among)["encoding"]
 
 
@@ -152,10 +153,12 @@ def _decoding(content: bytes, options: TableOptions) -> Iterator[tuple[TextIO, l
         ) from None
 
 
-def _libsvm(content: bytes) -> Sheet:
+def _libsvm(content: bytes, training: Schema | None) -> Sheet:
     from sklearn.datasets import load_svmlight_file
 
     X, y, queries = load_svmlight_file(io.BytesIO(content), zero_based=True, query_id=True)
+    if training and training.sparse_width:  # the file ends at the last feature that it uses
+        X.resize(len(y), training.sparse_width)
     sheet = labelled(X, y)
     if not len(queries):
         return sheet

@@ -10,10 +10,11 @@ from gdcurve.datasets.user.sheet import Sheet, with_index
 
 
 def of_frame(frame: pd.DataFrame, remarks: tuple[str, ...] = ()) -> Sheet:
-    # Text first: true numbers say nothing of how the text beside them was typed.
+    """A frame as a sheet. Only its text can prove a decimal mark: true numbers just suggest one."""
     cells = frame.iloc[:40, :100].to_numpy(object).ravel()
-    decimal = decimal_mark(cell for cell in cells if isinstance(cell, str)) or decimal_mark(cells)
-    return with_index(Sheet(frame, remarks, decimal)).trimmed()
+    proven = decimal_mark(cell for cell in cells if isinstance(cell, str))
+    suggested = None if proven else decimal_mark(cells)
+    return with_index(Sheet(frame, remarks, proven, suggested, needs_trimming=True))
 
 
 def as_pandas(data: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import median_high
 from typing import NamedTuple
 
-from gdcurve.datasets.user.cells import NOT_A_NUMBER, tidy
+from gdcurve.datasets.user.cells import NOT_A_NUMBER, cell_text
 from gdcurve.datasets.user.names import loosely
 from gdcurve.datasets.user.numbers import as_number
 from gdcurve.errors import GdcurveError, UsageError
@@ -24,6 +24,7 @@ class Header(NamedTuple):
 
 
 def find_header(head: Rows, options: TableOptions) -> Header:
+    """The columns' names and the first row of data, from the first rows of a file."""
     filled = [len(row) - row.count("") for row in head]
     if not any(filled):
         raise GdcurveError("The file is empty.")
@@ -42,33 +43,41 @@ def find_header(head: Rows, options: TableOptions) -> Header:
     at = wide[0]
     if options.header:
         full = (i for i, n in enumerate(filled) if n > 1 and len(head[i]) == len(head[wide[-1]]))
-        holder = next((i for i in (*wide, *full) if holds(head[i], options.target)), None)
-        if holder is not None and not _is_data(head, holder, options.target, first=holder <= at):
-            at = holder
-        elif holder == at:
+        naming_row = next((i for i in (*wide, *full) if has_name(head[i], options.target)), None)
+        if naming_row is not None and not _is_data(
+            head, naming_row, options.target, first=naming_row <= at
+        ):
+            at = naming_row
+        elif naming_row == at:
             raise UsageError(
-                f"Its first row, {', '.join(map(tidy, head[at]))[:60]!r}, looks like data. "
+                f"Its first row, {', '.join(map(cell_text, head[at]))[:60]!r}, looks like data. "
                 "Use --no-header, and the column's number for --target."
             )
-    names = [tidy(cell if options.header else n) for n, cell in enumerate(head[at], 1)]
+    names = [cell_text(cell if options.header else n) for n, cell in enumerate(head[at], 1)]
     above = sum(map(bool, filled[:at]))
-    remarks = [f"Skipped {above:,} line{'s' * (above > 1)} above the table."] * bool(above)
-    start = at + options.header
-    while options.header and _describes(head, start, least=2 if start == at + 1 else 1):
-        remarks.append(f"Skipped {', '.join(map(tidy, head[start]))[:60]!r} under the header.")
+    remarks = []
+    if above:
+        remarks.append(f"Skipped {above:,} {'line' if above == 1 else 'lines'} above the table.")
+    start = at + 1 if options.header else at
+    while options.header and _describes_columns(head, start, least=2 if start == at + 1 else 1):
+        remarks.append(f"Skipped {', '.join(map(cell_text, head[start]))[:60]!r} under the header.")
         start += 1
     return Header(names, start, tuple(remarks))
 
 
-def holds(row: Sequence[object], name: str | None) -> bool:
+def has_name(row: Sequence[object], name: str | None) -> bool:
+    """Whether some cell of the row is this name, ignoring case and spacing."""
     return name is not None and loosely(name) in (loosely(c) for c in row if len(str(c)) < 1000)
 
 
 def _columns(head: Rows, index: int, cells: Sequence[int]) -> list[tuple[str, list[str]]]:
-    """These cells of a row, if filled, each with the cells below it. Copies of the row aside."""
+    """Each filled cell among these of one row, with the values below it in its column.
+
+    Rows that repeat this one, as a repeated header does, are skipped.
+    """
     row = head[index]
     below = [r for r in head[index + 1 :][:_COMPARED_ROWS] if len(r) >= len(row)]
-    table = [[tidy(r[i]).casefold() for i in cells] for r in (row, *below)]
+    table = [[cell_text(r[i]).casefold() for i in cells] for r in (row, *below)]
     columns = zip(table[0], *(r for r in table if r != table[0]), strict=True)
     return [
         (cell, [c for c in others if c not in NOT_A_NUMBER]) for cell, *others in columns if cell
@@ -76,12 +85,15 @@ def _columns(head: Rows, index: int, cells: Sequence[int]) -> list[tuple[str, li
 
 
 def _is_data(head: Rows, index: int, target: str | None, *, first: bool) -> bool:
-    """Whether most cells are numbers or recur below, where the target's name is itself a value.
-    Below the first row of the table, either sign is enough."""
+    """Whether a row that has the target's name is data, and not the header.
+
+    There are two signs: that name recurs below it as a label, and most other cells are numbers or
+    recur below. The table's `first` row needs both signs, and a later row needs either.
+    """
     row = head[index]
-    if list(map(tidy, row[:2])) in (["0", "1"], ["1", "2"], ["", "0"]) and first:
+    if list(map(cell_text, row[:2])) in (["0", "1"], ["1", "2"], ["", "0"]) and first:
         return False  # the columns are numbered
-    place = next(i for i, cell in enumerate(row) if holds([cell], target))
+    place = next(i for i, cell in enumerate(row) if has_name([cell], target))
     others = [i for i in range(len(row))[:_COMPARED_COLUMNS] if i != place]
     (name, labels), *cells = _columns(head, index, [place, *others])
     usual = sum(cell in below or all(map(as_number, [cell, *below[:3]])) for cell, below in cells)
@@ -89,9 +101,11 @@ def _is_data(head: Rows, index: int, target: str | None, *, first: bool) -> bool
     return all(signs) if first else any(signs)
 
 
-def _describes(head: Rows, index: int, least: int) -> bool:
-    """Whether a row is more header, with types, units or questions: over most of the columns of
-    numbers or categories, it has a word that is found nowhere below."""
+def _describes_columns(head: Rows, index: int, least: int) -> bool:
+    """Whether a row under the header describes the columns, with types, units or questions.
+
+    It does if, in most numeric or categorical columns, it has a word that is found nowhere below.
+    """
     cells = (
         _columns(head, index, range(len(head[index]))[:_COMPARED_COLUMNS]) if head[index:] else []
     )

@@ -1,5 +1,6 @@
 """Features and labels that come apart, as X and y do."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,40 +9,46 @@ from scipy.sparse import csr_array, hstack, issparse
 
 from gdcurve.datasets.user import limits
 from gdcurve.datasets.user.frames import as_pandas
-from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.sheet import Sheet, with_index
 from gdcurve.errors import UsageError
 
 
-def labelled(X: Any, y: Any) -> Sheet:
-    """An array, a frame, a sparse matrix or a list of texts, and a label for each of its rows."""
-    indexed = all(isinstance(part, pd.Series | pd.DataFrame) for part in (X, y))
-    X, y = as_pandas(X), as_pandas(y)
+def unlabelled(X: Any) -> Sheet:
+    """An array, a frame, a sparse matrix or a list of texts, as a sheet."""
+    X = as_pandas(X)
     try:
-        labels = pd.DataFrame(y, copy=False)
         sparse = csr_array(X) if issparse(X) else None
         frame = pd.DataFrame(X if sparse is None else np.empty((X.shape[0], 0)), copy=False)
     except (ValueError, TypeError) as error:
-        raise UsageError(f"X must be rows by columns, and y a label a row: {error}") from None
-    if labels.shape != (len(frame), 1):
-        shape = " × ".join(map(str, labels.shape))
-        raise UsageError(
-            f"X has {len(frame):,} rows, so y needs as many labels, but it is {shape}."
-        )
-    if indexed and not frame.index.equals(labels.index) and frame.index.isin(y.index).all():
-        raise UsageError(
-            "X and y have the same index in different orders. Pass y.loc[X.index] to match "
-            "their rows by index, or y.to_numpy() to match them by position."
-        )
+        raise UsageError(f"X must be rows by columns: {error}") from None
     nameless = not isinstance(X, pd.DataFrame) and isinstance(frame.columns, pd.RangeIndex)
     frame = frame.infer_objects()
     if nameless and frame.shape[1] == 1 and frame[0].dtype.kind == "O":
         frame, nameless = frame.set_axis(["text"], axis=1), False
-    frame, target = frame.set_axis(Names(frame.columns).given, axis=1), "y"
-    while target in frame:
+    return with_index(Sheet(frame, sparse=sparse, all_features=nameless))
+
+
+def labelled(X: Any, y: Any) -> Sheet:
+    """A sheet of anything that `unlabelled` takes, with `y`, a label a row, as its target."""
+    sheet = unlabelled(X)
+    try:
+        labels = pd.DataFrame(as_pandas(y), copy=False)
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"y must be a label a row: {error}") from None
+    if labels.shape != (rows := len(sheet.frame), 1):
+        shape = " × ".join(map(str, labels.shape))
+        raise UsageError(f"X has {rows:,} rows, so y needs as many labels, but it is {shape}.")
+    indexed = all(isinstance(part, pd.Series | pd.DataFrame) for part in (X, y))
+    if indexed and not X.index.equals(y.index) and X.index.isin(y.index).all():
+        raise UsageError(
+            "X and y have the same index in different orders. Pass y.loc[X.index] to match "
+            "their rows by index, or y.to_numpy() to match them by position."
+        )
+    target = "y"
+    while target in sheet.frame:
         target += "_"
-    frame[target] = labels.iloc[:, 0].array
-    return with_index(Sheet(frame, sparse=sparse, target=target, all_features=nameless))
+    sheet.frame[target] = labels.iloc[:, 0].array
+    return replace(sheet, target=target)
 
 
 def side_by_side(blocks: list[csr_array]) -> csr_array:

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from gdcurve.datasets.user.cells import fold_label, tidy
+from gdcurve.datasets.user.cells import cell_text, fold_label
 from gdcurve.errors import UsageError, unknown
 
 
 class Names:
-    """Exact spellings match first, then any case or spacing."""
+    """Names as `given`, and as `shown` to users. An exact spelling matches before a loose one."""
 
     def __init__(self, columns: Iterable[object]) -> None:
-        given = [" ".join(map(tidy, c)) if isinstance(c, tuple) else tidy(c) for c in columns]
+        given = [
+            " ".join(map(cell_text, c)) if isinstance(c, tuple) else cell_text(c) for c in columns
+        ]
         self.given = [re.sub(r"^Unnamed: [\d.]+$", "", name) for name in given]  # pandas' blank
         self._exact: dict[str, int] = {}
         self._loose: dict[str, list[int]] = {}
@@ -27,13 +29,19 @@ class Names:
         self.shown = list(self._exact)  # distinct and never empty
 
     def position(self, name: str) -> int | None:
+        """The index of the name that matches, or None. An ambiguous name raises an error."""
         matches = self._loose.get(loosely(name), [None])
-        if len(matches) > 1 and tidy(name) not in self._exact:
+        if len(matches) > 1 and cell_text(name) not in self._exact:
             first, second, *_ = (self.shown[index] for index in self._loose[loosely(name)])
             raise UsageError(f"{name!r} could be {first!r} or {second!r}. Spell it exactly.")
-        return self._exact.get(tidy(name), matches[0])
+        return self._exact.get(cell_text(name), matches[0])
+
+    def column(self, name: str, option: str) -> str:
+        """The shown name of the column that an option, such as "drop", calls `name`."""
+        return self.shown[self.find(name, f"--{option} column")]
 
     def find(self, name: str, kind: str) -> int:
+        """As `position`, but an unknown name raises an error that calls it a `kind`."""
         if (position := self.position(name)) is not None:
             return position
         advice = ""
@@ -46,4 +54,5 @@ class Names:
 
 
 def loosely(name: object) -> str:
+    """A key that is equal for names that differ in case, spaces, underscores or quotes."""
     return re.sub(r"""[\s_"']""", "", fold_label(name))

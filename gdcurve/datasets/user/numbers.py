@@ -11,7 +11,13 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.user.cells import NOT_A_NUMBER, distinct_cells, fold_label, row_name, tidy
+from gdcurve.datasets.user.cells import (
+    NOT_A_NUMBER,
+    cell_text,
+    distinct_cells,
+    fold_label,
+    row_name,
+)
 from gdcurve.errors import GdcurveError
 
 _CURRENCY = r"(?:[a-z]{0,2}\$|[£¥\u20a0-\u20bf]|usd|eur|gbp|chf)"
@@ -39,36 +45,59 @@ class Written(NamedTuple):
     marks: str  # the decimal marks under which the digits are valid
 
 
+class NumberFormat(NamedTuple):
+    """How a column of the training rows writes its numbers."""
+
+    decimal: str | None = None  # None if nothing showed it
+    units: frozenset[str] = frozenset()
+
+    def read(self, cells: pd.Series, decimal: str | None) -> Floats:
+        """Later rows' numbers. `decimal` is their file's mark, if it is not the training file's."""
+        return read_numbers(cells, None, self._replace(decimal=decimal or self.decimal)).checked()
+
+
 class Numbers(NamedTuple):
     values: Floats  # (rows,) NaN where the cell is missing or a word
     words: pd.Series  # the cells that are neither numbers nor missing
-    doubt: str | None = None  # why the numbers cannot be trusted, if so
+    format: NumberFormat
+    problem: str | None = None  # why the numbers cannot be trusted, if so
     coded: bool = False  # whether the letters after the digits make codes, as against units
 
     def checked(self, remedy: str = "") -> Floats:
-        """The values, unless a word or a doubt stands in the way."""
-        doubt = self.doubt
+        """The values. If a cell is a word or is ambiguous, an error that ends with `remedy`."""
+        problem = self.problem
         if len(self.words):
             row, word = next(iter(self.words.items()))
-            more = f" (and {len(self.words) - 1:,} more are not numbers)" * (len(self.words) > 1)
-            doubt = f"should hold numbers, but {row_name(row)} has {tidy(word)[:40]!r}{more}. "
-            doubt += "Correct or empty such cells"
-        if doubt:
-            raise GdcurveError(f"Column {self.words.name!r} {doubt}{remedy}.")
+            others = len(self.words) - 1
+            more = f" (and {others:,} more are not numbers)" if others else ""
+            problem = (
+                f"should hold numbers, but {row_name(row)} has {cell_text(word)[:40]!r}{more}. "
+            )
+            problem += "Correct or empty such cells"
+        if problem:
+            raise GdcurveError(f"Column {self.words.name!r} {problem}{remedy}.")
         return self.values
 
 
 def parse_numbers(column: pd.Series, decimal: str | None = None) -> Floats:
-    """A column that must hold numbers, with NaN where one is missing."""
+    """The column as floats, with NaN for a gap. A cell that is no number raises an error."""
     return read_numbers(column, decimal).checked()
 
 
-def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
-    """Read what can be read. `decimal` is the table's mark, for a column that shows none."""
+def read_numbers(
+    column: pd.Series, decimal: str | None, known: NumberFormat | None = None
+) -> Numbers:
+    """The cells that are numbers, and those that are not.
+
+    `decimal` is the table's mark, for a column that shows none. Later rows are read in the `known`
+    format of the training rows, unless their own cells prove another decimal mark.
+    """
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     if column.dtype.kind in "iuf":
-        return Numbers(column.to_numpy(np.float64, na_value=np.nan), column.iloc[:0])
+        return Numbers(
+            column.to_numpy(np.float64, na_value=np.nan), column.iloc[:0], NumberFormat(decimal)
+        )
     codes, cells = distinct_cells(column)
     values, is_word = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
     written: dict[int, Written] = {}
@@ -80,20 +109,27 @@ def read_numbers(column: pd.Series, decimal: str | None) -> Numbers:
         else:
             is_word[index] = fold_label(cell) not in _NO_VALUE
     coded = _are_codes(written, np.bincount(codes))
-    if len(written) <= FEW_VALUES or len({parts.unit for parts in written.values()}) > FEW_VALUES:
-        for index in [i for i, p in written.items() if not re.fullmatch(f"{_CURRENCY}|%|", p.unit)]:
+    units = {parts.unit for parts in written.values()}
+    if known is not None:
+        units = set(known.units)
+    elif len(written) <= FEW_VALUES or len(units) > FEW_VALUES:
+        units = set()
+    for index, parts in list(written.items()):
+        if parts.unit not in units and not re.fullmatch(f"{_CURRENCY}|%|", parts.unit):
             is_word[index] = True
             del written[index]
-    mark, doubt = _column_mark(written.values(), decimal)
+    mark, problem = _column_mark(written.values(), decimal, known.decimal if known else None)
     for index, parts in written.items():
-        plain = _TO_PLAIN[mark if mark in parts.marks else parts.marks]
+        plain = _TO_PLAIN[mark if mark and mark in parts.marks else parts.marks[0]]
         values[index] = float(parts.number.translate(plain))
-    doubt = doubt or _mixed_units(written.values())
-    return Numbers(values[codes], column[is_word[codes]], doubt, coded)
+    problem = problem or _mixed_units(written.values())
+    found = NumberFormat(mark, frozenset(units))
+    return Numbers(values[codes], column[is_word[codes]], found, problem, coded)
 
 
 def as_number(cell: object) -> Written | None:
-    text = tidy(cell)
+    """The parts of a cell that is written as a number, or None for any other cell."""
+    text = cell_text(cell)
     plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHIC)
     if not (match := _NUMBER.fullmatch(plain.lower())):
         return None
@@ -101,22 +137,27 @@ def as_number(cell: object) -> Written | None:
     marks = "".join(m for m, valid in _WRITTEN_WITH.items() if valid.fullmatch(match["digits"]))
     if not marks or signs not in ("", "+", "-", "()"):
         return None
-    number = "-" * (signs in ("-", "()")) + match["digits"] + match["exponent"]
+    sign = "-" if signs in ("-", "()") else ""
+    number = sign + match["digits"] + match["exponent"]
     return Written(text, number, match["digits"], match["currency"] + match["unit"], marks)
 
 
 def decimal_mark(cells: Iterable[object]) -> str | None:
     """The mark that some cell proves, as 0.5 and 12,5 do and 1,234 does not."""
-    proven = {parts.marks for parts in map(as_number, set(map(tidy, cells))) if parts}
+    proven = {parts.marks for parts in map(as_number, set(map(cell_text, cells))) if parts}
     return next((mark for mark in ".," if mark in proven), None)
 
 
-def _column_mark(written: Collection[Written], table_mark: str | None) -> tuple[str, str | None]:
-    """The column's decimal mark, and the doubt about it if its cells allow two readings."""
+def _column_mark(
+    written: Collection[Written], table_mark: str | None, training_mark: str | None
+) -> tuple[str | None, str | None]:
+    """The column's decimal mark, and a complaint if its cells allow two readings."""
     proven = {parts.marks for parts in written if len(parts.marks) == 1}
     unclear = [p for p in written if len(p.marks) == 2 and ("." in p.digits or "," in p.digits)]
     if len(proven) == 1 or not unclear:
-        return max(proven, default="."), None
+        return max(proven, default=table_mark), None
+    if training_mark and not proven:
+        return training_mark, None
     used, other = ",." if "," in unclear[0].digits else ".,"
     bare = [len(parts.digits) for parts in written if parts.digits.strip("0").isdigit()]
     if not proven:
@@ -135,10 +176,13 @@ def _column_mark(written: Collection[Written], table_mark: str | None) -> tuple[
 
 
 def _are_codes(written: dict[int, Written], counts: Ints) -> bool:
-    """`counts` has the rows of each distinct cell, and `written` the cells that are number-like."""
+    """Whether digits with letters after them are codes, as against quantities with units.
+
+    `counts` has the number of rows of each distinct cell, and `written` those that are number-like.
+    """
     if not all(parts.number.isdigit() for parts in written.values()):
         return False
-    # 136A was put in after 136. A single such cell may be a slip, and 5A throughout is amperes.
+    # Codes such as 136A occur among plain ones. One alone may be a typo, and all may be amperes.
     lettered = [index for index, parts in written.items() if parts.unit == "a"]
     if 1 < counts[lettered].sum() < counts.sum() / 2:
         return True

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from gdcurve.datasets.user import limits
-from gdcurve.datasets.user.cells import tidy
+from gdcurve.datasets.user.cells import cell_text
 from gdcurve.errors import GdcurveError
 
 SUFFIXES = (".gz", ".bz2", ".xz", ".zip")
@@ -27,7 +27,7 @@ _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}  # Excel's and OpenDocumen
 
 
 @contextmanager
-def reading(form: str) -> Iterator[None]:
+def damage_reported(form: str) -> Iterator[None]:
     """Each library has errors of its own for a damaged file. This gives them one message."""
     try:
         yield
@@ -36,19 +36,21 @@ def reading(form: str) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise GdcurveError(f"{error.strerror}. Check the path.") from None
-        raise GdcurveError(f"The {form} is damaged ({tidy(error)[:200]}). Save it again.") from None
+        raise GdcurveError(
+            f"The {form} is damaged ({cell_text(error)[:200]}). Save it again."
+        ) from None
 
 
 def unpacked(path: Path | None) -> bytes:
     """The content of a file, or of standard input for None, or of the one file that it packs."""
-    with reading("file"):
+    with damage_reported("file"):
         content = _within_limit(sys.stdin.buffer) if path is None else _content(path)
     for form, signature, opener in _COMPRESSIONS:
         if re.match(signature, content):
-            with reading(form), opener(io.BytesIO(content)) as stream:
+            with damage_reported(form), opener(io.BytesIO(content)) as stream:
                 content = _within_limit(stream)
     if re.match(ZIP_SIGNATURE, content):
-        with reading("zip, workbook or .npz file"):
+        with damage_reported("zip, workbook or .npz file"):
             content = _unzipped(content)
     return content
 

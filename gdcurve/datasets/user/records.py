@@ -16,11 +16,13 @@ from gdcurve.errors import GdcurveError, encodable
 _REMEDY = 'Save a record such as {"text": "Hello", "label": "a"} on each line, or a list of them.'
 
 
-def read_json(text: str) -> Sheet:
+def read_json(text: str, *, allow_one_row: bool) -> Sheet:
+    """A lone record is taken for some other layout of JSON, unless one row is allowed."""
     records = list(_values(text.lstrip("\ufeff")))
     if len(records) == 1 and isinstance(records[0], list):
         records = records[0]
-    if len(records) == 1 or not all(isinstance(record, dict) for record in records):
+    too_few = len(records) == 1 and not allow_one_row
+    if too_few or not all(isinstance(record, dict) for record in records):
         raise GdcurveError(f"It is JSON, but not a record for each row. {_REMEDY}")
     rows = [dict(_fields(record)) for record in records]
     limits.check_shape(len(rows), len(set(chain.from_iterable(rows))))
@@ -29,9 +31,9 @@ def read_json(text: str) -> Sheet:
 
 def _values(text: str) -> Iterator[Any]:
     """The JSON values that follow one another in the text."""
-    decoder, filled = json.JSONDecoder(), re.compile(r"\S")
+    decoder, non_space = json.JSONDecoder(), re.compile(r"\S")
     count = end = 0
-    while start := filled.search(text, end):
+    while start := non_space.search(text, end):
         try:
             value, end = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:

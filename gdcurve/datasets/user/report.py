@@ -6,45 +6,70 @@ from typing import Any
 
 import numpy as np
 
+from gdcurve.arrays import Ints
 from gdcurve.datasets.table import Table
-from gdcurve.datasets.user.features import FeatureColumns
-from gdcurve.datasets.user.target import NO_LABEL, OTHER_CLASS, Target
-from gdcurve.datasets.user.vectors import element_names
+from gdcurve.datasets.user.encoder import Encoder
+from gdcurve.datasets.user.features import FeatureColumns, VectorColumn
+from gdcurve.datasets.user.target import NO_LABEL, OTHER_CLASS
+from gdcurve.datasets.user.text import Vocabulary
 from gdcurve.findings import Finding
 
-_LISTED = 8
+_MOST_SHOWN = 8  # names in a sentence
+_MOST_COUNTS = 100  # names of count columns in run.json
 
 
 def described(
-    table: Table,
-    name: str,
-    target: Target,
-    features: FeatureColumns,
-    leaks: list[str],
-    remarks: list[str],
+    table: Table, labels: Ints, features: FeatureColumns, leaks: list[str], remarks: list[str]
 ) -> Table:
-    """The table with its `reading` and findings. `name` is the target's, and `leaks` are the
-    features that give the label away."""
-    counts = np.bincount(table.labels[: table.training_rows]).tolist()
-    vector_of = _vector_of(features.vectors)
-    notes = [note.format(some(examples, 3)) for note, examples in features.notes.items()]
+    """The table with its `reading` and findings.
+
+    `labels` are those of all the rows that were read, and `leaks` are the features that give the
+    label away.
+    """
+    encoder = table.encoder
+    assert encoder is not None
+    class_rows = np.bincount(table.labels[: table.training_rows]).tolist()
+    counts, count_remarks = _count_columns(encoder)
+    column_of = encoder.dense_sources()
+    notes = [note.format(abridged(examples, 3)) for note, examples in features.notes.items()]
     reading = {
         "rows": table.training_rows,
         "test_rows": table.test_rows,
-        "rows_without_label": int(np.sum(target.labels == NO_LABEL)),
-        "rows_of_other_classes": int(np.sum(target.labels == OTHER_CLASS)),
-        "target": name,
-        "classes": dict(zip(table.classes, counts, strict=True)),
-        "positive": target.positive,
-        "threshold": target.threshold,
-        "vectors": features.vectors,
-        "words": {column: words.shape[1] for column, words in features.words.items()},
-        "tick_boxes": [column for column, cut in features.tokenizers.items() if cut.separator],
+        "rows_without_label": int(np.sum(labels == NO_LABEL)),
+        "rows_of_other_classes": int(np.sum(labels == OTHER_CLASS)),
+        "target": encoder.target.name,
+        "classes": dict(zip(table.classes, class_rows, strict=True)),
+        "positive": None if table.positive is None else table.classes[table.positive],
+        "threshold": encoder.target.threshold,
         "left_out": features.left_out,
-        "gives_label_away": list(dict.fromkeys(vector_of.get(leak, leak) for leak in leaks)),
-        "remarks": [*remarks, *notes],
+        "gives_label_away": list(dict.fromkeys(column_of.get(leak, leak) for leak in leaks)),
+        "remarks": [*remarks, *count_remarks, *notes],
+        **counts,
     }
-    return with_reading_findings(replace(table, reading={**reading, **table.reading}))
+    return with_reading_findings(replace(table, reading=reading))
+
+
+def _count_columns(encoder: Encoder) -> tuple[dict[str, Any], list[str]]:
+    """Which numbers were taken for counts, and which are always 0: a record and a remark."""
+    if (storage := encoder.storage) is None:
+        return {}, []
+    counted = encoder.number_names(np.union1d(storage.positive, storage.negative))
+    signed = len(storage.negative)
+    # A sparse matrix usually has empty columns, so only the dense ones are named.
+    dense = np.arange(len(encoder.dense_sources()))
+    empty = encoder.number_names(np.setdiff1d(dense, storage.used))
+    lines = []
+    if counted:
+        lines.append(
+            f"Taken for counts, like words, since they are mostly 0 ({len(counted):,}): "
+            f"{abridged(counted)}."
+        )
+    if signed:
+        lines.append(f"Negative entries, in {signed:,} of them, are counted as separate words.")
+    if empty:
+        lines.append(f"Left out, since they are 0 in every training row: {abridged(empty)}.")
+    counts = {"columns": len(counted), "first": counted[:_MOST_COUNTS], "signed": signed}
+    return {"counts": counts, "empty_columns": empty}, [" ".join(lines)] if lines else []
 
 
 def with_reading_findings(table: Table, split_by: Collection[str] = ()) -> Table:
@@ -60,32 +85,30 @@ def with_reading_findings(table: Table, split_by: Collection[str] = ()) -> Table
     findings = [Finding("table", line) for line in (*lines, *reading["remarks"])]
     if leaks := reading["gives_label_away"]:
         advice = "Use --drop if it is not known before the label is."
-        leak = f"Gives the label away on its own: {some(leaks)}. {advice}"
+        leak = f"Gives the label away on its own: {abridged(leaks)}. {advice}"
         findings.append(Finding("table", leak, warning=True))
     others = [finding for finding in table.findings if finding.topic != "table"]
     return replace(table, reading=reading, findings=(*findings, *others))
 
 
-def _vector_of(lengths: Mapping[str, int]) -> dict[str, str]:
-    """For each numeric feature that is part of a vector, the column that it came from."""
-    return {part: name for name, length in lengths.items() for part in element_names(name, length)}
-
-
 def _features_in_use(table: Table) -> dict[str, Any]:
-    vector_of = _vector_of(table.reading["vectors"])
+    encoder = table.encoder
+    assert encoder is not None
+    vectors, texts = encoder.columns_of(VectorColumn), encoder.columns_of(Vocabulary)
+    sources = encoder.number_sources()[0]
     missing: dict[str, int] = {}
-    for name, gaps in zip(table.numeric_names, np.isnan(table.numeric).sum(axis=0), strict=True):
+    for name, gaps in zip(sources, np.isnan(table.numeric).sum(axis=0), strict=True):
         if gaps:
-            column = vector_of.get(name, name)
-            missing[column] = max(int(gaps), missing.get(column, 0))
-    levels = (table.codes.max(axis=0) + 1).tolist()
+            missing[name] = max(int(gaps), missing.get(name, 0))
     sparse = 0 if table.sparse is None else np.count_nonzero(np.bincount(table.sparse.indices))
     return {
-        "numeric": [name for name in table.numeric_names if name not in vector_of],
+        "numeric": [name for name in sources if name not in vectors],
+        "vectors": {name: column.length for name, column in vectors.items()},
         "missing": missing,
-        "categorical": dict(zip(table.categorical_names, levels, strict=True)),
-        "text": list(table.text_names),
-        "words": {name: table.reading["words"][name] for name in table.text_names},
+        "categorical": encoder.levels,
+        "text": list(texts),
+        "words": {name: len(column.words) for name, column in texts.items()},
+        "tick_boxes": [name for name, column in texts.items() if column.tokenizer.separator],
         "sparse_features": int(sparse),
     }
 
@@ -106,19 +129,19 @@ def _target_line(reading: Mapping[str, Any]) -> str:
         f"{label} ({count:,}{', positive' if label == reading['positive'] else ''})"
         for label, count in sorted(reading["classes"].items(), key=lambda pair: -pair[1])
     ]
-    if len(classes) > _LISTED:
-        classes[_LISTED - 1 : -1] = ["..."]  # the rarest matters more than the middling ones
+    if len(classes) > _MOST_SHOWN:
+        classes[_MOST_SHOWN - 1 : -1] = ["..."]  # the rarest matters more than the middling ones
     return f"Target {reading['target']}, {len(reading['classes'])} classes: {', '.join(classes)}."
 
 
 def _column_lines(reading: Mapping[str, Any], table: Table) -> list[str]:
     levels, words = reading["categorical"], reading["words"]
-    ticks = [name for name in reading["text"] if name in reading["tick_boxes"]]
+    ticks = reading["tick_boxes"]
     prose = [name for name in reading["text"] if name not in ticks]
     filled = "filled from each training set"
     if table.raw is not None:
         filled = f"left as gaps for your own classifier, and for other models {filled}"
-    listed = {
+    items_under = {
         f"Numeric ({len(reading['numeric']):,})": reading["numeric"],
         "Vectors": [f"{name} ({n:,} numbers)" for name, n in reading["vectors"].items()],
         f"Categorical ({len(levels):,}, with {sum(levels.values()):,} levels in all)": list(levels),
@@ -129,17 +152,19 @@ def _column_lines(reading: Mapping[str, Any], table: Table) -> list[str]:
         ],
         "Left out": [by_reason(reading["left_out"])] if reading["left_out"] else [],
     }
-    return [f"{heading}: {some(items)}." for heading, items in listed.items() if items]
+    return [f"{heading}: {abridged(items)}." for heading, items in items_under.items() if items]
 
 
 def by_reason(left_out: Mapping[str, str]) -> str:
+    """The columns that are left out, grouped by the reason: "a, b (constant); c (empty)"."""
     groups: dict[str, list[str]] = {}
     for name, reason in left_out.items():
         groups.setdefault(reason, []).append(name)
-    return "; ".join(f"{some(names, 20)} ({reason})" for reason, names in groups.items())
+    return "; ".join(f"{abridged(names, 20)} ({reason})" for reason, names in groups.items())
 
 
-def some(items: Sequence[str], most: int = _LISTED) -> str:
+def abridged(items: Sequence[str], most: int = _MOST_SHOWN) -> str:
+    """The items with commas between them, cut short with "and 12 more" if there are many."""
     if len(items) <= most + 1:
         return ", ".join(items)
     return f"{', '.join(items[:most])} and {len(items) - most:,} more"

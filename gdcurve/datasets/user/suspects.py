@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,21 +10,21 @@ from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.datasets.table import Table
-from gdcurve.datasets.user.cells import Levels, distinct_cells
+from gdcurve.datasets.user.cells import distinct_cells
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 3000, 4_000_000
-_TOLERANCE = 0.05  # of the changes of label that an unrelated column would show
-_LEAST_EVIDENCE = 8  # fewer expected changes than this can all be absent by luck
+_TOLERANCE = 0.05  # a leak makes at most this share of an unrelated column's mistakes
+_LEAST_EVIDENCE = 8  # with fewer expected mistakes, an unrelated column may make none by luck
 _LUCK = 1e-5  # the chance of a false alarm, for a column whose gaps fall at random
 _GAPS = ("", "na")  # R writes NA, which is otherwise a level
 _NINES = [sign * (10**digits - 1) for sign in (-1, 1) for digits in range(2, 9)]
 
 
-def giveaways(
-    table: Table, levels: Mapping[str, Levels], words: Mapping[str, csr_array]
-) -> list[str]:
-    """The features that give the label away in the training rows. `levels` and `words` are those
-    of each of the table's categorical and text columns."""
+def giveaways(table: Table, encoders: Mapping[str, Any], values: Mapping[str, Any]) -> list[str]:
+    """The features that give the label away, in a table of training rows.
+
+    `encoders` and `values` hold each column's encoder and its encoded cells.
+    """
     names = table.numeric_names + table.categorical_names
     count = min(_SAMPLE_ROWS, _SAMPLE_CELLS // max(1, len(names)))
     # Shuffled, since ties would otherwise keep the order of a file that is sorted by label.
@@ -31,21 +32,21 @@ def giveaways(
     labels = table.labels[rows]
     leaks = {names[index] for index in np.flatnonzero(_sorts_labels(table, rows))}
     filled = dict(zip(table.numeric_names, ~np.isnan(table.numeric[rows].T), strict=True))
-    for name, column in levels.items():
-        codes = column.codes[rows]
-        filled[name] = np.array([key not in _GAPS for key in column.keys])[codes]
-        # With fewer levels, the rows that share one have shown any leak already.
-        if len(column.keys) > len(rows) / 4:
-            cells = pd.Series(column.keys).take(codes)
+    for name in table.categorical_names:
+        codes, keys = values[name][rows], encoders[name].keys
+        filled[name] = np.array([key.lower() not in _GAPS for key in keys])[codes]
+        # With fewer levels, rows share them, and `_sorts_labels` has found any leak already.
+        if len(keys) > len(rows) / 4:
+            cells = pd.Series(keys).take(codes)
             if spells_label(cells, labels, table.classes):
                 leaks.add(name)
-    for name, matrix in words.items():
-        sample = matrix[rows]
+    for name in table.text_names:
+        sample = values[name][rows]
         filled[name] = np.diff(sample.indptr) > 0
         if _words_mark_classes(sample, labels):
             leaks.add(name)
     leaks.update(name for name in filled if _filled_for_one_class(filled[name], labels))
-    return [name for name in (*names, *words) if name in leaks]
+    return [name for name in (*names, *table.text_names) if name in leaks]
 
 
 def spells_label(column: pd.Series, labels: Ints, classes: Sequence[str]) -> bool:
@@ -68,6 +69,7 @@ def spells_label(column: pd.Series, labels: Ints, classes: Sequence[str]) -> boo
 
 
 def _filled_for_one_class(filled: np.ndarray, labels: Ints) -> bool:
+    """Whether nearly all the rows in which a column is filled are of one class, beyond chance."""
     if filled.all() or not filled.any():
         return False
     counts = np.bincount(labels[filled])
@@ -109,7 +111,7 @@ def _sorts_labels(table: Table, rows: Ints) -> np.ndarray:
     changes = sort_by_each(table.numeric[rows])[1].sum(axis=1) - boundaries
     ordered, differ = sort_by_each(table.codes[rows])
     pairs = (same := np.diff(ordered) == 0).sum(axis=1)
-    pairs *= pairs >= len(rows) / 2  # mostly unique values predict few rows
+    pairs[pairs < len(rows) / 2] = 0  # a column of mostly unique values predicts few rows
     expected = np.r_[np.full(len(changes), chance * (len(rows) - 1) - boundaries), chance * pairs]
     changes = np.r_[changes, (differ & same).sum(axis=1)]
     return (changes <= _TOLERANCE * expected) & (expected >= _LEAST_EVIDENCE)
@@ -127,6 +129,5 @@ def gap_code(values: Floats) -> float | None:
 def may_identify(values: Floats) -> bool:
     """Whole numbers of five digits or more that rarely repeat."""
     sample = values[:_SAMPLE_ROWS]
-    return bool(((sample >= 1e4) & (sample % 1 == 0)).all()) and len(set(sample)) > 0.9 * len(
-        sample
-    )
+    long_integers = (sample >= 1e4) & (sample % 1 == 0)
+    return bool(long_integers.all()) and len(set(sample)) > 0.9 * len(sample)

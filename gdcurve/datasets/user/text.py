@@ -4,13 +4,14 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from gdcurve.datasets.user.cells import MISSING, distinct_cells, tidy
+from gdcurve.datasets.user.cells import MISSING, cell_text, distinct_cells
 from gdcurve.errors import GdcurveError
 
 # Accents and vowel signs, which \w leaves out, so that it would cut a Hindi word into letters.
@@ -24,7 +25,7 @@ _LONGEST_MEAN_WORD = 5  # characters; longer runs are clauses that nobody has cu
 _SAMPLE_TEXTS = 200
 SENTENCE = 5  # words; names and codes have fewer
 _SEPARATORS = ";|,"
-_FEWEST_COMBINATIONS = 5  # fewer serve as well as the levels of a category
+_FEWEST_COMBINATIONS = 5  # with fewer, each combination of options is just a level
 _NEARLY_ALL = 0.9
 
 
@@ -40,24 +41,47 @@ class Tokenizer:
         sample = column.iloc[:: max(1, len(column) // _SAMPLE_TEXTS)]
         return cls(by_character=_lacks_spaces(sample.dropna().map(str).tolist()))
 
-    def word_presence(self, column: pd.Series) -> csr_array:
-        """A 0/1 matrix with a row for each cell and a column for each word."""
+    def vectorizer(self, words: dict[str, int] | None = None) -> Any:
+        """A CountVectorizer for these `words`, or one that is yet to learn them."""
         from sklearn.feature_extraction.text import CountVectorizer
 
-        if separator := self.separator:
-            words = CountVectorizer(analyzer=lambda cell: _options(cell, separator))
-        else:
-            words = CountVectorizer(token_pattern=_WORD_OR_CHARACTER if self.by_character else WORD)
-        words.set_params(binary=True, dtype=np.float64)
-        codes, cells = distinct_cells(column)
+        # This alone decides a word's value: 1 if the cell has it, however often.
+        vectorizer = CountVectorizer(vocabulary=words, binary=True, dtype=np.float64)
+        if self.separator:
+            return vectorizer.set_params(analyzer=partial(_options, separator=self.separator))
+        return vectorizer.set_params(
+            token_pattern=_WORD_OR_CHARACTER if self.by_character else WORD
+        )
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The words of one column's training rows, and how its cells are cut into words."""
+
+    tokenizer: Tokenizer
+    words: dict[str, int]  # each word's column
+
+    @classmethod
+    def learn(cls, cells: pd.Series, tokenizer: Tokenizer) -> tuple[Self, csr_array]:
+        """The vocabulary of these cells, and what `encode` gives for them."""
+        rows, distinct = distinct_cells(cells)
+        vectorizer = tokenizer.vectorizer()
         try:
-            return csr_array(words.fit_transform(map(str, cells)))[codes]
+            matrix = csr_array(vectorizer.fit_transform(map(str, distinct)))
         except ValueError:
-            raise GdcurveError(f"The column {column.name!r} holds no word. Check --text.") from None
+            raise GdcurveError(f"The column {cells.name!r} holds no word. Check --text.") from None
+        # Sorted, since the order of first appearance would give away the first texts.
+        words = {word: int(column) for word, column in sorted(vectorizer.vocabulary_.items())}
+        return cls(tokenizer, words), matrix[rows]
+
+    def encode(self, cells: pd.Series, decimal: str | None = None) -> csr_array:
+        """A matrix with a row for each cell and a column for each word. New words are dropped."""
+        rows, distinct = distinct_cells(cells)
+        return csr_array(self.tokenizer.vectorizer(self.words).transform(map(str, distinct)))[rows]
 
 
 def mean_words(texts: list[str]) -> float:
-    """Roughly, taking two characters of a script without spaces as a word."""
+    """The mean number of words. In a script without spaces, two characters count as one."""
     return float(np.mean([len(re.sub(f"[{_UNSPACED}]{{2}}", " w", t).split()) for t in texts]))
 
 
@@ -68,9 +92,8 @@ def words_recur(cells: list[str]) -> bool:
     """
     spaced = (re.sub(f"([{_UNSPACED}])", r" \1 ", cell).casefold().split() for cell in cells)
     rows = [[word.strip(".,;:!?()\"'") for word in row] for row in spaced]
-    if (
-        np.mean(list(map(len, rows))) < SENTENCE
-    ):  # a word with a digit is then a code, as in PC 17599
+    # In a short cell, a word with a digit is a code, as in PC 17599.
+    if np.mean(list(map(len, rows))) < SENTENCE:
         rows = [[word for word in row if not re.search(r"\d", word)] for row in rows]
     return bool(np.mean(list(map(len, rows))) >= 1.5 and _share_with_common_word(rows) >= 1 / 3)
 
@@ -94,12 +117,12 @@ def option_separator(cells: list[str]) -> str | None:
 
 def _options(cell: str, separator: str) -> list[str]:
     """A list such as ['Bus', 'Train'] loses its brackets and quotes."""
-    options = (tidy(part).strip("[]{}'\" ").casefold() for part in cell.split(separator))
+    options = (cell_text(part).strip("[]{}'\" ").casefold() for part in cell.split(separator))
     return [option for option in options if option not in MISSING]
 
 
 def _share_with_common_word(rows: list[list[str]]) -> float:
-    """The share of rows with a word that recurs. One that nearly all hold tells none apart."""
+    """The share of rows with a word that recurs. Words in nearly every row do not count."""
     counts = Counter(word for row in rows for word in set(row))
     common = {word for word, count in counts.items() if 1 < count <= _NEARLY_ALL * len(rows)}
     return float(np.mean([not common.isdisjoint(row) for row in rows]))

@@ -9,13 +9,13 @@ import pandas as pd
 
 from gdcurve.arrays import Floats
 from gdcurve.datasets.user import limits
-from gdcurve.datasets.user.cells import NOT_A_NUMBER, row_name, tidy
+from gdcurve.datasets.user.cells import NOT_A_NUMBER, cell_text, row_name
 from gdcurve.datasets.user.numbers import FEW_VALUES, as_number
 from gdcurve.errors import GdcurveError
 
 _SAMPLE = 50  # cells that show whether a column holds vectors
 _LONG = 8  # fewer numbers may be a range, as [0, 5] is, or a telephone number
-_MOST = 0.8
+_MOST = 0.8  # the share of sampled cells that must be vectors, and of one length
 _CALLS = re.compile(r"(?:np\.\w+|array|tensor|c)(?=\()|dtype=[\w.]+")
 _BRACKETS = re.compile(r"\[.*\]|\{.*\}|\w*\(.*\)", re.DOTALL)
 _TO_SPACES = str.maketrans("[](){},;", " " * 8)
@@ -36,7 +36,7 @@ def vector_length(column: pd.Series) -> int | None:
         return None
     length, usual = Counter(map(len, vectors)).most_common(1)[0]
     if usual < _MOST * len(vectors) and not any(np.any(vector % 1 > 0) for vector in vectors):
-        return None  # lists of whole numbers of any length name things, as tick boxes do
+        return None  # lists of integers of varying length are sets of codes, like tick boxes
     varied = len({vector.tobytes() for vector in vectors}) > FEW_VALUES
     return length if varied or length >= _LONG else None
 
@@ -49,7 +49,7 @@ def read_vectors(column: pd.Series, length: int) -> Floats:
         if _is_gap(cell):
             continue
         try:
-            values[index] = _parse_whole(cell, length)
+            values[index] = _parse_checked(cell, length)
         except GdcurveError as fault:
             raise GdcurveError(
                 f"Column {column.name!r} holds vectors, but {row_name(row)} {fault}, "
@@ -63,7 +63,7 @@ def element_names(name: str, length: int) -> list[str]:
     return [f"{name}[{index}]" for index in range(length)]
 
 
-def _parse_whole(cell: object, length: int) -> Floats:
+def _parse_checked(cell: object, length: int) -> Floats:
     if isinstance(cell, str) and _ELLIPSIS in cell:
         raise GdcurveError(
             "was cut short with '...' when it was saved, so most of its numbers are lost. "
@@ -72,7 +72,7 @@ def _parse_whole(cell: object, length: int) -> Floats:
     try:
         vector = _parse(cell)
     except (ValueError, TypeError):
-        raise GdcurveError(f"has {tidy(cell)[:40]!r}. Correct or empty such cells") from None
+        raise GdcurveError(f"has {cell_text(cell)[:40]!r}. Correct or empty such cells") from None
     if len(vector) != length:
         raise GdcurveError(
             f"has a length of {len(vector):,} where the usual length is {length:,}. "

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from gdcurve.datasets.user import limits
-from gdcurve.datasets.user.cells import tidy
+from gdcurve.datasets.user.cells import cell_text
 from gdcurve.datasets.user.names import loosely
-from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.datasets.user.sheet import Schema, Sheet
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
@@ -39,8 +39,8 @@ class Attribute(NamedTuple):
         return self.levels[text]
 
 
-def read_arff(text: Iterable[str], options: TableOptions, training: Sheet | None) -> Sheet:
-    """If the file is a test set, it gets the same sparse columns as the `training` sheet."""
+def read_arff(text: Iterable[str], options: TableOptions, training: Schema | None) -> Sheet:
+    """The file as a sheet. A later file gets the same sparse columns as the `training` input."""
     attributes, rows = _parse(text)
     names = tuple(attribute.name for attribute in attributes)
     if training is None:
@@ -48,7 +48,9 @@ def read_arff(text: Iterable[str], options: TableOptions, training: Sheet | None
     elif not training.sparse_names:
         sparse = set()
     elif names == training.sparse_names:
-        sparse = {index for index, name in enumerate(names) if tidy(name) not in training.frame}
+        sparse = {
+            index for index, name in enumerate(names) if cell_text(name) not in training.names
+        }
     else:
         raise GdcurveError("Declare the training file's attributes in it, in the same order.")
     frame = _frame(attributes, rows, [i for i in range(len(names)) if i not in sparse])
@@ -56,8 +58,9 @@ def read_arff(text: Iterable[str], options: TableOptions, training: Sheet | None
         return Sheet(frame)
     matrix = _matrix(rows, sparse, len(names))
     remarks: tuple[str, ...] = ()
-    if training is not None and (gaps := _fill_gaps(matrix, training.sparse)):
-        remarks = (f"Gaps in sparse columns ({gaps:,}) get the training file's median.",)
+    if training is not None and (gaps := np.isnan(matrix.data)).any():
+        matrix.data[gaps] = training.sparse_medians[matrix.indices[gaps]]
+        remarks = (f"Gaps in sparse columns ({gaps.sum():,}) get the training file's median.",)
     return Sheet(frame, remarks, sparse=matrix, sparse_names=names)
 
 
@@ -81,7 +84,7 @@ def _parse(text: Iterable[str]) -> tuple[list[Attribute], list[Row]]:
             else:
                 in_data = tokens[0].lower() == "@data"
         except ValueError as error:
-            cause = tidy(error)[:200]
+            cause = cell_text(error)[:200]
             raise GdcurveError(f"It is not valid ARFF: {cause}. Correct line {number:,}.") from None
     return attributes, rows
 
@@ -124,7 +127,7 @@ def _cells(row: Row) -> Iterable[tuple[int, Value]]:
 def _sparse_columns(
     attributes: list[Attribute], rows: list[Row], options: TableOptions
 ) -> set[int]:
-    """In a file of sparse rows, the numbers and ticks that have no gap and that no option names."""
+    """The attributes to keep sparse: numeric or two-valued, with no gap, and named by no option."""
     if options.columns or not all(isinstance(row, dict) for row in rows):
         return set()
     asked = (options.target, options.groups, options.time, *options.drop, *options.categorical)
@@ -152,7 +155,7 @@ def _frame(attributes: list[Attribute], rows: list[Row], kept: list[int]) -> pd.
 
 
 def _matrix(rows: list[Row], sparse: set[int], width: int) -> csr_array:
-    """It has a column for every attribute, and NaN for a gap. Those in the frame are empty."""
+    """A matrix with a column for every attribute, filled for those in `sparse`. A gap is NaN."""
     cells = [
         (value, number, index)
         for number, row in enumerate(rows)
@@ -161,16 +164,3 @@ def _matrix(rows: list[Row], sparse: set[int], width: int) -> csr_array:
     ]
     values, *places = np.array(cells, float).reshape(-1, 3).T
     return csr_array((values, np.array(places, int)), (len(rows), width))
-
-
-def _fill_gaps(matrix: csr_array, training: csr_array) -> int:
-    """Fill them in place and count them. The median keeps a rare word absent, and a tick a tick."""
-    gaps = np.flatnonzero(np.isnan(matrix.data))
-    columns, column_of_gap = np.unique(matrix.indices[gaps], return_inverse=True)
-    seen = training[:, columns].tocsc()
-    medians = [
-        np.quantile(seen[:, [index]].toarray(), 0.5, method="lower")
-        for index in range(len(columns))
-    ]
-    matrix.data[gaps] = np.array(medians)[column_of_gap]
-    return len(gaps)

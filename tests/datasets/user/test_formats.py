@@ -12,6 +12,7 @@ from sklearn.datasets import dump_svmlight_file
 
 from gdcurve.datasets.user import labelled, limits, load_table
 from gdcurve.datasets.user.files import read_file
+from gdcurve.datasets.user.sheet import Schema
 from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import TableOptions
 
@@ -54,7 +55,7 @@ def test_arff_strings_read_as_liac_arff_wrote_them(file):
 def sparse_arff(file, rows, training=None, names="ab"):
     head = "".join(f"@attribute {name} numeric\n" for name in names)
     file.write_text(f"@relation r\n{head}@attribute y {{no,yes}}\n@data\n" + "\n".join(rows))
-    return read_file(file, OPTIONS, training)
+    return read_file(file, OPTIONS, training and Schema.of(training, OPTIONS))
 
 
 def test_a_gap_in_a_sparse_test_file_costs_one_cell(file):

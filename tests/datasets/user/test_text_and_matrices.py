@@ -38,9 +38,10 @@ def test_tick_boxes_give_a_feature_for_each_option(write):
 
 
 def test_the_training_rows_alone_decide_how_text_is_cut():
-    test = labelled(["这部电影非常好看" * 20] * 20, LABELS)
-    table = load_table(labelled(REVIEWS, LABELS), TableOptions(), test=test)
-    assert table.sparse[20:].sum(axis=1).tolist() == [1] * 20
+    test = labelled(["这部电影非常好看" * 20 + " 好"] * 20, LABELS)
+    training = labelled([f"{review} 好 看" for review in REVIEWS], LABELS)
+    table = load_table(training, TableOptions(text=("text",)), test=test)
+    assert table.sparse[20:].sum(axis=1).tolist() == [1] * 20  # cut by character, it would be 2
 
 
 @pytest.mark.parametrize(
