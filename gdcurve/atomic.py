@@ -10,7 +10,7 @@ from gdcurve.errors import GdcurveError
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` if the block succeeds."""
+    """Give a temporary path to write to, and move it over `path` if the block succeeds."""
     temporary = path.with_name(f".{uuid.uuid4().hex[:12]}{path.suffix}")
     try:
         yield temporary
@@ -21,6 +21,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
+    """Turn an `OSError` in the block into an error that names the place and a remedy."""
     try:
         yield
     except OSError as error:

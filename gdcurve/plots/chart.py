@@ -11,7 +11,6 @@ import pandas as pd
 from gdcurve.plots.style import Style
 from gdcurve.plots.text import shortened
 from gdcurve.results.dataset import DatasetResult
-from gdcurve.scoring.metrics import METRICS
 
 # Earlier results, and the tables of a simulation, lack some of these columns.
 CURVE = ("m", "error", "se", "train_error", "error_low", "error_high", "gap_low", "gap_high")
@@ -69,7 +68,7 @@ class Chart:
         models: Sequence[str] | None = None,
         labels: Mapping[str, str] | None = None,
     ) -> None:
-        self.result, self.metric = result, METRICS[result.metric]
+        self.result, self.measure = result, result.measure
         self.all_series = {
             model: _series(result, model, (labels or {}).get(model, model), styles[model])
             for model in result.summary["model"]

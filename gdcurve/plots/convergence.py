@@ -113,7 +113,7 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
             entries["power law, where it was fitted"] = {"color": GREY, **FIT}
             rate = f"{summary.rate:.2f} ({summary.rate_low:.2f} to {summary.rate_high:.2f})"
             notes += [(f"exponent {rate}, m = {ends[0]:,.0f}–{ends[1]:,.0f}", series.colour)]
-    ax.set_ylabel(f"excess {chart.metric.label()}")
+    ax.set_ylabel(f"excess {chart.measure.label}")
     set_size_axis(ax, *chart.size_range, chart.size_label)
     if not drawn:
         draw_message(ax, "No curve falls to a determined asymptote")

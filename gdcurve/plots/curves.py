@@ -94,8 +94,8 @@ def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> LegendEntri
         draw_means(ax, series.curve.m, series.curve.error, series.style, series.label)
         if not has_intervals(chart):
             draw_standard_errors(ax, series.curve, series.colour)
-    ax.set_ylabel(chart.metric.label())
-    entries = _draw_published(ax, chart) if overlay and chart.metric.published else {}
+    ax.set_ylabel(chart.measure.label)
+    entries = _draw_published(ax, chart) if overlay and chart.measure.published else {}
     if chart.result.on_paper_sizes:
         _set_papers_axes(ax, chart)
         return entries
@@ -124,7 +124,7 @@ def _set_papers_axes(ax: Axes, chart: Chart) -> None:
     ax.set(xlim=panel.xlim, xlabel=chart.size_label)
     style_axes(ax)
     label_as_numbers(ax.xaxis, integers=True)
-    bottom, top = panel.ylim if chart.metric.published else (np.inf, -np.inf)
+    bottom, top = panel.ylim if chart.measure.published else (np.inf, -np.inf)
     ax.set_ylim(
         bottom if levels.min() >= bottom else levels.min() - margin,
         top if levels.max() <= top else levels.max() + margin,

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gdcurve.analysis.wording import listed, with_interval
+from gdcurve.analysis.wording import with_and, with_interval
 from gdcurve.errors import UsageError
 from gdcurve.plots import convergence, curves, difference
 from gdcurve.plots.chart import Chart
@@ -204,7 +204,7 @@ def _gains_sentence(chart: Chart) -> str:
         for row in chart.best.forecast
         if np.isfinite(row.gain)
     ]
-    return f"{chart.best.short_label} would gain {listed(gains)}." if gains else ""
+    return f"{chart.best.short_label} would gain {with_and(gains)}." if gains else ""
 
 
 def _widen_for_asymptotes(figure: Figure, charts: Sequence[Chart], columns: int) -> None:

@@ -9,7 +9,6 @@ from string import Template
 from gdcurve.analysis.wording import with_interval
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.results.text import summary_table
-from gdcurve.scoring.metrics import METRICS
 
 SECTIONS = {
     "detail": "In more detail",
@@ -35,7 +34,7 @@ def report(result: DatasetResult, png: bytes) -> bytes:
 
     Every text of the result passes through `_tag` or `escape`, so none becomes markup.
     """
-    findings, noun = result.findings, METRICS[result.metric].noun
+    findings, noun = result.findings, result.measure.noun
     warnings = [finding.text for finding in findings if finding.warning]
     texts = {
         topic: [f.text for f in findings if f.topic == topic and not f.warning]

@@ -10,6 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gdcurve.measure import MEASURES
 from gdcurve.plots.chart import float_columns
 from gdcurve.plots.curves import ASYMPTOTE, draw_means, draw_standard_errors, set_size_axis
 from gdcurve.plots.layout import add_legend_below, add_panels, new_figure
@@ -27,7 +28,6 @@ from gdcurve.plots.style import (
     text_colour,
 )
 from gdcurve.results.simulation import Simulation
-from gdcurve.scoring.metrics import METRICS
 
 Kinds = Mapping[str, str]
 MARKERS = "osD^v<>P"
@@ -71,7 +71,7 @@ def curve_figure(curve: pd.DataFrame, asymptotes: pd.DataFrame, kinds: Kinds) ->
             entries["exact asymptote"] = {"color": GREY, **ASYMPTOTE}
         sizes = dataset_curve["m"]
         set_size_axis(ax, sizes.min(), sizes.max(), "training examples, m")
-        ax.set_ylabel(METRICS[dataset_curve["metric"].iloc[0]].label())
+        ax.set_ylabel(MEASURES[dataset_curve["metric"].iloc[0]].label)
         facts = "n = {features:g}, Δ = {separation:.3g}, ρ = {correlation:g}".format(**first)
         for line, text in enumerate([facts, f"Bayes error {first['bayes_error']:.3g}"]):
             annotate(ax, text, (1, 1), (0, -1.2 - 1.3 * line), xycoords="axes fraction", ha="right")

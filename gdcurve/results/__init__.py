@@ -1,1 +1,1 @@
-"""A run's results: its typed record, its tables, and the folder that keeps them safe."""
+"""A run's results: its typed record, its tables, their text, and how they are read back."""

@@ -1,38 +1,35 @@
 """Measurements as tidy tables, and tables as CSV files."""
 
-import csv
 import gzip
-import io
 import re
 import zlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from gdcurve.engine.measurements import Measurements
 from gdcurve.results.record import DamagedError
-
-if TYPE_CHECKING:  # the process that only draws need not load the engine
-    from gdcurve.engine.measurements import Measurements
 
 # Every other column holds numbers, or true and false.
 TEXT_COLUMNS = (
     *("dataset", "model", "model_a", "model_b", "lower_after", "published_model", "group"),
     *("metric", "reason", "state", "verdict", "question", "family", "law"),
 )
-COUNTS = ("m", "repeat", "repeats", "features", "informative")
-# A spreadsheet would run text that starts so as a formula. A leading apostrophe keeps it text.
+COUNT_COLUMNS = ("m", "repeat", "repeats", "features", "informative")
+# A spreadsheet would run text that starts with one of these as a formula, unless an apostrophe is
+# put first. Text that starts with an apostrophe gets another, so that reading can always drop one.
 FORMULA_START = r"^(?=[=+\-@\t\r'])"
 
 
-def curve_table(measurements: "Measurements") -> pd.DataFrame:
+def curve_table(measurements: Measurements) -> pd.DataFrame:
+    """Return a row for each model and size, with the mean and spread of its splits' errors."""
     rows = []
     for (model, m), point in measurements.points.items():
         repeats = len(point.errors)
         std = point.errors.std(ddof=1) if repeats > 1 else np.nan
-        trained = point.train_errors[np.isfinite(point.train_errors)]
+        train_errors = point.train_errors[np.isfinite(point.train_errors)]
         rows.append(
             {
                 "dataset": measurements.dataset,
@@ -43,14 +40,15 @@ def curve_table(measurements: "Measurements") -> pd.DataFrame:
                 "std": std,
                 "se": std / np.sqrt(repeats),
                 "separable": np.nan if point.separable is None else point.separable,
-                "metric": measurements.metric.name,
-                "train_error": trained.mean() if len(trained) else np.nan,
+                "metric": measurements.metric.measure.name,
+                "train_error": train_errors.mean() if len(train_errors) else np.nan,
             }
         )
     return pd.DataFrame(rows)
 
 
-def splits_table(measurements: "Measurements") -> pd.DataFrame:
+def splits_table(measurements: Measurements) -> pd.DataFrame:
+    """Return a row for each model, size and split, with that split's error."""
     points, models = measurements.points, measurements.models
     lengths = [len(point.errors) for point in points.values()]
     codes = np.repeat([models.index(model) for model, _ in points], lengths)
@@ -65,19 +63,15 @@ def splits_table(measurements: "Measurements") -> pd.DataFrame:
 
 
 def csv_bytes(table: pd.DataFrame, *, compressed: bool = False) -> bytes:
-    """The same table always gives the same bytes."""
-    columns = []
-    for _, column in table.items():
-        codes, distinct = pd.factorize(column.array)  # a gap gets the code -1
-        columns.append(np.array([*map(_cell, distinct.tolist()), ""], object)[codes].tolist())
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([table.columns, *zip(*columns, strict=True)])
-    content = text.getvalue().encode()
+    """Return the table as a CSV file, gzipped if `compressed`. Equal tables give equal bytes."""
+    # As categories, each distinct value is formatted once, and the splits have few of them.
+    cells = table.astype("category").map(_cell, na_action="ignore")
+    content = cells.to_csv(index=False, lineterminator="\n").encode()
     return gzip.compress(content, compresslevel=3, mtime=0) if compressed else content
 
 
 def as_stored(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with its numbers rounded as its CSV has them."""
+    """Return the table with its numbers rounded as its CSV has them."""
     numbers = [(name, column) for name, column in table.items() if column.dtype == np.float64]
     return table.assign(**{name: [float(_cell(v)) for v in column] for name, column in numbers})
 
@@ -87,10 +81,15 @@ def _cell(value: object) -> str:
         return re.sub(FORMULA_START, "'", value)
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
-    return f"{value + 0:.7g}" if isinstance(value, float) else str(value)
+    # The format's "z" writes a negative zero as 0.
+    return f"{value:z.7g}" if isinstance(value, float) else str(value)
 
 
 def read_csv(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
+    """Read a table that `csv_bytes` wrote, and restore the types of its columns.
+
+    Raise a `DamagedError` if it lacks a `required` column, or has a value of the wrong type.
+    """
     text = dict.fromkeys(TEXT_COLUMNS, str)
     try:
         table = pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""])
@@ -103,11 +102,11 @@ def read_csv(path: Path, required: Collection[str] = ()) -> pd.DataFrame:
             table[name] = column.str.removeprefix("'")
         elif column.dtype.kind == "O" and not column.dropna().isin([True, False]).all():
             raise DamagedError(path, f"the column {name!r} holds text")
-        elif name in COUNTS:
+        elif name in COUNT_COLUMNS:
             if column.isna().any():
                 raise DamagedError(path, f"the column {name!r} has a gap")
         elif name.startswith("m_"):
-            table[name] = column.convert_dtypes()
+            table[name] = column.convert_dtypes()  # Sizes stay integers, even beside a gap.
         elif pd.api.types.is_integer_dtype(column):
-            table[name] = column.astype(float)
+            table[name] = column.astype(float)  # A CSV has 1 for 1.0.
     return table

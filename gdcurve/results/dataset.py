@@ -7,8 +7,9 @@ from typing import Self
 import pandas as pd
 
 from gdcurve.findings import Finding
+from gdcurve.measure import Measure
 from gdcurve.results.csv_files import as_stored, csv_bytes, read_csv
-from gdcurve.results.record import FORECAST, SPLITS, DamagedError, RunRecord
+from gdcurve.results.record import FORECAST, SPLITS, DamagedError, Files, RunRecord
 
 REQUIRED_COLUMNS = {
     "curve": ("dataset", "model", "m", "repeats", "error", "std", "se", "metric"),
@@ -19,6 +20,8 @@ REQUIRED_COLUMNS = {
 
 @dataclass(frozen=True, eq=False)
 class DatasetResult:
+    """A dataset's record and its tables, whose columns results/README.md defines."""
+
     record: RunRecord
     curve: pd.DataFrame
     summary: pd.DataFrame
@@ -51,15 +54,20 @@ class DatasetResult:
         return self.record.settings.metric
 
     @property
+    def measure(self) -> Measure:
+        return self.record.measure
+
+    @property
     def on_paper_sizes(self) -> bool:
         return self.record.settings.sizes == "paper"
 
     def as_stored(self) -> Self:
-        """Rounded as in the CSVs, so that a drawing made from them later has the same bytes."""
+        """Return a copy whose numbers are rounded as in the CSVs."""
         tables = {stem: as_stored(getattr(self, stem)) for stem in (*REQUIRED_COLUMNS, "forecast")}
         return replace(self, **tables)
 
-    def table_files(self) -> dict[str, bytes]:
+    def table_files(self) -> Files:
+        """Return the CSV file of each table that it has."""
         files = {f"{stem}.csv": csv_bytes(getattr(self, stem)) for stem in REQUIRED_COLUMNS}
         if len(self.forecast):
             files[FORECAST] = csv_bytes(self.forecast)
@@ -69,15 +77,17 @@ class DatasetResult:
 
     @classmethod
     def read(cls, folder: Path, *, splits: bool = True) -> Self:
+        """Read a dataset's folder without checking digests, which `load_dataset` adds."""
         record = RunRecord.read(folder / RunRecord.FILE)
-        listed = record.files or record.unlisted_files(RunRecord.FILE)
+        owned = record.files or record.implied_files(RunRecord.FILE)
         tables = {
             stem: read_csv(folder / f"{stem}.csv", columns)
             for stem, columns in REQUIRED_COLUMNS.items()
         }
-        if FORECAST in listed:
+        if FORECAST in owned:
             tables["forecast"] = read_csv(folder / FORECAST, ("model", "question", "given"))
-        if splits and SPLITS in listed and (folder / SPLITS).exists():  # it is large to pass on
+        # The splits are large, so a folder is often shared without them.
+        if splits and SPLITS in owned and (folder / SPLITS).exists():
             tables["splits"] = read_csv(folder / SPLITS, ("model", "m", "repeat", "error"))
         for stem in "curve", "summary":
             models = tables[stem]["model"]

@@ -1,36 +1,41 @@
-"""Read a results folder back, and check that its files belong together."""
+"""Read a results folder back, and check that its files belong together.
+
+A table that differs from the one that its record describes is an error. Where a function is given
+`edit_notes`, the table is used as it is, and a note about it goes there instead.
+"""
 
 from pathlib import Path
 
-from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.errors import UsageError
 from gdcurve.progress import Progress
 from gdcurve.results.dataset import DatasetResult
-from gdcurve.results.folder import find_dataset, group_records
-from gdcurve.results.record import (
-    DamagedError,
-    Group,
-    Record,
-    RunRecord,
-    SimulationRecord,
-    digest,
-)
+from gdcurve.results.folder import dataset_folders, find_dataset, group_records, has_simulation
+from gdcurve.results.record import DamagedError, Group, RunRecord, SimulationRecord, digest
 from gdcurve.results.run import Run
 from gdcurve.results.simulation import Simulation
 
 
 def load_results(folder: Path) -> Run | Simulation:
-    """One dataset's folder, a simulation's, or all the datasets in a results folder."""
-    if holds_simulation(folder) and not dataset_folders(folder):
+    """Read one dataset's folder, a simulation's, or all the datasets in a results folder."""
+    if has_simulation(folder) and not dataset_folders(folder):
         return load_simulation(folder)
     return load_run(folder)
 
 
-def load_run(folder: Path, *, edits: Progress | None = None, splits: bool = True) -> Run:
-    found = {path: load_dataset(path, edits, splits=splits) for path in dataset_folders(folder)}
-    if not found:
+def require_datasets(folder: Path) -> list[Path]:
+    """Return the datasets' folders under `folder`, or raise a `UsageError` if it has none."""
+    if not (found := dataset_folders(folder)):
         raise UsageError(f"{folder} holds no results. Name a folder that `gdcurve run` wrote.")
-    for group in [Group.read(path) for path in group_records(folder)]:
+    return found
+
+
+def load_run(folder: Path, *, edit_notes: Progress | None = None, splits: bool = True) -> Run:
+    """Read every dataset under `folder`. If one group covers them all, it gives their order."""
+    found = {
+        path: load_dataset(path, edit_notes, splits=splits) for path in require_datasets(folder)
+    }
+    groups = [Group.read(path) for path in group_records(folder)]
+    for group in groups:
         members = [find_dataset(folder, name) for name in group.datasets]
         if set(members) >= set(found):
             return Run(tuple(found[path] for path in members if path), group)
@@ -38,36 +43,27 @@ def load_run(folder: Path, *, edits: Progress | None = None, splits: bool = True
 
 
 def load_dataset(
-    folder: Path, edits: Progress | None = None, *, splits: bool = True
+    folder: Path, edit_notes: Progress | None = None, *, splits: bool = True
 ) -> DatasetResult:
+    """Read one dataset's folder. Each split's error, which no drawing needs, may be left unread."""
     dataset = DatasetResult.read(folder, splits=splits)
-    _verify(folder, dataset.record, edits)
+    _verify_digests(folder, dataset.record, edit_notes)
     return dataset
 
 
-def load_simulation(folder: Path, edits: Progress | None = None) -> Simulation:
+def load_simulation(folder: Path, edit_notes: Progress | None = None) -> Simulation:
+    """Read the simulation that is stored in `folder`."""
     simulation = Simulation.read(folder)
-    _verify(folder, simulation.record, edits)
+    _verify_digests(folder, simulation.record, edit_notes)
     return simulation
 
 
-def _verify(folder: Path, record: Record, edits: Progress | None) -> None:
-    """A table that is not the one written is an error, unless `edits` is there to be told."""
-    for name in sorted(record.possible_files("") & set(record.files)):
-        path, written = folder / name, record.files[name]
-        if written and path.is_file() and digest(name, path.read_bytes()) != written:
-            if edits is None:
+def _verify_digests(
+    folder: Path, record: RunRecord | SimulationRecord, edit_notes: Progress | None
+) -> None:
+    for name in sorted(record.possible_files(record.FILE) & set(record.files)):
+        path, recorded = folder / name, record.files[name]
+        if recorded and path.is_file() and digest(name, path.read_bytes()) != recorded:
+            if edit_notes is None:
                 raise DamagedError(path, "it is not the file that the record beside it describes")
-            edits.note(f"{path} was changed after its run. It is used as it is now.")
-
-
-def holds_simulation(folder: Path) -> bool:
-    return (folder / SimulationRecord.FILE).is_file()
-
-
-def dataset_folders(folder: Path) -> list[Path]:
-    if (folder / RunRecord.FILE).is_file():
-        return [folder]
-    found = [record.parent for record in sorted(folder.glob(f"[!.]*/{RunRecord.FILE}"))]
-    order = {name: place for place, name in enumerate(PANELS)}
-    return sorted(found, key=lambda path: order.get(path.name, len(order)))
+            edit_notes.note(f"{path} was changed after its run. It is used as it is now.")

@@ -2,19 +2,24 @@
 
 import hashlib
 import json
+from dataclasses import asdict
+from math import inf
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, computed_field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, computed_field, field_serializer, model_validator
 
 from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
+from gdcurve.measure import MEASURES, Measure
 from gdcurve.settings.simulation import SimulationSettings
 
 FORMAT = 2  # format 1 did not list its files, and had sentences in place of findings
 GROUP_SUFFIX = ".group.json"
 SPLITS, FORECAST, REPORT = "splits.csv.gz", "forecast.csv", "report.html"
+# For each of a dataset's tables, the file in which a config joins those of all its datasets.
 JOINED = {"curve": "curves.csv", "summary": "summaries.csv", "crossover": "crossovers.csv"}
+# For each kind of simulation, the stems of its CSVs and of its figures.
 STUDY_TABLES = {
     "curve": ("asymptotes", "curve"),
     "efficiency": ("asymptotes", "curve", "efficiency"),
@@ -25,53 +30,63 @@ STUDY_FIGURES = {
     "efficiency": ("efficiency",),
     "scaling": ("scaling", "lemma3", "theorem4"),
 }
-Kinds = dict[str, Literal["generative", "discriminative", "hybrid"]]
+Kinds = dict[str, Literal["generative", "discriminative", "hybrid"]]  # by the model's name
+Files = dict[str, bytes]  # the content of each file, by its name
 
 
 class DamagedError(GdcurveError):
+    """A stored file cannot be used. `cause` is a phrase, or the error that reading it raised."""
+
     def __init__(self, path: Path, cause: object) -> None:
         cause = str(getattr(cause, "strerror", None) or cause).strip().partition("\n")[0]
         super().__init__(f"Cannot read {path}: {cause.rstrip('.')}. Restore it, or run it again.")
 
 
 def pictures(*stems: str) -> set[str]:
+    """Return the names of the PNG and the PDF of each figure."""
     return {stem + suffix for stem in stems for suffix in (".png", ".pdf")}
 
 
 def is_drawing(name: str) -> bool:
-    """Whether `gdcurve plot` can make the file again."""
+    """Return whether the file is a picture or a report, which `gdcurve plot` can make again."""
     return name.endswith((".png", ".pdf", ".html"))
 
 
 def digest(name: str, content: bytes) -> str:
+    """Return a file's SHA-256. A drawing gets none, since it may be redrawn under its record."""
     if is_drawing(name):
         return ""
     if name.endswith(".csv"):
-        content = content.replace(b"\r\n", b"\n")  # as git may check it out on Windows
+        content = content.replace(b"\r\n", b"\n")  # Git may change line ends on Windows.
     return hashlib.sha256(content).hexdigest()
 
 
 class Record(BaseModel):
-    """This much of a record stands in for the whole while its files are being replaced."""
+    """What every record has: its format, and the files that it owns.
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    While those files are being replaced, only this much is stored, with `complete` false.
+    """
+
+    model_config = ConfigDict(frozen=True)
 
     format: int = FORMAT
     complete: bool = True
-    files: dict[str, str] = {}  # each one's `digest`
+    files: dict[str, str] = {}  # the `digest` of each file, by its name
 
     def __getitem__(self, key: str) -> Any:
-        """The value as the JSON file has it."""
+        """Return a field's value as the JSON file has it."""
         return self.model_dump(mode="json")[key]
 
-    def encoded(self, files: dict[str, bytes]) -> bytes:
-        listed = {name: digest(name, files[name]) for name in sorted(files)}
+    def to_json(self, files: Files) -> bytes:
+        """Return the content of the record's own file, in the current format, owning `files`."""
+        digests = {name: digest(name, files[name]) for name in sorted(files)}
         content = self.model_dump(mode="json", exclude={"files"})
-        content |= {"format": FORMAT, "files": listed}
+        content |= {"format": FORMAT, "files": digests}
         return (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode()
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Read the record at `path`. Only a bare `Record` may be incomplete."""
         try:
             content = json.loads(path.read_bytes())
             if content["format"] > FORMAT:
@@ -86,48 +101,64 @@ class Record(BaseModel):
 
     @staticmethod
     def possible_files(name: str) -> set[str]:
-        """All that a record called `name` can own, whatever a received one may claim."""
+        """Return every file that a record of this type can own, if its own file is called `name`.
+
+        A record may come from anyone, so its claim to any other file is ignored.
+        """
         raise NotImplementedError
 
-    def unlisted_files(self, name: str) -> set[str]:
-        """What it owns in format 1."""
+    def implied_files(self, name: str) -> set[str]:
+        """Return the files that its settings imply, since a record of format 1 lists none."""
         raise NotImplementedError
 
 
 class RecordedSettings(BaseModel):
-    """A dataset's settings. Those that no code reads back are kept as they are."""
+    """A dataset's settings. Only those that are read back are declared; the rest are kept too."""
 
-    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+    model_config = ConfigDict(frozen=True, extra="allow")
 
-    metric: Literal["error", "balanced-error", "log-loss", "auc", "cost"]
+    metric: str
     sizes: str | list[int]
     target_error: float | None = None
     forecast: int | None = None
 
 
 class RunRecord(Record):
+    """One dataset's run.json: what was run, on which table, and what was found."""
+
     FILE: ClassVar[str] = "run.json"
 
     dataset: str
     title: str
     panel: str | None  # the paper's panel that this is a run of
-    command: str = ""  # that repeats the run
+    command: str = ""  # the command line that repeats the run
     settings: RecordedSettings
+    measure: Measure
     kinds: Kinds
-    fingerprint: str
+    fingerprint: str  # the SHA-256 of the table
     rows: int
     classes: list[str]
-    baseline: float
-    reading: dict[str, Any]
-    libraries: dict[str, str]
+    baseline: float  # the error of the best guess that ignores the features
+    reading: dict[str, Any]  # how the table was read and split
+    libraries: dict[str, str]  # the version of each
     rejected_turns: int = 0
     findings: tuple[Finding, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
-    def _from_sentences(cls, content: dict[str, Any]) -> dict[str, Any]:
+    def _fill_in_missing(cls, content: dict[str, Any]) -> dict[str, Any]:
+        """Derive what older records lack: findings from sentences, the measure from its name."""
         findings = [{"topic": "answer", "text": text} for text in content.get("sentences", ())]
-        return {"findings": findings, **content}
+        metric = RecordedSettings.model_validate(content["settings"]).metric
+        return {"findings": findings, "measure": MEASURES.get(metric), **content}
+
+    @field_serializer("measure", when_used="json")
+    def _spell_out_infinity(self, measure: Measure) -> dict[str, Any]:
+        """JSON has no infinity, so write "inf" or "-inf", which pydantic reads back as a float."""
+        return {
+            key: str(value) if value in (-inf, inf) else value
+            for key, value in asdict(measure).items()
+        }
 
     @computed_field
     def sentences(self) -> list[str]:
@@ -137,9 +168,10 @@ class RunRecord(Record):
     def possible_files(name: str) -> set[str]:
         return {f"{stem}.csv" for stem in JOINED} | {SPLITS, FORECAST, REPORT} | pictures("curve")
 
-    def unlisted_files(self, name: str) -> set[str]:
-        asked = (self.settings.forecast, self.settings.target_error) != (None, None)
-        return self.possible_files(name) - ({REPORT} if asked else {REPORT, FORECAST})
+    def implied_files(self, name: str) -> set[str]:
+        if self.settings.forecast is None and self.settings.target_error is None:
+            return self.possible_files(name) - {REPORT, FORECAST}
+        return self.possible_files(name) - {REPORT}
 
 
 class Group(Record):
@@ -148,9 +180,9 @@ class Group(Record):
     name: str
     datasets: list[str]
     title: str | None = None
-    not_recomputed: list[str] = []  # unavailable when the run was made
+    not_recomputed: list[str] = []  # datasets that were unavailable when the run was made
     from_config: bool = False
-    # The whole config's datasets, where only some were run. Their stored results join the figure.
+    # All of a config's datasets, if only some were run. The others' stored results join the figure.
     configured: list[str] = Field([], exclude=True)
 
     @staticmethod
@@ -158,11 +190,14 @@ class Group(Record):
         stem = name.removesuffix(GROUP_SUFFIX)
         return pictures(stem, f"{stem}-excess") | set(JOINED.values())
 
-    def unlisted_files(self, name: str) -> set[str]:
-        return self.possible_files(name) - set(() if self.from_config else JOINED.values())
+    def implied_files(self, name: str) -> set[str]:
+        files = self.possible_files(name)
+        return files if self.from_config else files - set(JOINED.values())
 
 
 class SimulationRecord(Record):
+    """A simulation's simulation.json: the study that was run."""
+
     FILE: ClassVar[str] = "simulation.json"
 
     settings: SimulationSettings
@@ -173,7 +208,7 @@ class SimulationRecord(Record):
     def possible_files(name: str) -> set[str]:
         return {file for study in STUDY_TABLES for file in _study_files(study)}
 
-    def unlisted_files(self, name: str) -> set[str]:
+    def implied_files(self, name: str) -> set[str]:
         return _study_files(self.settings.study)
 
 

@@ -12,6 +12,8 @@ from gdcurve.results.text import describe_run
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
+    """Datasets' results. Each of its tables has the rows of all the datasets."""
+
     datasets: Sequence[DatasetResult]
     group: Group | None = None
 
@@ -46,7 +48,10 @@ class Run:
 
     def _joined(self, table: str) -> pd.DataFrame:
         tables = [getattr(dataset, table) for dataset in self.datasets]
-        return pd.concat([t for t in tables if len(t)] or tables[:1], ignore_index=True)
+        # An empty table would change the types of the columns, so one is used only if all are.
+        with_rows = [each for each in tables if len(each)]
+        return pd.concat(with_rows or tables[:1], ignore_index=True)
 
     def as_group(self) -> Group:
+        """Return the run's group, or one of all its datasets if it has none."""
         return self.group or Group(name="all", datasets=[d.name for d in self.datasets])

@@ -13,6 +13,8 @@ from gdcurve.results.text import describe_simulation
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulation:
+    """A study's record and its tables, whose columns docs/theory.md defines."""
+
     record: SimulationRecord
     tables: dict[str, pd.DataFrame]  # by the stem of each one's file
     paths: list[Path] = field(default_factory=list)  # of the files written
@@ -26,6 +28,7 @@ class Simulation:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """Read a simulation's folder without checking digests, which `load_simulation` adds."""
         record = SimulationRecord.read(folder / SimulationRecord.FILE)
         stems = STUDY_TABLES[record.settings.study]
         return cls(record, {stem: read_csv(folder / f"{stem}.csv") for stem in stems})

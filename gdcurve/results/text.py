@@ -2,19 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-import numpy as np
 import pandas as pd
 from rich.cells import cell_len
 
+from gdcurve.analysis.crossover import stored_rows_ratio
 from gdcurve.analysis.wording import rows, times, value, with_interval
 from gdcurve.errors import printable
 from gdcurve.findings import Topic
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.results.record import Group
-from gdcurve.scoring.metrics import METRICS
 
 Cells = tuple[list[str], list[list[str]]]  # a header and rows
-# Of a simulation's tables, the columns that are printed: text, then numbers with their formats.
+# For each of a simulation's tables, the text columns to print, and the numeric ones with formats.
 SIMULATION_COLUMNS = {
     "curve": (
         ["dataset", "model"],
@@ -27,20 +26,24 @@ SIMULATION_COLUMNS = {
     "scaling_fits": (["group", "model", "law"], {"a": ".2f", "b": ".2f", "misfit": ".0%"}),
     "efficiency": (["dataset"], {"m": ",.0f", "efficiency": ".3f", "se": ".3f", "efron": ".3f"}),
 }
-MOST_PANELS_IN_FULL = 2  # one source table gives that many
+# With more panels than this, each gets only a row. One source table, such as adult, gives two.
+MOST_PANELS_IN_FULL = 2
 
 
 def describe_run(
     datasets: Sequence[DatasetResult], group: Group | None, *, with_reading: bool
 ) -> str:
-    """The command leaves the reading out, since it has shown that before the work began."""
+    """Return each dataset's answer, warnings and table of models, as text for a terminal.
+
+    `with_reading` adds how each table was read and split, which the command prints before the work.
+    """
     panels = [dataset for dataset in datasets if dataset.panel]
     brief = panels if len(panels) > MOST_PANELS_IN_FULL else []
-    blocks = [aligned(*_panel_table(brief), left=6)] if brief else []
+    blocks = [format_table(*_panel_table(brief), left_columns=6)] if brief else []
     for dataset in datasets:
-        warned = [f"Warning: {found.text}" for found in dataset.findings if found.warning]
+        warnings = [f"Warning: {found.text}" for found in dataset.findings if found.warning]
         if dataset in brief:
-            blocks += [f"{dataset.name}: {line}" for line in warned]
+            blocks += [f"{dataset.name}: {line}" for line in warnings]
             continue
         answer = _texts(dataset, "answer")
         if not (answer and answer[0].startswith(dataset.name)):
@@ -48,7 +51,10 @@ def describe_run(
             answer.insert(
                 0, f"{dataset.name}: {record.rows:,} rows, {len(record.classes)} classes."
             )
-        blocks += ["\n".join(answer + warned), aligned(*summary_table(dataset), left=5)]
+        blocks += [
+            "\n".join(answer + warnings),
+            format_table(*summary_table(dataset), left_columns=5),
+        ]
         blocks.append("\n".join(_texts(dataset, "detail", "model")))
         if with_reading:
             blocks.append("\n".join(_texts(dataset, "table", "split")))
@@ -64,10 +70,10 @@ def _texts(dataset: DatasetResult, *topics: Topic) -> list[str]:
 
 
 def summary_table(dataset: DatasetResult) -> Cells:
-    """A row for each model."""
+    """Return a header, and a row of text for each model: where it ends, and how it converges."""
     header = [
         "model",
-        f"{METRICS[dataset.metric].label()} at {dataset.curve['m'].max():,} rows",
+        f"{dataset.measure.label} at {dataset.curve['m'].max():,} rows",
         "on training rows",
         "asymptote",
         "rows to converge",
@@ -87,35 +93,37 @@ def summary_table(dataset: DatasetResult) -> Cells:
 
 
 def _panel_table(panels: Sequence[DatasetResult]) -> Cells:
-    """A row for each panel."""
+    """Return a header, and a row of text for each panel."""
     header = ["dataset", "converges first, at m", "times as many for the next"]
     header += ["last m", "ends lowest", "last crossing"]
     body = []
     for panel in panels:
         lowest, pairs = panel.summary.sort_values("last").iloc[0], panel.crossover
-        own = pairs[pairs[["model_a", "model_b"]].eq(lowest["model"]).any(axis=1)]
-        crossing = with_interval(own.get("m_cross_table", own["m_cross"]).max(), None, None, rows)
+        its_pairs = pairs[pairs[["model_a", "model_b"]].eq(lowest["model"]).any(axis=1)]
+        crossings = its_pairs.get("m_cross_table", its_pairs["m_cross"])  # Format 1 has only one.
+        crossing = with_interval(crossings.max(), None, None, rows)
         ending = f"{lowest['m_last']:,}", f"{value(lowest['last'])} {lowest['model']}"
         body.append([panel.name, *_first_to_converge(panel), *ending, crossing])
     return _without_empty_columns(header, body)
 
 
 def _first_to_converge(panel: DatasetResult) -> tuple[str, str]:
-    """That model with its rows, and the next one's over them. Nothing if any might be sooner."""
+    """Return two cells: the first model to converge, and how many times its rows the next needs.
+
+    Both are empty if a model whose rows are unknown might converge sooner.
+    """
     summary = panel.summary[panel.summary["state"] != "guessing"]
     needed = summary["m_converged"].astype(float)
-    if "m_converged_low" in summary:
+    if "m_converged_low" in summary:  # Format 1 lacks it.
         needed = needed.fillna(summary["m_converged_low"].astype(float))
     order = summary.loc[needed.sort_values(na_position="first").index].to_dict("records")
     if not order or pd.isna(order[0]["m_converged"]):
         return "", ""
     names, ratio = [row["model"] for row in order[:2]], ""
-    for pair in panel.crossover.to_dict("records"):
-        ends = np.array([pair.get(f"rows_ratio{end}") for end in ("", "_low", "_high")], float)
-        if (both := [pair["model_a"], pair["model_b"]]) in (names, names[::-1]):
-            estimate, low, high = ends if both == names else 1 / ends[[0, 2, 1]]
-            if estimate > 0 or low > 1:  # "at least 0.3" would say nothing
-                ratio = with_interval(estimate, low, high, times)
+    if len(names) == 2:
+        estimate, low, high = stored_rows_ratio(panel.crossover, *names)
+        if estimate > 0 or low > 1:  # A bound such as "at least 0.3" would say nothing.
+            ratio = with_interval(estimate, low, high, times)
     return f"{names[0]} {_interval(order[0], 'm_converged')}", ratio
 
 
@@ -130,28 +138,32 @@ def _without_empty_columns(header: list[str], body: list[list[str]]) -> Cells:
 
 
 def describe_simulation(tables: Mapping[str, pd.DataFrame]) -> str:
+    """Return a study's own tables as text or, if it has none, the end of each of its curves."""
     shown = {name: tables[name] for name in SIMULATION_COLUMNS if name in tables}
-    last = shown.pop("curve").groupby(["dataset", "model"], sort=False).tail(1)
+    curve = shown.pop("curve")
+    if not shown:
+        ends = curve.groupby(["dataset", "model"], sort=False).tail(1)
+        shown = {"curve": ends.merge(tables["asymptotes"])}
     blocks = []
-    for name, table in (shown or {"curve": last.merge(tables["asymptotes"])}).items():
+    for name, table in shown.items():
         text, numbers = SIMULATION_COLUMNS[name]
         columns = [table[column] for column in text] + [
             ["" if pd.isna(number) else format(number, style) for number in table[column]]
             for column, style in numbers.items()
         ]
         header = [column.replace("_", " ") for column in (*text, *numbers)]
-        blocks.append(aligned(header, zip(*columns, strict=True), left=len(text)))
+        blocks.append(format_table(header, zip(*columns, strict=True), left_columns=len(text)))
     return "\n\n".join(blocks)
 
 
-def aligned(header: Sequence[str], body: Iterable[Sequence[str]], *, left: int) -> str:
-    """A table whose first `left` columns are flush left, and the others flush right."""
+def format_table(header: Sequence[str], body: Iterable[Sequence[str]], *, left_columns: int) -> str:
+    """Return a table as lines of text, with its first columns flush left and the rest right."""
     lines = [[printable(cell) for cell in line] for line in (header, *body)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     lines.insert(1, ["-" * width for width in widths])
 
     def padded(index: int, cell: str) -> str:
         space = " " * (widths[index] - cell_len(cell))
-        return cell + space if index < left else space + cell
+        return cell + space if index < left_columns else space + cell
 
     return "\n".join("  ".join(map(padded, range(len(line)), line)).rstrip() for line in lines)

@@ -6,8 +6,8 @@ import json
 import os
 import random
 import shutil
-from contextlib import contextmanager
-from functools import cache
+from contextlib import contextmanager, nullcontext
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,16 +15,15 @@ import pytest
 from click.testing import CliRunner
 
 import gdcurve
-from gdcurve import pipeline
 from gdcurve.cli import main
-from gdcurve.plots import publish
-from gdcurve.results import folder
+from gdcurve.models.naive_bayes import NaiveBayes
+from gdcurve.progress import SILENT
+from gdcurve.publishing import compare, comparison, drawings, redraw, transaction
 from gdcurve.results.folder import safe_name
 
 EXAMPLE = Path(__file__).parents[2] / "data" / "example.csv"
 QUICK = "--repeats 2 --sizes 4,6 --models naive-bayes --jobs 1 --out out"
 OUT = Path("out")
-ANALYSED, load_panel = {}, cache(pipeline.load_panel)  # these tests repeat a few runs many times
 
 
 def sketch(*datasets):
@@ -40,15 +39,8 @@ def quick_drawings_in_an_empty_folder(tmp_path, monkeypatch):
     def draw_grid(run, stem, overlay, view=""):
         return dict.fromkeys([f"{stem}.png", f"{stem}.pdf"], sketch(*run.datasets))
 
-    monkeypatch.setattr(publish, "_draw_dataset", draw_dataset)
-    monkeypatch.setattr(publish, "_draw_grid", draw_grid)
-
-    def analysed(prepared, measured, workers, analysed=pipeline._analysed):
-        key = prepared.record.command
-        return ANALYSED.get(key) or ANALYSED.setdefault(key, analysed(prepared, measured, workers))
-
-    monkeypatch.setattr(pipeline, "_analysed", analysed)
-    monkeypatch.setattr(pipeline, "load_panel", load_panel)
+    monkeypatch.setattr(drawings, "draw_dataset", draw_dataset)
+    monkeypatch.setattr(drawings, "draw_grid", draw_grid)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
@@ -59,6 +51,14 @@ def gd(line, status=0):
     result = CliRunner().invoke(main, line.split(), catch_exceptions=False)
     assert status is None or result.exit_code == status, result.output
     return result
+
+
+@cache
+def computed(seed, config=None, dataset=None):
+    """A result to save many times. Its seed shows in its repeats, and seed 1 has a forecast."""
+    options = {"seed": seed, "repeats": 2 + seed, "forecast": 50 if seed == 1 else None}
+    options |= {"sizes": [4, 6], "models": "naive-bayes", "jobs": 1}
+    return gdcurve.run(config=config, dataset=dataset, **options)
 
 
 def snapshot(root=OUT):
@@ -78,7 +78,7 @@ class Killed(BaseException):
 @contextmanager
 def failing(step, kind):
     """Break the move of that number. After a kill nothing more moves, so nothing is undone."""
-    move, count = folder._move, iter(range(1000))
+    move, count = transaction._move, iter(range(1000))
 
     def broken(source, target):
         number = next(count)
@@ -89,7 +89,7 @@ def failing(step, kind):
         move(source, target)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(folder, "_move", broken)
+        patch.setattr(transaction, "_move", broken)
         yield
 
 
@@ -123,11 +123,12 @@ COMPARED = {}  # the seeds behind each comparison.csv
 
 @pytest.mark.parametrize("seed", range(2))
 def test_random_sequences_of_commands_and_failures(seed, monkeypatch):
-    def noting(gaps, panels, *rest, save=publish.save_comparison):
-        COMPARED[publish.csv_bytes(gaps)] = json.loads(sketch(*panels.datasets))
-        return save(gaps, panels, *rest)
+    def noting(out, new, progress, replace_results=comparison.replace_results):
+        [files] = new.values()
+        COMPARED[files["comparison.csv"]] = json.loads(files["comparison.png"])
+        return replace_results(out, new, progress)
 
-    monkeypatch.setattr("gdcurve.pipeline.save_comparison", noting)
+    monkeypatch.setattr(comparison, "replace_results", noting)
     theirs = ["out/notes.csv", "out/lenses/photo.png", "out/own/curve.csv", "../far/curve.png"]
     for path in theirs:
         write(path)
@@ -135,21 +136,21 @@ def test_random_sequences_of_commands_and_failures(seed, monkeypatch):
     (OUT / "pointer.png").symlink_to(Path("../far/curve.png").resolve())
     gd(f"run --config both.toml {QUICK}")
     rng, outcomes = random.Random(seed), set()
-    runs = ["--config both.toml", "--config both.toml --dataset liver", "--dataset lenses,liver"]
+    runs = [("both.toml", None), ("both.toml", "liver"), (None, ("lenses", "liver"))]
     for _ in range(30):
-        run = rng.randrange(3)
-        options = f"{QUICK} --seed {run} --repeats {2 + run}" + " --forecast 50" * (run == 1)
-        line = f"run {rng.choice([*runs, '--dataset lenses'])} {options}"
-        line = rng.choice([line, line, "compare out", "plot out"])
-        kind, before = rng.choice([Killed, OSError, KeyError, KeyError]), snapshot()
+        result = computed(rng.randrange(3), *rng.choice([*runs, (None, "lenses")]))
+        save = partial(result.save, OUT)
+        action = rng.choice(
+            [save, save, partial(compare, OUT, SILENT), partial(redraw, OUT, SILENT)]
+        )
+        kind, before = rng.choice([Killed, OSError, None, None]), snapshot()
         try:
-            with failing(1000 if kind is KeyError else rng.randrange(20), kind):
-                done = gd(line, status=None)
+            with failing(rng.randrange(20), kind) if kind else nullcontext():
+                action()
         except Killed:
             pass
-        else:
-            assert "in the way" not in done.stderr
-            assert not done.exit_code or snapshot() == before
+        except gdcurve.GdcurveError as error:
+            assert "in the way" not in str(error) and snapshot() == before
         outcomes.add(check_consistent_or_incomplete())
         assert {Path(path).read_text() for path in theirs} == {"the user's"}
         assert (OUT / "pointer.png").is_symlink() and len(list(Path("../far").iterdir())) == 1
@@ -157,22 +158,39 @@ def test_random_sequences_of_commands_and_failures(seed, monkeypatch):
     assert check_consistent_or_incomplete() and True in outcomes
 
 
-def test_a_kill_at_any_step_is_seen_and_the_same_command_mends_it():
+def test_a_kill_at_any_step_is_seen_and_saving_again_mends_it():
     gd(f"run --config both.toml {QUICK} --seed 1 --repeats 3 --forecast 50")
     shutil.copytree(OUT, "earlier")
-    outcomes = []
+    lenses, outcomes = computed(0, dataset="lenses"), []
     for step in range(1, 100):
         shutil.rmtree(OUT)
         shutil.copytree("earlier", OUT)
         try:
             with failing(step, Killed):
-                gd(f"run --dataset lenses {QUICK}")
+                lenses.save(OUT)
             break
         except Killed:
             outcomes.append(check_consistent_or_incomplete())
-        gd(f"run --dataset lenses {QUICK}")
+        lenses.save(OUT)
         assert check_consistent_or_incomplete()
     assert outcomes.count(False) > 10
+
+
+def test_the_command_mends_a_folder_that_a_kill_left_incomplete():
+    with pytest.raises(Killed), failing(3, Killed):
+        gd(f"run --dataset lenses {QUICK}")
+    assert not check_consistent_or_incomplete()
+    gd(f"run --dataset lenses {QUICK}")
+    assert check_consistent_or_incomplete()
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_comparison_that_was_killed_can_be_made_again(step):
+    computed(0, dataset="lenses").save(OUT)
+    with pytest.raises(Killed), failing(step, Killed):
+        gd("compare out")
+    gd("compare out")
+    assert len(list(OUT.glob("comparison.*"))) == 3
 
 
 @pytest.mark.parametrize(
@@ -187,7 +205,7 @@ def test_a_kill_at_any_step_is_seen_and_the_same_command_mends_it():
     ],
 )
 def test_a_users_file_in_the_way_stops_the_run_before_any_work(path, line, monkeypatch):
-    monkeypatch.setattr("gdcurve.engine.resumable.measure", lambda *_: pytest.fail("work started"))
+    monkeypatch.setattr(NaiveBayes, "fit", lambda *_: pytest.fail("work started"))
     write(path)
     assert str(Path(path)) in gd(f"run {line} {QUICK}", status=2).stderr
     assert snapshot() == {Path(path): b"the user's"}
@@ -216,7 +234,7 @@ def test_a_run_does_not_replace_its_own_input():
     ("link", "end"),
     [(".gdcurve", ""), (".history", ""), (".gdcurve/lock", "staged/a"), (".gdcurve/staged", "")],
 )
-def test_a_link_among_the_private_files_is_not_followed(command, link, end):
+def test_a_link_in_the_hidden_folders_is_not_followed(command, link, end):
     gd(f"run --dataset lenses {QUICK} --seed 1")
     write("far/staged/a")
     shutil.rmtree(OUT / ".gdcurve")

@@ -1,0 +1,36 @@
+"""What a curve measures: the name, label, range and direction of each metric."""
+
+from dataclasses import dataclass
+from math import inf
+
+
+@dataclass(frozen=True)
+class Measure:
+    """All that a plot or a sentence needs to know about a metric.
+
+    `label`, `least` and `most` describe the stored `error`, for which lower is always better.
+    """
+
+    name: str  # as `--metric` and curve.csv spell it
+    label: str  # for an axis or a heading
+    least: float  # -inf if there is no lower bound
+    most: float  # inf if there is no upper bound
+    higher_is_better: bool = False  # people report a score, and `error` is 1 minus that score
+    published: bool = False  # the paper's curves are of this measure
+
+    @property
+    def noun(self) -> str:
+        """The label as a sentence has it, with a minus sign that any terminal can print."""
+        return self.label.replace("−", "-")
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in (
+        Measure("error", "error", 0.0, 1.0, published=True),
+        Measure("balanced-error", "balanced error", 0.0, 1.0),
+        Measure("log-loss", "log-loss", 0.0, inf),
+        Measure("auc", "1 − AUC", 0.0, 1.0, higher_is_better=True),
+        Measure("cost", "mean cost", -inf, inf),
+    )
+}
