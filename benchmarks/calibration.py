@@ -20,6 +20,7 @@ from gdcurve.analysis.crossing import size_reaching, zeros
 from gdcurve.arrays import Floats
 from gdcurve.datasets.table import Table
 from gdcurve.engine.measurements import Measurements
+from gdcurve.settings.protocol import USERS
 
 MODELS = ("naive-bayes", "logistic")
 DEPENDENT_MODELS = ("naive-bayes", "logistic-l2")
@@ -91,7 +92,7 @@ def answers_of(runs: Iterable[Measurements]) -> tuple[pd.DataFrame, pd.DataFrame
     """The summaries, each with its gain at ten times the rows, and the crossovers."""
     summaries, crossovers = [], []
     for run in runs:
-        answers = analyse(run, panel=False)
+        answers = analyse(run, USERS)
         tenfold = answers.forecast[answers.forecast.given == 10 * run.rows]
         summaries.append(answers.summary.merge(tenfold).assign(rows=run.rows))
         crossovers.append(answers.crossover)

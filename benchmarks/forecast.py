@@ -20,8 +20,8 @@ from measuring import cached, curves
 from scipy.optimize import minimize_scalar
 
 from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.extended import extend_curve
 from gdcurve.analysis.law import Law, Weights
-from gdcurve.analysis.tail import fit_tail
 from gdcurve.arrays import Floats
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import load_table
@@ -95,7 +95,7 @@ def questions(tables: dict[str, Trial]) -> Iterator[Question]:
         (model,) = whole.models
         means = np.array([whole.points[model, m].errors.mean() for m in whole.sizes])
         for pilot in pilots:
-            law = fit_tail(pilot, model).law
+            law = extend_curve(pilot, model).law
             yield Question(name, law, np.array(whole.sizes[1:], float), means[0] - means[1:])
 
 
@@ -103,7 +103,7 @@ def fit_weights(asked: Sequence[Question]) -> Weights:
     """The least mean absolute error at the largest multiple, then the least doubt that covers."""
     truth = np.array([question.truth[-1] for question in asked])
     laws = [(question.law, question.sizes[-1]) for question in asked]
-    sums = np.array([(1 - (m / k.anchor) ** -k.exponent) * (k.gap + k.fall) for k, m in laws])
+    sums = np.array([(1 - (m / k.anchor) ** -k.exponent) * (k.gap + k.trend) for k, m in laws])
     fit = minimize_scalar(lambda weight: np.abs(weight * sums - truth).mean(), bounds=(0, 1))
     for doubt in DOUBTS:
         weights = Weights(fit.x, doubt)

@@ -5,17 +5,18 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
 from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
-from gdcurve.engine.runner import measure
+from gdcurve.engine.runner import Runner
 from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
+from gdcurve.sampling.features import Features
 from gdcurve.sampling.sizes import choose_sizes
+from gdcurve.sampling.splits import splitter_for
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import METRICS
+from gdcurve.scoring.metrics import metric_for
+from gdcurve.settings.protocol import USERS
 
 T = TypeVar("T")
 
@@ -31,11 +32,12 @@ def curves(
     last: int = 0,
 ) -> Measurements:
     """`last` keeps only that many of the largest sizes."""
-    scorer = METRICS[metric](1 - np.eye(len(table.classes)))
-    source = TableSource(table, scorer, "standardize", 5, per_split=True)
+    scorer = metric_for(metric, len(table.classes))
+    splitter = splitter_for(table, spared=scorer.spared_rows)
+    source = TableSource(splitter, Features(table, USERS), scorer)
     chosen = choose_sizes(sizes, None, source)[-last:]
     built = dict(map(build_model, models))
-    return measure(Experiment(source, built, chosen, repeats, seed), Workers(1))
+    return Runner(Workers(1)).measure(Experiment(source, built, chosen, repeats, seed))
 
 
 def cached(folder: Path | None, name: str, compute: Callable[[], T]) -> T:

@@ -34,8 +34,11 @@ from gdcurve.datasets.user.text import WORD
 from gdcurve.dependence import with_dependence
 from gdcurve.errors import UnavailableError
 from gdcurve.models.logistic import LogisticL2
+from gdcurve.sampling.features import Features
+from gdcurve.sampling.splits import splitter_for
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import ErrorRate
+from gdcurve.scoring.metrics import metric_for
+from gdcurve.settings.protocol import USERS
 from gdcurve.settings.run import TableOptions
 
 ROOT = Path(__file__).parents[1]
@@ -159,7 +162,7 @@ def jax(arguments) -> Rows:
     """Fits alone, on one thread."""
     yield ["200 × 10", "µs a fit", "Objective, above the lower of the two"]
     table = table_of(timing_tables.tall(arguments.seed)[:5000].iloc[:, -11:])
-    source = TableSource(table, ErrorRate(1 - np.eye(2)), "standardize", 5, per_split=True)
+    source = TableSource(splitter_for(table), Features(table, USERS), metric_for("error", 2))
     batch, _ = source.draw(200, 0, range(1024))
     design, penalties = batch.design(), np.r_[np.ones(10), 0]
     cores = os.sched_getaffinity(0)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,12 @@ from numpy.typing import ArrayLike
 from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.datasets.user import Sheet, as_pandas, labelled
 from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable
-from gdcurve.pipeline import execute, expand
-from gdcurve.plots.background import Drawer
-from gdcurve.plots.publish import Publisher
+from gdcurve.pipeline.execution import execute
+from gdcurve.pipeline.request import build_request
 from gdcurve.progress import SILENT
 from gdcurve.results.loading import load_results
 from gdcurve.results.run import Run
 from gdcurve.results.simulation import Simulation
-from gdcurve.settings.request import build_request
-from gdcurve.settings.run import FeatureMode, MetricName
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,42 +32,6 @@ class ArrowFrame(Protocol):
 
 File = str | PathLike[str]
 Frame: TypeAlias = pd.DataFrame | ArrowFrame
-
-
-class Options(TypedDict, total=False):
-    """The options of `gdcurve run`, under the same names."""
-
-    models: str | Sequence[Any] | Mapping[str, Any]
-    sizes: str | Sequence[int]
-    repeats: int
-    seed: int
-    features: FeatureMode
-    bins: int
-    ties: Literal["fair", "positive"]
-    complete_rows: bool
-    metric: MetricName
-    costs: File | Frame
-    tolerance: float
-    target_error: float
-    forecast: int
-    classes: Sequence[Any]
-    positive: Any
-    threshold: Literal["median"] | float
-    drop: Sequence[str]
-    columns: Sequence[str]
-    categorical: Sequence[str]
-    header: bool
-    letter_case: Literal["keep", "ignore"]
-    groups: str | Sequence[str]
-    time: str
-    text: Sequence[str]
-    sheet: str
-    encoding: str
-    out: File
-    overlay: bool
-    jobs: int
-    scheduler: str
-    offline: bool
 
 
 class Result(Run):
@@ -97,6 +58,8 @@ class Result(Run):
 
     def save(self, dir: File, *, overlay: bool = False) -> list[Path]:
         """Write the tables and plots under `dir`, a folder for each dataset; return the paths."""
+        from gdcurve.publishing import Publisher
+
         return Publisher(Path(dir), SILENT, overlay).save(self)
 
 
@@ -124,7 +87,7 @@ def run(
     config: File | None = None,
     test: File | Frame | tuple[Any, Any] | None = None,
     name: str | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Result:
     """Measure learning curves. Nothing is printed, and nothing is written unless `out` is given.
 
@@ -135,6 +98,7 @@ def run(
         run(config="figure1.toml")         options override the file
 
     `test` is a fixed test set in the same form as the data; `name` names a table's results.
+    The other options are those of `gdcurve run`, under the same names, with _ for -.
     """
     if sum(given is not None for given in (data, X, dataset)) > 1 or not (
         target is None or y is None
@@ -144,8 +108,8 @@ def run(
     entries, table_options = _describe_data(data, target, dataset, test, name)
     table_options["costs"] = as_pandas(options.get("costs"))
     overrides = {key: v for key, v in {**options, **table_options}.items() if v is not None}
-    request = build_request(entries, Path(config) if config else None, overrides, expand=expand)
-    outcome = execute(request, SILENT, Drawer())
+    request = build_request(entries, Path(config) if config else None, overrides)
+    outcome = execute(request, SILENT)
     result = Result(outcome.run.datasets, outcome.run.group) if outcome.run else None
     for each in result.datasets if result else ():
         for finding in (finding for finding in each.findings if finding.warning):

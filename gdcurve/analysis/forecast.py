@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gdcurve.analysis.crossing import size_reaching
-from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary
-from gdcurve.analysis.tail import FARTHEST, Tail
+from gdcurve.analysis.extended import FARTHEST, ExtendedCurve
+from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, rounded_up
 
 
 @dataclass(frozen=True)
@@ -25,31 +25,35 @@ class Forecast:
     gain_high: float = np.nan
 
 
-def error_at(tail: Tail, summary: Summary, m: int, today: int) -> Forecast:
-    sizes = tail.curve.sizes
+def error_at(extended: ExtendedCurve, summary: Summary, m: int, today: int) -> Forecast:
+    """The error at m rows, and its gain on the error at `today` rows."""
+    sizes = extended.curve.sizes
     if m < sizes[0]:
         reason = f"the smallest size measured is {sizes[0]:,.0f}"
-    elif m > sizes[-1] and tail.flaw:
-        reason = NO_ASYMPTOTE[tail.flaw]
+    elif m > sizes[-1] and extended.why_no_law:
+        reason = NO_ASYMPTOTE[extended.why_no_law]
     elif m > FARTHEST * sizes[-1] and not summary.converged:
         reason = f"that is over {FARTHEST} times the largest size, and the curve has not settled"
     else:
-        (low,), (estimate,), (high,) = tail.errors(np.array([m], float))
-        then, now = np.array(tail.gains(np.array([m, max(today, sizes[-1])], float))).T
-        # Two sizes beyond the largest share one law. A measured size errs apart from it.
+        (low,), (estimate,), (high,) = extended.errors(np.array([m], float))
+        then, now = np.array(extended.gains(np.array([m, max(today, sizes[-1])], float))).T
+        # Two sizes beyond the largest share one law, so like ends of their intervals pair up.
+        # A measured size is independent of the law, so there the opposite ends pair up.
         ends = then - (now if m > sizes[-1] else now[::-1])
         gain = ends[1], ends.min(), ends.max()
         return Forecast(summary.model, "forecast", m, estimate, low, high, None, *gain)
     return Forecast(summary.model, "forecast", m, reason=reason)
 
 
-def size_for(tail: Tail, summary: Summary, target: float) -> Forecast:
-    reached = [size_reaching(target, tail.sizes, errors) for errors in tail.errors(tail.sizes)]
-    low, estimate, high = np.ceil(np.round(reached, 6))
+def size_for(extended: ExtendedCurve, summary: Summary, target: float) -> Forecast:
+    """The size from which the error stays at or below `target`."""
+    sizes = extended.sizes
+    reached = [rounded_up(size_reaching(target, sizes, end)) for end in extended.errors(sizes)]
+    low, estimate, high = np.array(reached, float)
     if not np.isnan(estimate):
         reason = None
-    elif tail.flaw:
-        reason, low = f"the curve ends above it, and {NO_ASYMPTOTE[tail.flaw]}", np.nan
+    elif extended.why_no_law:
+        reason, low = f"the curve ends above it, and {NO_ASYMPTOTE[extended.why_no_law]}", np.nan
     elif not np.isnan(low):
         reason = "the curve is not expected to get there, though it might"
     else:

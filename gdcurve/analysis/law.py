@@ -2,8 +2,8 @@
 
     error(m) = error(M) - drop * (1 - (m / M) ** -exponent)
 
-The gap between test and training error closes as the rows grow, and its pace gives the exponent.
-The gap's size and the curve's own fall each estimate the drop.
+The gap between test and training error closes as the rows grow, and how fast gives the exponent.
+The drop is estimated twice: from the size of that gap, and from the trend of the test error.
 """
 
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ USUAL_EXPONENT = 0.7  # stands in where the gap is lost in noise; regular models
 EXPONENT_SPREAD = 0.3  # of real curves' exponents about that
 SLOWEST = 0.6  # a gap that closes more slowly, as a memorising model's does, closes only in part
 GAP_MISFIT = 0.1  # the share by which even an exactly known gap strays from a power law
-PACE_DOUBT = 1.5  # the interval allows an exponent this many times smaller or larger
+EXPONENT_FACTOR = 1.5  # the interval allows an exponent this many times smaller or larger
 
 
 class Weights(NamedTuple):
     """benchmarks/forecast.py fits these, and scores each table with a fit to the others."""
 
-    drop: float = 0.36  # of gap + fall; a regular model's gap is twice its drop, which gives 1/3
-    doubt: float = 0.55  # the share of the drop that is in doubt, however large the table
+    drop: float = 0.36  # of gap + trend; a regular model's gap is twice its drop, which gives 1/3
+    relative_error: float = 0.55  # of the estimated drop, however large the table
 
 
 @dataclass(frozen=True)
@@ -36,20 +36,23 @@ class Law:
     anchor: float  # M
     exponent: float
     gap: float  # the part of test less training error at M that is closing
-    fall: float  # the drop that fits the test errors alone; negative if they rise
-    fall_margin: float  # of its 95% interval
-    room: Floats  # (3, 1): the least, expected and most gain that the metric's range allows
+    trend: float  # the drop that fits the test errors alone; negative if they rise
+    trend_margin: float  # of its 95% interval
+    largest_gains: (
+        Floats  # (3, 1): the least, expected and most gain that the metric's range allows
+    )
     weights: Weights = Weights()
 
     def gains(self, sizes: Floats) -> Floats:
         """(3, sizes): the least, the expected and the most that the error falls from M to each."""
-        misfit = self.weights.doubt * (self.gap + abs(self.fall))
-        doubt = np.linalg.norm([misfit, self.gap - self.fall, self.fall_margin])
-        drops = self.weights.drop * (self.gap + self.fall + np.array([[-doubt], [0], [doubt]]))
-        # As steep a start at another pace ends that much nearer or farther.
-        paces = PACE_DOUBT ** (np.sign(drops) * [[1], [0], [-1]])
-        progress = 1 - (sizes / self.anchor) ** -(self.exponent * paces)
-        return np.minimum(drops / paces * progress, self.room)
+        misfit = self.weights.relative_error * (self.gap + abs(self.trend))
+        margin = np.linalg.norm([misfit, self.gap - self.trend, self.trend_margin])
+        drops = self.weights.drop * (self.gap + self.trend + np.array([[-margin], [0], [margin]]))
+        # Keep the initial slope while varying the exponent, so the total drop is divided by the
+        # same factor.
+        factors = EXPONENT_FACTOR ** (np.sign(drops) * [[1], [0], [-1]])
+        progress = 1 - (sizes / self.anchor) ** -(self.exponent * factors)
+        return np.minimum(drops / factors * progress, self.largest_gains)
 
     def slowest_excess(self, sizes: Floats) -> Floats:
         """The most that the error may still be above its asymptote, at sizes from M on.
@@ -57,7 +60,7 @@ class Law:
         Where the metric's range cuts the largest drop short, the curve may yet near it slowly.
         """
         largest_drop = self.gains(np.array([np.inf]))[2]
-        return largest_drop * (sizes / self.anchor) ** -(self.exponent / PACE_DOUBT)
+        return largest_drop * (sizes / self.anchor) ** -(self.exponent / EXPONENT_FACTOR)
 
 
 def window_of(sizes: Floats) -> Floats:
@@ -75,7 +78,7 @@ def slope_contrast(x: Floats, weights: Floats) -> Floats:
 
 
 def fit_law(curve: Curve, train: Floats, least: float, one_mistake: float) -> Law:
-    """`train` is the mean training error at each size."""
+    """The law for a curve, given its mean training errors and the metric's least value."""
     window, relative = window_of(curve.sizes), curve.sizes / curve.sizes[-1]
     gaps = curve.mean - train
     noise = np.diag(curve.split_covariance) + one_mistake**2 + ROUNDING**2
@@ -87,9 +90,9 @@ def fit_law(curve: Curve, train: Floats, least: float, one_mistake: float) -> La
         anchor=curve.sizes[-1],
         exponent=exponent,
         gap=gap * closing / exponent,
-        fall=float(contrast @ curve.mean),
-        fall_margin=float(curve.margin_of(contrast)),
-        room=curve.mean[-1] - least + np.array([[0], [0], [curve.margin()[-1]]]),
+        trend=float(contrast @ curve.mean),
+        trend_margin=float(curve.margin_of(contrast)),
+        largest_gains=curve.mean[-1] - least + np.array([[0], [0], [curve.margin()[-1]]]),
     )
 
 

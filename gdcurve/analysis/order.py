@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdcurve.analysis.tail import fit_tail
+from gdcurve.analysis.extended import extend_curve
 from gdcurve.analysis.uncertainty import model_curve
 from gdcurve.analysis.wording import value
 from gdcurve.engine.measurements import Measurements
@@ -17,15 +17,16 @@ def order_finding(by_row: Measurements, by_block: Measurements) -> Finding | Non
     `by_block` has one model at one size, tested on each block of the file in turn.
     """
     [model], [m] = by_block.models, by_block.sizes
-    tail, blocks = fit_tail(by_row, model), model_curve(by_block, model)
-    _, (usual,), (high,) = tail.errors(np.array([max(m, tail.curve.sizes[0])], float))
+    extended, blocks = extend_curve(by_row, model), model_curve(by_block, model)
+    _, (usual,), (high,) = extended.errors(np.array([max(m, extended.curve.sizes[0])], float))
     least = blocks.mean[0] - 2 * np.sqrt(blocks.split_covariance[0, 0])
     if not least > max(high, usual + LEAST_RISE * by_row.metric.dearest_mistake):
         return None
     return Finding(
         "answer",
         f"The order of the rows matters. On parts of the file that it was not trained on, the "
-        f"{by_row.metric.label()} of {model} is {value(blocks.mean[0])}, against {value(usual)} on "
-        "random rows. Expect the higher one if the rows are in order of time (--time file-order) "
-        "or come in groups (--groups), and the lower one if the file was only sorted.",
+        f"{by_row.metric.measure.label} of {model} is {value(blocks.mean[0])}, against "
+        f"{value(usual)} on random rows. Expect the higher one if the rows are in order of time "
+        "(--time file-order) or come in groups (--groups), and the lower one if the file was only "
+        "sorted.",
     )

@@ -8,7 +8,7 @@ from gdcurve.analysis.crossover import Crossover, rows_ratio
 from gdcurve.analysis.forecast import Forecast
 from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary
 from gdcurve.analysis.uncertainty import model_curve
-from gdcurve.analysis.wording import listed, rows, times, value, with_interval
+from gdcurve.analysis.wording import rows, times, value, with_and, with_interval
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
 
@@ -31,7 +31,11 @@ class Narrator:
         answers = [self._opening(), self._decision(), self._gains(*own)]
         answers += [self._prediction(row) for row in asked if row.model == self.best.model]
         details = [self._prediction(row) for row in asked if row.model != self.best.model]
-        details += [*self._leads_at_other_sizes(standing), self._pace(), *self._limits()]
+        details += [
+            *self._leads_at_other_sizes(standing),
+            self._rows_to_converge(),
+            *self._limits(),
+        ]
         return _findings(answers, details)
 
     def of_panel(self, asked: Sequence[Forecast]) -> tuple[Finding, ...]:
@@ -49,9 +53,9 @@ class Narrator:
         return next(found for found in self.crossovers if {found.model_a, found.model_b} == pair)
 
     def _opening(self) -> str:
-        run, noun = self.run, self.run.metric.label()
+        run, noun = self.run, self.run.metric.measure.label
         size = f"{run.rows:,} rows"
-        if run.test_rows and run.stretches == 1:
+        if run.test_rows and run.folds == 1:
             size += f" and {run.test_rows:,} to test on"
         elif run.unit == "group":
             size += f" in {run.units:,} groups"
@@ -66,14 +70,14 @@ class Narrator:
 
     def _decision(self) -> str:
         best, level = self.best, _last(self.best)
-        if 2 * best.m_last < self.run.rows or self.run.stretches > 1:
+        if 2 * best.m_last < self.run.rows or self.run.folds > 1:
             level += f" at {best.m_last:,} rows"
         if isnan(best.last_low):
             return f"{best.model} has {level}. No verdict: {NO_ASYMPTOTE['one repeat']}."
         if not best.beats_guessing:
             hint = f" Its lead over guessing is {self._lead_over_guessing(best)}."
-            if better := self.run.metric.more_telling:
-                hint += f" --metric {better} may tell more."
+            if self.run.metric.measure.name != "auc":
+                hint += " --metric auc may tell more."
             if not self._others:
                 return f"{best.model} is not shown to beat guessing: {level}.{hint}"
             return f"No model is shown to beat guessing; the lowest is {best.model}, {level}.{hint}"
@@ -135,8 +139,8 @@ class Narrator:
                 f"{value(lowest.estimate)} against {value(own.estimate)}."
             )
 
-    def _pace(self) -> str:
-        """What the table's rows to converge mean, and their ratio if it is shown to be over 1."""
+    def _rows_to_converge(self) -> str:
+        """Defines the rows to converge, and compares the best model's with the quickest one's."""
         near = [summary for summary in self.summaries if _rows(summary)]
         if not near:
             return ""
@@ -157,14 +161,14 @@ class Narrator:
             if state in NO_ASYMPTOTE:
                 yield f"No asymptote is given: {NO_ASYMPTOTE[state]}."
         run = self.run
-        if run.metric.equal_priors or run.metric.spared_rows:
+        if run.metric.rule.equal_priors or run.metric.spared_rows:
             yield _rests_on_few(run)
         if run.leaves_groups_out:
             yield (
                 f"Each of the {run.units} groups was left out in turn. So few say little about the "
                 "next one, and the intervals allow for that."
             )
-        if run.unit == "stretch":
+        if run.unit == "period":
             yield "The forecasts take later rows to be like these. They cannot foresee a drift."
 
     def _convergence(self) -> str:
@@ -172,7 +176,9 @@ class Narrator:
         if self._others:
             pair = sorted([_quickest(self._others), self.best], key=_needed)
         if all(s.state in NO_ASYMPTOTE for s in pair):
-            return f"No asymptote is given: {listed([*{NO_ASYMPTOTE[s.state]: 0 for s in pair}])}."
+            return (
+                f"No asymptote is given: {with_and([*{NO_ASYMPTOTE[s.state]: 0 for s in pair}])}."
+            )
         if not self.best.beats_guessing:
             return "No model is shown to beat guessing, so none is said to converge."
         first, second = pair[0], pair[-1]
@@ -184,7 +190,7 @@ class Narrator:
         return f"{_converging(first)}, and {second.model} {_rows(second)}{many}."
 
     def _ending(self) -> str:
-        best, noun = self.best, self.run.metric.label()
+        best, noun = self.best, self.run.metric.measure.label
         if not self._others:
             return f"At {best.m_last:,} rows its {noun} is {_last(best)}."
         rival = min(self._others, key=lambda summary: summary.last)
@@ -205,7 +211,7 @@ class Narrator:
         return f"{here}, and would cross on a fresh sample too, at {between}."
 
     def _prediction(self, row: Forecast) -> str:
-        noun = self.run.metric.label()
+        noun = self.run.metric.measure.label
         if row.question == "forecast":
             asked = f"{noun} at {row.given:,} rows"
             if row.reason:
@@ -235,7 +241,7 @@ def _last(summary: Summary) -> str:
 
 
 def _are(models: Sequence[str]) -> str:
-    return f"{listed(models)} {'is' if len(models) == 1 else 'are'}"
+    return f"{with_and(models)} {'is' if len(models) == 1 else 'are'}"
 
 
 def _close(pair: Crossover) -> bool:
@@ -243,15 +249,16 @@ def _close(pair: Crossover) -> bool:
 
 
 def _rising(models: Sequence[str]) -> str:
-    return f"The curve is rising at the largest sizes for {listed(models)}." if models else ""
+    return f"The curve is rising at the largest sizes for {with_and(models)}." if models else ""
 
 
 def _rests_on_few(run: Measurements) -> str:
     if run.one_mistake < RARE_MISTAKE:
         return ""
     return (
-        f"The rarest class has so few rows that one of them can move the {run.metric.label()} by "
-        f"{value(run.one_mistake)}. More rows of that class would tell most."
+        f"The rarest class has so few rows that one of them can move the "
+        f"{run.metric.measure.label} by {value(run.one_mistake)}. More rows of that class would "
+        "tell most."
     )
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdcurve.analysis.crossing import size_reaching
+from gdcurve.analysis.extended import Band, ExtendedCurve
 from gdcurve.analysis.law import FEWEST_SIZES, slope_contrast
-from gdcurve.analysis.tail import Band, Tail
 from gdcurve.analysis.uncertainty import ROUNDING, model_curve
 from gdcurve.engine.measurements import Measurements
 
@@ -51,15 +51,18 @@ class Summary:
 
 
 def summarise(
-    measurements: Measurements, tails: Mapping[str, Tail], tolerance: float | None
+    measurements: Measurements, extensions: Mapping[str, ExtendedCurve], tolerance: float | None
 ) -> dict[str, Summary]:
+    """Each model's row of summary.csv. Without a `tolerance`, one is chosen for the table."""
     near = NEAR * measurements.metric.dearest_mistake
-    ends = {model: _end(measurements, model, tail, near) for model, tail in tails.items()}
+    ends = {
+        model: _end(measurements, model, extended, near) for model, extended in extensions.items()
+    }
     best = best_of(ends.values())
     ends[best.model] = replace(best, recommended=best.beats_guessing)
     # One tolerance for the table, so that the models' rows to converge can be compared.
-    tolerance = tolerance or min(near, NEAR_SHARE * _to_gain(measurements, tails[best.model]))
-    return {k: _approach(measurements, end, tails[k], tolerance) for k, end in ends.items()}
+    tolerance = tolerance or min(near, NEAR_SHARE * _to_gain(measurements, extensions[best.model]))
+    return {k: _approach(measurements, end, extensions[k], tolerance) for k, end in ends.items()}
 
 
 def best_of(summaries: Iterable[Summary]) -> Summary:
@@ -67,16 +70,18 @@ def best_of(summaries: Iterable[Summary]) -> Summary:
     return min(summaries, key=lambda summary: (not summary.beats_guessing, summary.last))
 
 
-def _to_gain(measurements: Measurements, tail: Tail) -> float:
-    """From guessing down to the asymptote."""
+def _to_gain(measurements: Measurements, extended: ExtendedCurve) -> float:
+    """How far the model's asymptote is below the error of guessing."""
     guess = measurements.guess
-    return guess.value - tail.errors(LIMIT).estimate[0] if guess else np.inf
+    return guess.value - extended.errors(LIMIT).estimate[0] if guess else np.inf
 
 
-def _end(measurements: Measurements, model: str, tail: Tail, near: float) -> Summary:
-    """The curve at its largest size, and in the limit."""
-    largest = tail.curve.sizes[-1]
-    (last_low, low), (last, asymptote), (last_high, high) = tail.errors(np.append(largest, LIMIT))
+def _end(measurements: Measurements, model: str, extended: ExtendedCurve, near: float) -> Summary:
+    """A summary of the curve at its largest size, and in the limit."""
+    largest = extended.curve.sizes[-1]
+    (last_low, low), (last, asymptote), (last_high, high) = extended.errors(
+        np.append(largest, LIMIT)
+    )
     lead = model_curve(measurements, model, less_guess=True)
     summary = Summary(
         model,
@@ -86,15 +91,15 @@ def _end(measurements: Measurements, model: str, tail: Tail, near: float) -> Sum
         last_high=last_high,
         beats_guessing=not measurements.guess or bool((lead.mean + lead.margin())[-1] < -ROUNDING),
     )
-    if tail.flaw:
-        return replace(summary, state=tail.flaw)
-    rising = tail.rises()
+    if extended.why_no_law:
+        return replace(summary, state=extended.why_no_law)
+    rising = extended.rises()
     if largest < SHORTEST_SHARE * measurements.rows:
         return replace(summary, state="rising" if rising else "stops short")
 
-    (least,), _, (most,) = tail.gains(LIMIT)
-    # The step from the last point to the limit must be known about as well as that point.
-    known_step = (most - least) / 2 <= max(tail.curve.margin()[-1], near)
+    (least,), _, (most,) = extended.gains(LIMIT)
+    # An asymptote is given only if the drop to it is known about as well as the last point.
+    known_step = (most - least) / 2 <= max(extended.curve.margin()[-1], near)
     determined = known_step and high - low <= WIDEST_POINT * near and not rising
     state = "falling" if least > ROUNDING else "unsettled"
     return replace(
@@ -107,18 +112,18 @@ def _end(measurements: Measurements, model: str, tail: Tail, near: float) -> Sum
 
 
 def _approach(
-    measurements: Measurements, summary: Summary, tail: Tail, tolerance: float
+    measurements: Measurements, summary: Summary, extended: ExtendedCurve, tolerance: float
 ) -> Summary:
-    """How the curve nears its asymptote, if it has one that is better than guessing."""
-    tolerance = np.minimum(tolerance, LARGEST_NEAR_SHARE * _to_gain(measurements, tail))
+    """Add the rows that it takes to converge, if the asymptote is better than guessing."""
+    tolerance = np.minimum(tolerance, LARGEST_NEAR_SHARE * _to_gain(measurements, extended))
     if np.isnan(summary.asymptote_low) or not summary.beats_guessing or not tolerance > 0:
         return summary
-    low, excess, high = excesses = tail.excesses()
-    # Any one size can show that the curve is still far, so that end allows for there being many.
-    least, _, most = tail.excesses(simultaneous=True)
+    low, excess, high = excesses = extended.excesses()
+    # A single size can show that the curve is still far, so that end needs a simultaneous band.
+    least, _, most = extended.excesses(simultaneous=True)
     distances = np.maximum(least, -most), np.abs(excess), np.maximum(high, -low)
-    first, needed, final = (size_reaching(tolerance, tail.sizes, end) for end in distances)
-    at_last = len(tail.curve.sizes) - 1
+    first, needed, final = (size_reaching(tolerance, extended.sizes, end) for end in distances)
+    at_last = len(extended.curve.sizes) - 1
     left = max(distances[1][at_last], distances[2][at_last] / 2, measurements.one_mistake)
     converged = bool(left <= tolerance) and summary.state != "rising"
     summary = replace(
@@ -126,21 +131,24 @@ def _approach(
         converged=converged,
         state="converged" if converged else summary.state,
         tolerance=tolerance,
-        m_converged=None if np.isnan(final) else whole(needed),
+        m_converged=None if np.isnan(final) else rounded_up(needed),
         # A curve may be near its asymptote before the first size, or only after the farthest.
-        m_converged_low=None if first == tail.sizes[0] else int(np.fmin(first, tail.sizes[-1])),
-        m_converged_high=whole(final),
+        m_converged_low=None
+        if first == extended.sizes[0]
+        else int(np.fmin(first, extended.sizes[-1])),
+        m_converged_high=rounded_up(final),
     )
-    return summary if np.isnan(summary.asymptote) else _with_rate(summary, tail, excesses)
+    return summary if np.isnan(summary.asymptote) else _with_rate(summary, extended, excesses)
 
 
-def whole(m: float) -> int | None:
+def rounded_up(m: float) -> int | None:
+    """A size as a number of rows, or None for NaN."""
     return None if np.isnan(m) else int(np.ceil(np.round(m, 6)))
 
 
-def _with_rate(summary: Summary, tail: Tail, excesses: Band) -> Summary:
-    """The log-log slope of the excess, over the largest sizes at which it is shown to be there."""
-    curve = tail.curve
+def _with_rate(summary: Summary, extended: ExtendedCurve, excesses: Band) -> Summary:
+    """Add the log-log slope of the excess error, over the largest sizes where it exceeds noise."""
+    curve = extended.curve
     low, excess, _ = np.array(excesses)[:, : len(curve.sizes)]
     clear = low > np.abs(excess) / 2 + ROUNDING
     clear &= curve.sizes >= curve.sizes[clear].max(initial=0) / RATE_SPAN
@@ -148,9 +156,9 @@ def _with_rate(summary: Summary, tail: Tail, excesses: Band) -> Summary:
         return summary
     logs = np.log(curve.sizes[clear])
     slope = -slope_contrast(logs, np.gradient(logs))
-    drops = np.array(tail.gains(LIMIT))
+    drops = np.array(extended.gains(LIMIT))
     steep, rate, flat = np.log(excess[clear] + drops - drops[1]) @ slope
-    change = np.zeros(len(clear))  # of the rate, with each size's mean
+    change = np.zeros(len(clear))  # the derivative of the rate by each size's mean error
     change[clear] = slope / excess[clear]
     change[-1] -= change.sum()
     noise = curve.margin_of(change)

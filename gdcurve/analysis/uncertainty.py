@@ -1,7 +1,7 @@
-"""How well a measured curve is known: the noise of the splits, and the luck of the table."""
+"""How well a measured curve is known: the noise of the splits, and that of the sample."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ CONFIDENCE = 0.95
 UPPER = (1 + CONFIDENCE) / 2
 DRAWS = 4000  # fix a simultaneous band's width to about 1%
 ROUNDING = 1e-12  # differences below this come from arithmetic, not from the data
-UNSEEN_ROWS = 1.5  # two of these make the rule of three: no mistake in N rows allows a rate of 3/N
+# A standard error of this many mistakes gives the rule of three: none in N rows allows 3/N.
+UNSEEN_ROWS = 1.5
 ROLE_CORRELATION = 0.5  # a row that is easy to predict also tends to be good to train on
 LARGEST_VARYING_SHARE = 0.9  # training sets that take more of the rows hardly differ
 
@@ -29,6 +30,9 @@ class Curve:
     split_covariance: Floats  # (sizes, sizes): the part that more repeats remove
     covariance: Floats  # all of it
     freedom: Floats  # of Student's t; NaN with too few repeats to show their noise
+
+    def negated(self) -> "Curve":
+        return replace(self, mean=-self.mean)
 
     def margin(self, probability: float = UPPER) -> Floats:
         """Half the width of each size's own interval."""
@@ -62,6 +66,7 @@ def sizes_of(measurements: Measurements, *models: str) -> list[int]:
 
 
 def model_curve(measurements: Measurements, model: str, *, less_guess: bool = False) -> Curve:
+    """One model's curve, or with `less_guess` its paired difference from guessing."""
     sizes = sizes_of(measurements, model)
     seen = _observed([measurements.points[model, m] for m in sizes])
     if less_guess and (guess := measurements.guess):
@@ -98,13 +103,16 @@ def _observed(points: Sequence[Point]) -> _Observed:
 
 
 def _curve(
-    measurements: Measurements, ms: Sequence[int], seen: _Observed, rival: Floats | float = 0.0
+    measurements: Measurements, ms: Sequence[int], seen: _Observed, baseline: Floats | float = 0.0
 ) -> Curve:
-    """`rival` holds the units' losses under a fixed rule, whose value `seen.errors` is less."""
+    """The curve of `seen`, with the variances that docs/intervals.md lists.
+
+    `baseline` is guessing's loss for each unit. The caller has already subtracted its mean.
+    """
     sizes, repeats = np.array(ms, float), np.isfinite(seen.errors).sum(axis=1)
     mean = np.nansum(seen.errors, axis=1) / np.maximum(repeats, 1)
-    # What differs between stretches of time is the test rows' luck, and is counted there.
-    by_split, split_freedom = _deviations(seen.errors, measurements.stretches)
+    # Differences between folds come from their test rows, and are counted under `test` below.
+    by_split, split_freedom = _deviations(seen.errors, measurements.folds)
     spread = (by_split**2).sum(axis=1)
     splits = by_split @ by_split.T / np.sqrt(np.maximum(np.outer(repeats, repeats), 1))
     split_freedom = np.where(split_freedom > 0, split_freedom, np.nan)
@@ -112,7 +120,7 @@ def _curve(
         return Curve(sizes, mean, splits, splits, split_freedom)
 
     units = max(measurements.units, 1)
-    by_unit, _ = _deviations(seen.row_means - rival)
+    by_unit, _ = _deviations(seen.row_means - baseline)
     test = by_unit @ by_unit.T / units
     share = sizes / measurements.training_rows
     if measurements.test_rows:
@@ -123,7 +131,7 @@ def _curve(
         of_table = spread * _explained_share(seen, mean, spread, units)
         training = np.maximum(of_table * share * (1 - share) - counted, 0)
         training += 2 * ROLE_CORRELATION * np.sqrt(training * np.diag(test))
-    # Two sizes share their luck as the means of nested samples do.
+    # Training sets of two sizes are nested, so they are correlated as nested samples' means are.
     nested = np.sqrt(np.minimum.outer(sizes, sizes) / np.maximum.outer(sizes, sizes))
     covariance = splits + test + nested * np.sqrt(np.outer(training, training))
     covariance += (UNSEEN_ROWS * measurements.one_mistake) ** 2
@@ -132,8 +140,8 @@ def _curve(
     variance = np.maximum(np.diag(covariance), ROUNDING**2)
     of_splits, of_units = (np.diag(splits) + training) / variance, np.diag(test) / variance
     unit_freedom = _unit_freedom(by_unit, units)
-    doubt = of_splits**2 / split_freedom + of_units * (1 - of_splits) / unit_freedom
-    freedom = 1 / np.maximum(doubt, ROUNDING)
+    inverse = of_splits**2 / split_freedom + of_units * (1 - of_splits) / unit_freedom
+    freedom = 1 / np.maximum(inverse, ROUNDING)
     if measurements.leaves_groups_out:
         # The few groups also train for each other, so their errors agree more than new ones would.
         freedom = np.minimum(freedom, units - 1)
@@ -141,9 +149,9 @@ def _curve(
 
 
 def _deviations(values: Floats, strata: int = 1) -> tuple[Floats, Floats]:
-    """Rows whose products are covariances, and their degrees of freedom. NaN counts nowhere.
+    """Centred rows, scaled so that their dot products are covariances, and their freedom.
 
-    Column i is centred with the other columns of its stratum, i % strata.
+    NaN is left out. Column i is centred with the other columns of its stratum, i % strata.
     """
     known, centred = np.isfinite(values), np.zeros_like(values)
     freedom = known.sum(axis=1).astype(float)
@@ -156,7 +164,7 @@ def _deviations(values: Floats, strata: int = 1) -> tuple[Floats, Floats]:
 
 
 def _unit_freedom(by_unit: Floats, units: int) -> Floats:
-    """Fewer than units - 1 when a few units carry the variance: large groups, or a rare class."""
+    """The degrees of freedom. They fall where a few units carry the variance, as big groups do."""
     squares = by_unit**2
     # Normal values have a kurtosis of 3, and then this is the number of units.
     alike = 3 * squares.sum(axis=1) ** 2 / np.maximum((squares**2).sum(axis=1), ROUNDING**4)
@@ -182,7 +190,10 @@ def _explained_share(seen: _Observed, mean: Floats, spread: Floats, units: int) 
 
 
 def _training_variance_on_fixed_test(spread: Floats, share: Floats) -> Floats:
-    """Training sets that take nearly every row hardly differ, so a smaller size stands in."""
+    """The variance that comes from which rows the table has to train on.
+
+    Training sets that take nearly every row hardly differ, so there a smaller size stands in.
+    """
     varying = share <= LARGEST_VARYING_SHARE
     variance = spread * share / (1 - np.minimum(share, LARGEST_VARYING_SHARE))
     if varying.any():
@@ -191,7 +202,10 @@ def _training_variance_on_fixed_test(spread: Floats, share: Floats) -> Floats:
 
 
 def _normal_draws(covariance: Floats) -> Floats:
-    """Always the same draws. The symmetric root does not depend on the eigenvectors' signs."""
+    """Normal draws with this covariance, the same on every machine.
+
+    They use the symmetric square root, which does not depend on the eigenvectors' signs.
+    """
     values, vectors = np.linalg.eigh(covariance)
     root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
     return _standard_draws(len(root)) @ root

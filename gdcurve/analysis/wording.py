@@ -7,7 +7,7 @@ import pandas as pd
 
 
 def value(number: float) -> str:
-    """A value of a metric."""
+    """A value of a metric, to three decimals."""
     number = _as_stored(number)
     return f"{number:z.3f}" if abs(number) < 100 else f"{number:,.0f}"
 
@@ -23,7 +23,7 @@ def times(ratio: float) -> str:
 
 
 def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], str] = value) -> str:
-    """As much as is known: any of the three may be missing, and all three give no text."""
+    """Such as "0.12 (0.10 to 0.14)". Any of the three may be missing, and is then left out."""
     if pd.isna(low):
         interval = "" if pd.isna(high) else f"at most {show(high)}"
     else:
@@ -34,8 +34,9 @@ def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], st
     return show(estimate) if exact else f"{show(estimate)} ({interval})"
 
 
-def listed(items: Sequence[str], conjunction: str = "and") -> str:
-    return f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else items[0]
+def with_and(items: Sequence[str]) -> str:
+    """The items as in "a, b and c"."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else items[0]
 
 
 def _as_stored(number: float) -> float:

@@ -12,7 +12,6 @@ import click
 from gdcurve.cli.data import datasets, fetch
 from gdcurve.cli.figures import compare, plot
 from gdcurve.cli.models import models
-from gdcurve.cli.options import OWN_PROCESS
 from gdcurve.cli.run import run
 from gdcurve.cli.simulate import simulate
 from gdcurve.errors import GdcurveError, UsageError, printable
@@ -32,7 +31,7 @@ class _Commands(click.Group):
         os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
         gc.set_threshold(LASTING_OBJECTS)
         atexit.register(gc.freeze)
-        return super().__call__(*arguments, obj=OWN_PROCESS, **options)
+        return super().__call__(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -5,16 +5,17 @@ from pathlib import Path
 import click
 
 from gdcurve.cli import options as shared
+from gdcurve.settings.run import RunOptions
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=shared.FOLDER)
-@shared.overlay
+@shared.flags_of(RunOptions, "overlay")
 @shared.quiet
 def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
     """Redraw the figures and reports in DIR from its CSVs."""
     from gdcurve.cli.console import TerminalProgress, print_paths
-    from gdcurve.plots.publish import redraw
+    from gdcurve.publishing import redraw
 
     with TerminalProgress(quiet=quiet) as progress:
         paths = redraw(folder, progress, overlay=bool(overlay))
@@ -27,12 +28,12 @@ def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
 @shared.quiet
 def compare(folder: Path, quiet: bool) -> None:
     """Hold the run in DIR against the paper's Figure 1, point by point."""
-    from gdcurve import pipeline
+    from gdcurve import publishing
     from gdcurve.cli.console import TerminalProgress, print_lines, print_paths
-    from gdcurve.results.text import aligned
+    from gdcurve.results.text import format_table
 
     with TerminalProgress(quiet=quiet) as progress:
-        gaps, paths = pipeline.compare(folder, progress)
+        gaps, paths = publishing.compare(folder, progress)
     if quiet:
         return
     gaps["same"] = gaps["same_ends_lower"].map({True: "yes", False: "no"}).fillna("")
@@ -40,7 +41,8 @@ def compare(folder: Path, quiet: bool) -> None:
         gaps[column] = gaps[column].map("{:.4f}".format, na_action="ignore").fillna("")
     columns = ["dataset", "model", "mean_gap", "largest_gap", "noise_floor", "same"]
     header = ["dataset", "model", "mean gap", "largest", "noise floor", "same ends lower"]
-    print_lines([aligned(header, gaps[columns].iloc[:-1].itertuples(index=False), left=2)])
+    curves = gaps[columns].iloc[:-1].itertuples(index=False)
+    print_lines([format_table(header, curves, left_columns=2)])
     overall = gaps.iloc[-1]
     floor = f" (noise floor {overall['noise_floor']})" if overall["noise_floor"] else ""
     print_lines(["", f"Overall gap: {overall['mean_gap']} over {overall['points']} points{floor}."])

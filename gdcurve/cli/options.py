@@ -1,43 +1,60 @@
-"""Options that several commands share. Values are checked in `settings`, as a config's are."""
+"""The commands' flags. Each comes from a field of the settings, which also checks its value."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
-OWN_PROCESS = "own process"  # the context's object, where no other program has called the command
+from gdcurve.settings.fields import Flag
+
 PATH = click.Path(path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+Decorator = Callable[[Any], Any]
 
 config = click.option("--config", type=PATH, metavar="FILE", help="A TOML file; flags override it.")
-models = click.option(
-    "--models", metavar="LIST", help="[SHORT=]NAME[:key=value…],…; see `gdcurve models`."
-)
-repeats = click.option(
-    "--repeats", type=int, help="Random splits at each size.  [default: 1000, fewer where slow]"
-)
-seed = click.option("--seed", type=int, help="[default: 0]")
-jobs = click.option("--jobs", type=int, help="Workers.  [default: all cores]")
-scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-out = click.option(
-    "--out", type=PATH, metavar="DIR", help="[default: results, or results/<config's name>]"
-)
 quiet = click.option("--quiet", is_flag=True, help="Print nothing but errors.")
-overlay = click.option(
-    "--overlay", is_flag=True, default=None, help="Add the published points to the paper's panels."
-)
+
+
+def flags_of(record: type[BaseModel], *names: str) -> Decorator:
+    """Add an option for each field of `record` that has a `Flag`, or for the named ones alone."""
+
+    def decorate(command: Any) -> Any:
+        for name in reversed(names or tuple(record.model_fields)):
+            field = record.model_fields[name]
+            for flag in (note for note in field.metadata if isinstance(note, Flag)):
+                command = _option(name, field, flag)(command)
+        return command
+
+    return decorate
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that the user typed."""
-    return {key: value for key, value in options.items() if value is not None and value != ()}
+    return {key: value for key, value in options.items() if value is not None}
 
 
-def list_option(name: str, help: str) -> Callable[[Any], Any]:
-    """Names with commas between, which may also be given in several goes."""
+def _option(name: str, field: FieldInfo, flag: Flag) -> Decorator:
+    spelling = name.replace("_", "-")
+    if field.annotation is bool:  # the flag turns the default round
+        spelling = f"--no-{spelling}" if field.default else f"--{spelling}"
+        return click.option(
+            spelling,
+            name,
+            is_flag=True,
+            callback=lambda _context, _option, typed: not field.default if typed else None,
+            help=flag.help,
+        )
+    return click.option(
+        f"--{spelling}",
+        metavar=flag.metavar,
+        multiple=flag.repeatable,
+        callback=_joined if flag.repeatable else None,
+        help=flag.help,
+    )
 
-    def join(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> Any:
-        return ",".join(values) or None
 
-    return click.option(name, multiple=True, callback=join, metavar="A,B", help=help)
+def _joined(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> Any:
+    return ",".join(values) or None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from gdcurve.dependence.groups import is_a_unit
+from gdcurve.dependence.groups import group_numbers, is_a_unit
 from gdcurve.dependence.sample import RowSample
 
 # A last part that holds a digit, with the sign before it and any file extension after it.
@@ -24,7 +24,9 @@ def find_unit_in_identifier(sample: RowSample) -> pd.Series | None:
         for parts in sorted(_telling_cuts(sample.cells[name]), reverse=True):  # the largest first
             starts = _cut(sample.columns[name], parts)
             if is_a_unit(RowSample(sample.table, sample.columns.assign(**{name: starts})), name):
-                return starts
+                # A row without an identifier is a group of its own.
+                is_gap = group_numbers(starts) < 0
+                return starts.mask(is_gap, [f"row {row + 1}" for row in range(len(starts))])
     return None
 
 

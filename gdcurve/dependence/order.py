@@ -14,6 +14,7 @@ FAR = 0.05  # of the times: a slow trend has hardly moved, while a short memory 
 BLOCKS = 5
 _FOLLOWS = 0.5  # the likeness between neighbours of a column that moves gradually
 SERIES_SHARE = 1 / 3  # of the numeric columns, which move gradually in a series
+_PLAINLY_ALIKE = 0.4  # neighbours' labels; with less, the order is only checked after the run
 _MEMORY = 0.2  # by which neighbours' labels are more alike than those of far rows
 _MOST_PAIRS, _MOST_COLUMNS = 20_000, 100
 
@@ -45,7 +46,7 @@ def is_a_series(table: Table) -> bool:
         label_likeness(table.labels, rows_apart(table, steps))
         for steps in (1, max(2, round(FAR * table.training_rows)))
     )
-    if not near.exceeds(ALIKE) or near.value - far.value < max(_MEMORY, near.noise / 2):
+    if not near.exceeds(_PLAINLY_ALIKE) or near.value - far.value < max(_MEMORY, near.noise / 2):
         return False
     try:
         folds_of(replace(table, times=np.arange(len(table.labels), dtype=float)))

@@ -11,8 +11,10 @@ import numpy as np
 
 from gdcurve.arrays import Bools, Ints
 from gdcurve.datasets.table import Table
+from gdcurve.models.fitted import fit_once
 from gdcurve.models.logistic import LogisticL2
 from gdcurve.sampling.features import Features
+from gdcurve.settings.protocol import USERS
 
 FOLDS = 5
 STANDARD_ERRORS = 3.0
@@ -35,7 +37,7 @@ def is_flattered(
     Each fold marks the rows of `table` that the stricter split trains on, and those that it tests.
     The split by row trains on any rows, or on those that `pool` marks.
     """
-    features = Features(table, "standardize", 0, per_split=True)
+    features = Features(table, USERS)
     candidates = np.arange(len(table.labels)) if pool is None else np.flatnonzero(pool)
     rng, rises = np.random.default_rng(0), []
     for allowed, tested in folds:
@@ -46,20 +48,17 @@ def is_flattered(
         for half in np.array_split(rng.permutation(np.flatnonzero(tested)), 2):
             others = np.setdiff1d(candidates, half, assume_unique=True)
             by_row = rng.permutation(others)[: len(strict)]
-            wrong = [_mistakes(table, features, training, half) for training in (strict, by_row)]
+            wrong = [_mistakes(features, training, half) for training in (strict, by_row)]
             rises.append(np.subtract(*wrong, dtype=float))
     rise = np.concatenate(rises or [np.zeros(1)])
     return bool(rise.mean() >= max(by, STANDARD_ERRORS * rise.std() / np.sqrt(len(rise))))
 
 
-def _mistakes(table: Table, features: Features, training: Ints, tested: Ints) -> Bools:
-    training = training[np.argsort(table.labels[training], kind="stable")]
-    classes, labels = np.unique(table.labels[training], return_inverse=True)
+def _mistakes(features: Features, training: Ints, tested: Ints) -> Bools:
+    truth = features.table.labels
+    classes, labels = np.unique(truth[training], return_inverse=True)
     if len(classes) == 1:
-        return table.labels[tested] != classes[0]
-    task = replace(features.task(len(classes)), own_table=True)
-    batch, transform = features.batch(training[None], labels[None].astype(np.int32), task)
-    weights = LogisticL2().fit(batch, np.zeros(1, np.uint32)).weights[0]
-    scores = features.rows(transform, tested).times(weights)
-    predicted = (scores[:, 0] > 0).astype(int) if len(classes) == 2 else scores.argmax(axis=1)
-    return table.labels[tested] != classes[predicted]
+        return truth[tested] != classes[0]
+    task = replace(features.task(), classes=len(classes))
+    fitted = fit_once(LogisticL2(), features, task, training, labels.astype(np.int32))
+    return truth[tested] != classes[fitted.scores(features, tested).argmax(axis=1)]

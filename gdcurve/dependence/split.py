@@ -9,7 +9,7 @@ import pandas as pd
 from gdcurve.arrays import Ints
 from gdcurve.datasets.clues import FILE_ORDER, Clues
 from gdcurve.datasets.table import Table
-from gdcurve.datasets.user.cells import tidy
+from gdcurve.datasets.user.cells import cell_text
 from gdcurve.datasets.user.dates import moments
 from gdcurve.datasets.user.report import with_reading_findings
 from gdcurve.dependence import order
@@ -204,7 +204,9 @@ def _refuse_gaps(column: pd.Series, gaps: np.ndarray, option: str, reason: str) 
         return
     count, cell = int(gaps.sum()), column.iloc[gaps.argmax()]
     lacks = "no value" if option == "groups" else "no date or number"
-    example = f", such as {tidy(cell)[:40]!r}" if isinstance(cell, str) and cell.strip() else ""
+    example = (
+        f", such as {cell_text(cell)[:40]!r}" if isinstance(cell, str) and cell.strip() else ""
+    )
     subject = f"The --{option} column {column.name!r}"
     if reason:
         subject = f"The split must follow {column.name!r}, because {reason}. But it"

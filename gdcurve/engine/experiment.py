@@ -1,4 +1,4 @@
-"""An experiment, and the units of work that it is cut into."""
+"""An experiment, and the work items that it is cut into."""
 
 import hashlib
 from bisect import bisect
@@ -24,18 +24,20 @@ BLOCK_SPLITS = (512, 256, 64, 32, 16, 8, 4, 2, 1)  # few, so that models often s
 BLOCK_CELLS = 1 << 21  # numbers in a block's training sets and weights
 BLOCK_SECONDS = 0.15  # long beside the overhead of a call, short beside a run
 FIT_BYTES = 4e9  # for one fit, of which each worker holds one
-LAST_UNITS = 12
-GOLDEN = 0.618034  # its multiples spread evenly over the unit interval
+LAST_ITEMS = 12
+GOLDEN = 0.618034  # its multiples spread evenly over the item interval
 
 
-class Unit(NamedTuple):
+class WorkItem(NamedTuple):
+    """Some splits at one size, and the models to fit to them."""
+
     m: int
     repeats: range
     models: tuple[str, ...]
 
 
 class Outcome(NamedTuple):
-    """One model's part of a unit: its losses and what it reported, or why it failed."""
+    """One model's part of a item: its losses and what it reported, or why it failed."""
 
     losses: Losses | str
     events: Counter[str]
@@ -55,7 +57,7 @@ class Experiment:
             objection = model.objection(task, max(self.sizes))
             objection = objection or _lacks_memory(model, task, max(self.sizes))
             if task.needs_probabilities and not model.gives_probabilities():
-                metric = self.source.metric.name
+                metric = self.source.metric.measure.name
                 objection = f"gives no probabilities, which the metric {metric} needs here."
             if objection:
                 raise UsageError(f"On {self.source.name}, {name} {objection}")
@@ -70,16 +72,17 @@ class Experiment:
     def repeats_of(self, name: str, m: int) -> int:
         return self.repeats or default_repeats(self._seconds(name, m), self.source.task, m)
 
-    def units(self) -> list[Unit]:
-        """A model's blocks depend on the table's shape, m and that model alone.
+    def work_items(self) -> list[WorkItem]:
+        """The work, with each model's repeats at each size cut into blocks.
 
-        Sizes and models take turns, so that the first tenth of the units times the whole run.
+        The blocks depend on the table's shape, m and that model alone, so no other setting changes
+        a number. Sizes and models are interleaved, so that the first items predict the run's time.
         """
         task = self.source.task
         # A table's rows stay in the table, unless each split has bins of its own.
         own_columns = task.entries if task.binned or not self.source.sample else 0
         names: dict[tuple[int, range], list[str]] = {}
-        turns: dict[tuple[int, range], float] = {}
+        places: dict[tuple[int, range], float] = {}
         for m in sorted(self.sizes, reverse=True):
             cells = m * (task.classes + own_columns) + task.classes * task.features
             for name in self.models:
@@ -89,19 +92,21 @@ class Experiment:
                 for first in repeats[::step]:
                     block = repeats[first : first + step]
                     names.setdefault((m, block), []).append(name)
-                    offset = len(block) * (len(turns) * GOLDEN % 1)
-                    turns.setdefault((m, block), (first + offset) / len(repeats))
-        units = [Unit(*key, tuple(names[key])) for key in sorted(turns, key=turns.__getitem__)]
+                    offset = len(block) * (len(places) * GOLDEN % 1)
+                    places.setdefault((m, block), (first + offset) / len(repeats))
+        items = [
+            WorkItem(*key, tuple(names[key])) for key in sorted(places, key=places.__getitem__)
+        ]
         # The last ones go from large to small, so that the workers finish together.
-        return units[:-LAST_UNITS] + sorted(units[-LAST_UNITS:], key=self.work, reverse=True)
+        return items[:-LAST_ITEMS] + sorted(items[-LAST_ITEMS:], key=self.seconds, reverse=True)
 
-    def work(self, unit: Unit) -> float:
-        """In rough seconds of one core."""
-        return len(unit.repeats) * sum(self._seconds(name, unit.m) for name in unit.models)
+    def seconds(self, item: WorkItem) -> float:
+        """Roughly how long the item takes on one core."""
+        return len(item.repeats) * sum(self._seconds(name, item.m) for name in item.models)
 
-    def run_unit(self, unit: Unit) -> list[Outcome]:
-        """A pure function of the unit: an outcome for each of its models."""
-        m, repeats, names = unit
+    def run(self, item: WorkItem) -> list[Outcome]:
+        """An outcome for each of the item's models. The same item always gives the same ones."""
+        m, repeats, names = item
         batch, evaluate = self.source.draw(m, self.seed, repeats)
         seeds, outcomes = split_seeds(self.seed, repeats, "fit"), []
         for name in names:

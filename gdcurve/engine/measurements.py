@@ -1,6 +1,6 @@
 """What a run measured on one dataset: the input of every analysis.
 
-A *unit* is what the table holds independent draws of: a row, a group of rows or a stretch of time.
+A *unit* is what the table holds independent draws of: a row, a group of rows or a period of time.
 Up to 4,096 units are tracked, the same ones at every point.
 """
 
@@ -26,7 +26,7 @@ class Point:
     errors: Floats  # (repeats,) each split's value of the metric
     # Each tracked unit's mean held-out loss, centred; NaN if it was never held out. Scaled so that
     # its variance, divided by `Measurements.units`, is what the sampling of the test rows adds to
-    # the metric's. Stretches are in order; with groups too, they follow the groups' values.
+    # the metric's. Periods are in order; with groups too, they follow the groups' values.
     row_means: Floats
     train_errors: Floats = field(default_factory=_nothing)  # the metric on the training rows
     # For each tracked unit, the mean of `errors` over the splits that trained on it (NaN if none
@@ -52,7 +52,7 @@ class Measurements:
     classes: int = 2
     unit: UnitKind = "row"
     units: int = 0  # how many are tested on
-    stretches: int = 1  # with time or a few groups, repeat i is tested on fold i % stretches
+    folds: int = 1  # with time or a few groups, repeat i is tested on fold i % folds
     one_mistake: float = 0.0  # about what one more badly predicted test row would add
     guess: Guess | None = None  # None for a population
     findings: tuple[Finding, ...] = ()  # what the models did or could not do
@@ -60,4 +60,4 @@ class Measurements:
     @property
     def leaves_groups_out(self) -> bool:
         """Whether the groups are so few that each was left out in turn."""
-        return self.unit == "group" and self.stretches > 1
+        return self.unit == "group" and self.folds > 1

@@ -1,15 +1,15 @@
-"""The units' outcomes, added up in order, in arrays that a checkpoint can keep."""
+"""The work items' outcomes, added up in order, in arrays that a checkpoint can keep."""
 
 import numpy as np
 
-from gdcurve.engine.experiment import Experiment, Outcome, Unit
+from gdcurve.engine.experiment import Experiment, Outcome, WorkItem
 from gdcurve.engine.measurements import Measurements, Point
 from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
 
 EVENTS = ("checked", "separable", "rejected", "unconverged")
 MANY_UNCONVERGED = 0.01  # of the fits at one size; fewer cannot move its error by more than this
-FROM_SAMPLE = ("rows", "test_rows", "unit", "units", "stretches", "one_mistake")
+FROM_SAMPLE = ("rows", "test_rows", "unit", "units", "folds", "one_mistake")
 
 
 class Totals:
@@ -28,10 +28,10 @@ class Totals:
     def done(self) -> int:
         return int(self.arrays["done"])
 
-    def add(self, unit: Unit, outcomes: list[Outcome]) -> None:
-        arrays, repeats = self.arrays, slice(unit.repeats.start, unit.repeats.stop)
-        for name, (losses, events) in zip(unit.models, outcomes, strict=True):
-            point = self._names.index(name), list(self._experiment.sizes).index(unit.m)
+    def add(self, item: WorkItem, outcomes: list[Outcome]) -> None:
+        arrays, repeats = self.arrays, slice(item.repeats.start, item.repeats.stop)
+        for name, (losses, events) in zip(item.models, outcomes, strict=True):
+            point = self._names.index(name), list(self._experiment.sizes).index(item.m)
             if isinstance(losses, str):
                 arrays["failures"][point] = losses
                 continue
@@ -50,8 +50,8 @@ class Totals:
         kept = (sizes > first_sizes[:, None]) & np.isfinite(self.arrays["errors"][:, :, 0]).any(2)
         if not kept.any(axis=1).all():
             raise GdcurveError(
-                f"No test set held the classes that {source.metric.name} needs. Use smaller sizes, "
-                "another --metric, or leave the rarest classes out with --classes."
+                f"No test set held the classes that {source.metric.measure.name} needs. Use "
+                "smaller sizes, another --metric, or leave the rarest classes out with --classes."
             )
         points = {
             (self._names[model], int(sizes[size])): self._point(model, size)
@@ -99,7 +99,7 @@ class Totals:
             findings.append(Finding("model", f"{text} {failures[size]}"))
         findings += self._unconverged(model)
         separable = np.flatnonzero(self.arrays["events"][model, :, EVENTS.index("separable")])
-        if len(separable) and self._experiment.source.task.own_table:
+        if len(separable) and self._experiment.source.task.protocol.advises:
             text = (
                 f"{name} drew a random separating hyperplane on some training sets up to m = "
                 f"{sizes[separable[-1]]:,}, as in the paper. In practice, use logistic-l2."

@@ -1,7 +1,6 @@
 """Run calls on threads, processes or a Dask cluster, and yield their results in order."""
 
 import ctypes
-import multiprocessing
 import os
 import signal
 import sys
@@ -100,7 +99,8 @@ class Workers:
     def _in_processes(
         self, function: Callable[..., Output], calls: Iterable[tuple]
     ) -> Generator[Output, None, None]:
-        tasks = (joblib.delayed(_on_one_thread)(function, *call) for call in calls)
+        parent = None if self.scheduler else os.getpid()
+        tasks = (joblib.delayed(_on_one_thread)(parent, function, *call) for call in calls)
         with self._backend():
             try:
                 results = joblib.Parallel(return_as="generator", batch_size=1)(tasks)
@@ -172,10 +172,11 @@ def awaited(future: Future[Output]) -> Output:
     return future.result()
 
 
-def _on_one_thread(function: Callable[..., Output], *arguments: Any) -> Output:
+def _on_one_thread(parent: int | None, function: Callable[..., Output], *arguments: Any) -> Output:
+    """Make the call in a worker. `parent` is the process that started it, unless a cluster did."""
     threadpool_limits(1)  # never restored: a cluster's worker may be in several calls at once
     _limit_accelerate()
-    is_ours = multiprocessing.current_process().name.startswith("LokyProcess")
+    is_ours = parent not in (None, os.getpid())
     if is_ours and threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches it too: end with no traceback
     return function(*arguments)

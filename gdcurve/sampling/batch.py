@@ -11,6 +11,7 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.columns import class_moments
 from gdcurve.kernels.vectors import aligned
 from gdcurve.sampling.columns import Columns, Rows, slices, unscaled
+from gdcurve.settings.protocol import PAPER, Protocol
 
 Derived = TypeVar("Derived")
 TILE_ROWS = 16
@@ -26,7 +27,7 @@ class Task:
     scored_rows: int  # how many rows a split is scored on; 0 if the error is a closed form
     needs_probabilities: bool = False  # class scores must be log-probabilities, up to a constant
     equal_priors: bool = False  # decide as if the classes were equally common
-    own_table: bool = False  # a user's, not one of the paper's panels or a population
+    protocol: Protocol = PAPER
     counts: bool = False  # the numeric columns, before scaling, hold whole numbers from 0 up
     sparse: int = 0  # the sparse block's columns: words or other counts
     stored: int = 0  # how many of them an average row uses
@@ -54,14 +55,14 @@ class Task:
 
 
 class Moments(NamedTuple):
-    """Of the numeric columns before scaling, with their gaps left out."""
+    """Sums over each class's training rows of the numeric columns, unscaled and without gaps."""
 
-    known: Floats  # (splits, classes, p), as are the sums of x - origin and of its square
-    sums: Floats
-    squares: Floats
-    origin: Floats  # (splits, 1, p), as are the next two
-    least: Floats
-    greatest: Floats
+    known: Floats  # (splits, classes, p): how many values are not missing
+    sums: Floats  # (splits, classes, p): of x - origin
+    squares: Floats  # (splits, classes, p): of (x - origin)²
+    origin: Floats  # (splits, 1, p): a value of the column, so that a large offset cannot cancel
+    least: Floats  # (splits, 1, p)
+    greatest: Floats  # (splits, 1, p)
 
     @classmethod
     def of(cls, values: Floats, numbers: Ints, labels: Ints, classes: int) -> Self:
@@ -84,7 +85,7 @@ class Batch(Rows):
 
     @classmethod
     def from_columns(cls, columns: Columns, labels: Ints, task: Task) -> Self:
-        """From the training sets' own rows, one set below the other, unscaled."""
+        """A batch whose `columns` hold just its training sets, one below the other, unscaled."""
         numbers = np.arange(labels.size).reshape(labels.shape)
         moments = Moments.of(columns.values, numbers, labels, task.classes)
         maps = unscaled(len(labels), columns.values.shape[1])

@@ -41,7 +41,7 @@ class Columns:
 
     @cached_property
     def stored(self) -> Stored:
-        """For the kernels."""
+        """The same columns as plain arrays, which is the form that the kernels take."""
         block = np.zeros(len(self.values) + 1, np.uint32), np.empty(0, np.uint32), np.empty(0)
         if (own := self.sparse) is not None:
             block = own.indptr.astype(np.uint32), own.indices.astype(np.uint32), own.data
@@ -66,7 +66,10 @@ def unscaled(splits: int, p: int) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """In a batch, `numbers`, `maps` and all that is made of them have a leading axis of splits."""
+    """Some rows of a table, with the scaling of their numeric columns.
+
+    In a batch, `numbers`, `maps` and every array that a method returns have a first axis of splits.
+    """
 
     columns: Columns
     numbers: Ints  # (rows,)

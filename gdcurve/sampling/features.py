@@ -11,7 +11,7 @@ from gdcurve.datasets.table import Table, row_hashes
 from gdcurve.kernels.columns import assign_bins
 from gdcurve.sampling.batch import Batch, Moments, Task
 from gdcurve.sampling.columns import Columns, Rows, slices, unscaled
-from gdcurve.settings.run import FeatureMode
+from gdcurve.settings.protocol import FeatureMode, Protocol
 
 
 @dataclass(frozen=True)
@@ -26,15 +26,26 @@ class Transform:
 
 
 class Features:
-    """A table's columns, with the rule that prepares them. Levels come from the whole table."""
+    """A table's columns, with the rule that prepares them for a model.
 
-    def __init__(self, table: Table, mode: FeatureMode, bins: int, *, per_split: bool) -> None:
-        self._mode, self._bins = mode, bins
+    `mode` is by default the protocol's. Levels always come from the whole table.
+    """
+
+    def __init__(
+        self, table: Table, protocol: Protocol, mode: FeatureMode | None = None, bins: int = 5
+    ) -> None:
+        self.table, self.protocol = table, protocol
+        self.mode, self._bins = mode or protocol.features, bins
+        self.settings = protocol, self.mode, bins
         self.columns = Columns(
-            table.numeric, *_numbered(table.codes), table.sparse, table.raw, table.raw_sparse
+            table.numeric,
+            *_numbered(table.codes, table.levels),
+            table.sparse,
+            table.raw,
+            table.raw_sparse,
         )
         self._whole_table: Floats | None = None
-        if not per_split:
+        if not protocol.scales_each_split:
             everything = np.arange(len(table.labels))[None]
             moments = Moments.of(table.numeric, everything, np.zeros_like(everything, np.int32), 1)
             transform = self._learn(everything, moments)
@@ -42,30 +53,34 @@ class Features:
                 # Fixed bins are just categorical columns, which score much faster.
                 codes = self._in_bins(transform, everything).codes
                 codes = np.column_stack([pd.factorize(column)[0] for column in codes.T])
-                self.columns = Columns(np.empty((len(codes), 0)), *_numbered(codes))
+                levels = tuple((codes.max(axis=0) + 1).tolist())
+                self.columns = Columns(np.empty((len(codes), 0)), *_numbered(codes, levels))
             self._whole_table = transform.maps[..., : self.columns.values.shape[1]]
 
     @property
     def binned(self) -> int:
         """How many columns each split cuts into bins."""
-        return self.columns.values.shape[1] if self._mode == "discretize" else 0
+        return self.columns.values.shape[1] if self.mode == "discretize" else 0
 
     @property
     def levels(self) -> tuple[int, ...]:
         return self.columns.levels + (self._bins,) * self.binned
 
-    def task(self, classes: int) -> Task:
+    def task(self) -> Task:
+        """The columns as a model is told of them. The caller adds what the metric needs."""
         values, block = self.columns.values, self.columns.sparse
-        task = Task(classes, self.columns.intercept - self.binned, self.levels, 0)
+        task = Task(len(self.table.classes), self.columns.intercept - self.binned, self.levels, 0)
         parts = (values[rows] for rows in slices(*values.shape))
         counts = not any(((part < 0) | (np.floor(part) < part)).any() for part in parts)
-        task = replace(task, counts=counts, raw=self._mode == "none", binned=self.binned)
+        task = replace(
+            task, counts=counts, raw=self.mode == "none", binned=self.binned, protocol=self.protocol
+        )
         if block is None:
             return task
         return replace(task, sparse=block.shape[1], stored=round(block.nnz / len(values)))
 
     def identities(self) -> Iterator[np.ndarray]:
-        """Rows that agree in all of these get the same scores."""
+        """Arrays with an entry for each row. Rows that agree in all of them get equal scores."""
         if self.columns.sparse is not None or self.columns.raw_sparse is not None:
             yield np.arange(len(self.columns.values))
         for block in self.columns.values, self.columns.codes:
@@ -76,7 +91,7 @@ class Features:
             yield row_hashes(self.columns.raw)
 
     def batch(self, numbers: Ints, labels: Ints, task: Task) -> tuple[Batch, Transform]:
-        """Learn from the rows `numbers` (splits, m) alone, unless the whole table's rule stands."""
+        """The training sets `numbers` (splits, m), and how each was scaled or binned."""
         moments = Moments.of(self.columns.values, numbers, labels, task.classes)
         if self._whole_table is None:
             transform = self._learn(numbers, moments)
@@ -96,12 +111,12 @@ class Features:
         known, sums, squares = (each.sum(axis=1) for each in moments[:3])
         origin, least, greatest = (each[:, 0] for each in moments[3:])
         offset = sums / np.maximum(known, 1)
-        # That of the column with its gaps filled by the mean.
+        # The variance is that of the column once its gaps are filled by the mean.
         mean, variance = origin + offset, (squares - sums * offset) / numbers.shape[1]
         varies = (greatest > least) & (variance > 0)
-        if self._mode == "rescale":
+        if self.mode == "rescale":
             shift, spread = np.where(varies, least, mean), greatest - least
-        elif self._mode == "standardize":
+        elif self.mode == "standardize":
             shift, spread = mean, np.sqrt(np.abs(variance))
         else:
             shift, spread = np.zeros_like(mean), np.ones_like(mean)
@@ -133,6 +148,7 @@ class Features:
         return Columns(no_values, codes.reshape(numbers.size, -1), self.levels, block)
 
 
-def _numbered(codes: Ints) -> tuple[Ints, tuple[int, ...]]:
-    sizes = codes.max(axis=0) + 1
-    return np.ascontiguousarray(codes + (np.cumsum(sizes) - sizes), np.uint32), (*sizes.tolist(),)
+def _numbered(codes: Ints, levels: tuple[int, ...]) -> tuple[Ints, tuple[int, ...]]:
+    """The codes, numbered on through all the columns, and each column's number of levels."""
+    sizes = np.array(levels, int)
+    return np.ascontiguousarray(codes + (np.cumsum(sizes) - sizes), np.uint32), levels

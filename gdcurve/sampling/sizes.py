@@ -14,27 +14,28 @@ LARGEST_SHARE = 0.9  # of the rows; the rest is the smallest test set
 GROWTH = 1.5  # from one size to the next
 STEPS = 12, 20  # a small table still needs enough to show a shape, and a large one no more
 HOLE = 2.0  # a larger ratio between two of the paper's sizes shows on a logarithmic axis
-# The first number of repeats that fits in its seconds. Only very dear splits get under 30.
+# Pairs of repeats and seconds. A point gets the first number that takes no more than its seconds.
 REPEATS = ((1000, 0.12), (500, 0.1), (300, 0.1), (200, 0.1), (100, 0.15), (50, 0.2), (30, 6.0))
 FEWEST_REPEATS = 10
-PAPER_SIZES, PAPER_SECONDS = 400, 0.5  # up to that m, a panel gets the paper's 1,000 more readily
+# Up to this m, a panel keeps the paper's 1,000 repeats unless they take more than these seconds.
+PAPER_SIZES, PAPER_SECONDS = 400, 0.5
 
 # What a table holds independent draws of. A distinct row stands for its copies too.
-UnitKind = Literal["row", "distinct row", "group", "stretch"]
+UnitKind = Literal["row", "distinct row", "group", "period"]
 
 
 @dataclass(frozen=True)
 class Sample:
-    """What a table's splits are drawn from. `Measurements` explains the terms."""
+    """What a table's splits are drawn from, and tested on."""
 
-    rows: int
-    pool: int
+    rows: int  # that could be trained on today: the table, less a fixed test set
+    pool: int  # the rows that one training set is drawn from, on average
     largest: int  # the greatest m
-    test_rows: int
+    test_rows: int  # that are set apart for testing; 0 if each split tests on the rest
     unit: UnitKind
-    units: int
-    stretches: int
-    one_mistake: float
+    units: int  # how many are tested on
+    folds: int  # repeat i is tested on fold i % folds
+    one_mistake: float  # about what one more badly predicted test row would add
 
 
 class Sampled(Protocol):
@@ -46,6 +47,7 @@ class Sampled(Protocol):
 def choose_sizes(
     wanted: str | Sequence[int], paper: Sequence[int] | None, source: Sampled
 ) -> tuple[int, ...]:
+    """The sizes that `wanted` stands for, in order. `paper` is the paper's grid, if it has one."""
     assert source.sample is not None
     least, most = source.task.classes, source.sample.largest
     if wanted == "paper":
@@ -65,13 +67,14 @@ def choose_sizes(
 
 
 def _also_needed(sample: Sample) -> str:
-    if sample.unit == "stretch":
+    if sample.unit == "period":
         return ", and only rows before the first cut in time"
-    has_test_file = sample.test_rows and sample.stretches == 1
+    has_test_file = sample.test_rows and sample.folds == 1
     return "" if has_test_file else f" and leaves a {sample.unit} to test on"
 
 
 def _continued(start: Sequence[int], largest: int) -> list[int]:
+    """The sizes `start`, and then ever larger ones up to `largest`."""
     if largest <= start[-1]:
         return list(start)
     steps = np.ceil(np.log(largest / start[-1]) / np.log(GROWTH))
@@ -80,6 +83,7 @@ def _continued(start: Sequence[int], largest: int) -> list[int]:
 
 
 def _filled(sizes: list[int]) -> list[int]:
+    """The sizes, with more in between wherever one is far from the next."""
     holes = [(a, b) for a, b in pairwise(sizes) if b > HOLE * a]
     steps = [round(np.log(b / a) / np.log(GROWTH)) for a, b in holes]
     return sizes + [m for hole, n in zip(holes, steps, strict=True) for m in _between(*hole, n)]
@@ -90,7 +94,9 @@ def _between(first: int, last: int, steps: int) -> list[int]:
 
 
 def default_repeats(seconds_a_split: float, task: Task, m: int) -> int:
-    as_the_paper = [(1000, PAPER_SECONDS)] if m <= PAPER_SIZES and not task.own_table else []
+    as_the_paper = (
+        [(1000, PAPER_SECONDS)] if m <= PAPER_SIZES and task.protocol.keeps_papers_repeats else []
+    )
     return next(
         (n for n, seconds in (*as_the_paper, *REPEATS) if n * seconds_a_split <= seconds),
         FEWEST_REPEATS,

@@ -1,147 +1,119 @@
-"""The metrics. Each is one object: its words, its losses, its baseline and what it needs.
+"""The metrics: what each one makes of a split's predictions, and of guessing. Lower is better.
 
-Scores are (rows, outputs, splits). With one output, it is class 1's lead over class 0.
+Scores are (rows, outputs, splits). Two classes have one output: class 1's lead over class 0.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from math import inf
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from gdcurve.arrays import Bools, Floats, Ints
-
-if TYPE_CHECKING:
-    from gdcurve.scoring.roles import Roles
+from gdcurve.kernels.tally import decision_losses, misranked_share
+from gdcurve.kernels.vectors import padded
+from gdcurve.measure import MEASURES, Measure
+from gdcurve.scoring.decisions import FAIR, DecisionRule, below_best
 
 WORST_LOG_LOSS = -np.log(np.finfo(float).eps)  # a probability counts as at least 2.2e-16
-SORTED_AT_ONCE = 1 << 21  # scores that AUC holds in memory
 
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """Lower is better. As it stands, the mean cost of predicting the class of highest score."""
+    """What all metrics share. A metric is either a `MeanLoss` or a `WholeSplitMetric`."""
 
-    costs: Floats  # (true class, predicted class)
-    favourite: int = -1  # the class that wins ties; -1 for a fair guess
+    costs: Floats  # (true class, predicted class); 1 for every mistake, unless the user gives them
+    rule: DecisionRule
 
-    name: ClassVar[str]
-    noun: ClassVar[str]
-    least: ClassVar[float] = 0.0
-    most: ClassVar[float] = 1.0
-    published: ClassVar[bool] = False  # the paper's curves are of this metric
-    equal_priors: ClassVar[bool] = False  # models decide as if the classes were equally common
+    measure: ClassVar[Measure]
     spared_rows: ClassVar[int] = 0  # of each class, that no training set may take
-    more_telling: ClassVar[str | None] = None  # a metric to try where guessing is hard to beat
-
-    @classmethod
-    def label(cls) -> str:
-        """For an axis or a heading, with a true minus sign."""
-        return cls.noun.replace(" - ", " − ")
+    names_a_class: ClassVar[bool] = False  # the best guess is to name one class every time
 
     @property
     def needs_probabilities(self) -> bool:
-        return False
+        return self.rule.needs_probabilities
 
     @property
     def dearest_mistake(self) -> float:
         return float(np.ptp(self.costs, axis=1).max())
 
-    def losses(self, scores: Floats, labels: Ints) -> Floats:
-        """Each row's loss in each split."""
-        from gdcurve.kernels.tally import decision_losses
-        from gdcurve.kernels.vectors import padded
-
-        flat = padded(scores).reshape(len(scores), -1)
-        losses = np.empty((len(scores), flat.shape[1] // scores.shape[1]))
-        decision_losses(flat, labels, (self.costs, self.favourite), losses)
-        return losses[:, : scores.shape[2]]
-
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
-        """For each split, from its test rows (classes, splits) and all that could be tested."""
+        """Whether each split has a value, given its test rows of each class (classes, splits).
+
+        `class_sizes` counts all the rows that any split could be tested on.
+        """
         return test_counts.sum(axis=0) > 0
 
-    def splits_at_once(self, scores_a_split: int) -> int:
-        return SORTED_AT_ONCE
-
-    def tally(
-        self,
-        tiles: Iterable[tuple[Ints, Floats]],
-        roles: "Roles",
-        class_weights: Floats | None,
-        by_row: Floats,
-    ) -> Floats:
-        """Each split's test and training value, (2, splits). Adds the test losses to `by_row`."""
-        if hasattr(tiles, "fits") and not self.needs_probabilities:
-            rule = self.costs, self.favourite
-            test, train = roles.add_up_decisions(tiles.fits(), rule, by_row)
-        else:
-            labels = roles.distinct.labels
-            losses = ((rows, self.losses(scores, labels[rows])) for rows, scores in tiles)
-            test, train = roles.add_up(losses, by_row)
-        weights = 1 if class_weights is None else class_weights[:, None]
-        with np.errstate(invalid="ignore"):
-            tested = self.mean(
-                weights * test * (roles.test_counts > 0), weights * roles.test_counts
-            )
-        return np.array([tested, self.mean(train, roles.train_counts)])
-
-    def mean(self, by_class: Floats, rows: Floats) -> Floats:
-        """Each split's value, from its summed losses and its rows, both (classes, splits)."""
-        return by_class.sum(axis=0) / rows.sum(axis=0)
-
     def influence(self, means: Floats, weights: Floats, labels: Ints, shares: Floats) -> Floats:
-        """Rows' mean losses, centred and scaled so that their variance over N is the metric's."""
+        """Each row's effect on the metric, so that their variance over N is the metric's variance.
+
+        `means` are the rows' mean losses, `weights` how many rows each stands for, and `shares`
+        the classes' shares of all rows.
+        """
         return means - weights @ means / (weights.sum() or 1)
 
     def one_mistake(self, class_sizes: Ints) -> float:
-        """About what one more badly predicted test row would add."""
+        """About what one more badly predicted test row would add to the metric."""
         return self.dearest_mistake / class_sizes.sum()
 
-    def guessed_class(self, shares: Floats) -> int | None:
-        """The class that the best guess always names, if one class is best."""
+    def best_class(self, shares: Floats) -> int:
+        """The class that costs least to name every time, when the classes have these shares."""
         return int(np.argmin(shares @ self.costs))
 
     def guess_losses(self, shares: Floats) -> Floats:
         """What the best guess that ignores the features loses on a row of each class."""
-        return self.costs[:, self.guessed_class(shares)]
+        return self.costs[:, self.best_class(shares)]
 
 
-class ErrorRate(Metric):
-    name = noun = "error"
-    published = True
-    more_telling = "auc"
-
-
-class Cost(Metric):
-    """Each model predicts the class of least expected cost."""
-
-    name, noun = "cost", "mean cost"
-    least, most = -inf, inf
-    more_telling = "auc"
-
-    @property
-    def needs_probabilities(self) -> bool:
-        return True
+class MeanLoss(Metric):
+    """A metric that averages a loss over the rows. By default that is the prediction's cost."""
 
     def losses(self, scores: Floats, labels: Ints) -> Floats:
-        savings = -(self.costs.T / np.abs(self.costs).max()) @ np.exp(_below_best(scores))
-        return super().losses(savings, labels)
+        """Each row's loss in each split, (rows, splits)."""
+        preferences = self.rule.preferences(scores)
+        flat = padded(preferences).reshape(len(scores), -1)
+        losses = np.empty((len(scores), flat.shape[1] // preferences.shape[1]))
+        decision_losses(flat, labels, (self.costs, self.rule.favourite), losses)
+        return losses[:, : scores.shape[2]]
+
+    def mean(self, sums: Floats, rows: Floats) -> Floats:
+        """Each split's value, from its summed losses and its rows, both (classes, splits)."""
+        return sums.sum(axis=0) / rows.sum(axis=0)
 
 
-class BalancedError(Metric):
-    name, noun = "balanced-error", "balanced error"
-    equal_priors = True
+class WholeSplitMetric(Metric):
+    """A metric that is no mean over rows, and so needs all of a split's scores at once."""
+
+    def of_split(
+        self, scores: Floats, labels: Ints, tested: Floats, trained: Floats, by_row: Floats
+    ) -> tuple[float, float]:
+        """One split's test value and training value, from its scores (outputs, rows).
+
+        `tested` and `trained` count the copies of each row in each role. Each tested row's effect
+        on the value is added to `by_row`.
+        """
+        raise NotImplementedError
+
+
+class ErrorRate(MeanLoss):
+    measure = MEASURES["error"]
+    names_a_class = True
+
+
+class Cost(MeanLoss):
+    measure = MEASURES["cost"]
+    names_a_class = True
+
+
+class BalancedError(MeanLoss):
+    measure = MEASURES["balanced-error"]
     spared_rows = 1
-    more_telling = "auc"
 
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
         return test_counts[class_sizes > 0].min(axis=0) > 0
 
-    def mean(self, by_class: Floats, rows: Floats) -> Floats:
+    def mean(self, sums: Floats, rows: Floats) -> Floats:
         present = rows > 0
-        return (by_class / np.where(present, rows, np.inf)).sum(axis=0) / present.sum(axis=0)
+        return (sums / np.where(present, rows, np.inf)).sum(axis=0) / present.sum(axis=0)
 
     def influence(self, means: Floats, weights: Floats, labels: Ints, shares: Floats) -> Floats:
         totals = np.bincount(labels, weights)
@@ -151,38 +123,30 @@ class BalancedError(Metric):
     def one_mistake(self, class_sizes: Ints) -> float:
         return 1 / (np.count_nonzero(class_sizes) * class_sizes[class_sizes > 0].min())
 
-    def guessed_class(self, shares: Floats) -> None:
-        return None
-
     def guess_losses(self, shares: Floats) -> Floats:
         return np.full(len(shares), 1 - 1 / len(shares))
 
 
-class LogLoss(Metric):
-    name = noun = "log-loss"
-    most = inf
-    more_telling = "auc"
+class LogLoss(MeanLoss):
+    measure = MEASURES["log-loss"]
 
     @property
     def needs_probabilities(self) -> bool:
         return True
 
     def losses(self, scores: Floats, labels: Ints) -> Floats:
-        shifted = _below_best(scores)
+        shifted = below_best(scores)
         losses = np.log(np.exp(shifted).sum(axis=1)) - shifted[np.arange(len(labels)), labels]
         return np.minimum(losses, WORST_LOG_LOSS)
-
-    def guessed_class(self, shares: Floats) -> None:
-        return None
 
     def guess_losses(self, shares: Floats) -> Floats:
         return -np.log(shares, out=np.zeros(len(shares)), where=shares > 0)
 
 
-class Auc(Metric):
-    """1 - AUC. It is no mean over rows, so it has its own `tally`, and no `losses`."""
+class Auc(WholeSplitMetric):
+    """1 - AUC. With several classes, it is the mean of each class against the rest."""
 
-    name, noun = "auc", "1 - AUC"
+    measure = MEASURES["auc"]
 
     @property
     def needs_probabilities(self) -> bool:
@@ -192,63 +156,38 @@ class Auc(Metric):
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
         return np.count_nonzero(test_counts, axis=0) > 1
 
-    def splits_at_once(self, scores_a_split: int) -> int:
-        return max(1, SORTED_AT_ONCE // scores_a_split)
-
-    def tally(
-        self,
-        tiles: Iterable[tuple[Ints, Floats]],
-        roles: "Roles",
-        class_weights: Floats | None,
-        by_row: Floats,
-    ) -> Floats:
-        by_split = np.concatenate([scores for _, scores in tiles]).transpose(2, 1, 0)
-        labels, terms = roles.distinct.labels[roles.rows], np.zeros(len(roles.rows))
-        values = [
-            _misranking(np.ascontiguousarray(scores), labels, *roles.copies_in(split), terms)
-            for split, scores in enumerate(by_split)
-        ]
-        by_row[roles.rows] += terms
-        return np.transpose(values)
+    def of_split(
+        self, scores: Floats, labels: Ints, tested: Floats, trained: Floats, by_row: Floats
+    ) -> tuple[float, float]:
+        rankings = {1: scores[0]} if len(scores) == 1 else dict(enumerate(_log_odds(scores)))
+        terms, unused = np.zeros((2, len(by_row)))
+        test, train = [], []
+        for k, ranking in rankings.items():
+            ranked = ranking, np.argsort(ranking), labels
+            test.append(misranked_share(*ranked, tested, k, terms))
+            train.append(misranked_share(*ranked, trained, k, unused))
+        known = np.isfinite(test).sum()
+        by_row += terms / max(known, 1)
+        return np.nansum(test) / known if known else np.nan, sum(train) / len(train)
 
     def one_mistake(self, class_sizes: Ints) -> float:
         return 0.5 / class_sizes[class_sizes > 0].min()
 
-    def guessed_class(self, shares: Floats) -> None:
-        return None
-
     def guess_losses(self, shares: Floats) -> Floats:
-        return np.full(len(self.costs), 0.5)
+        return np.full(len(shares), 0.5)
 
 
-METRICS: dict[str, type[Metric]] = {
-    metric.name: metric for metric in (ErrorRate, BalancedError, LogLoss, Auc, Cost)
-}
+METRICS = {metric.measure.name: metric for metric in (ErrorRate, BalancedError, LogLoss, Auc)}
 
 
-def _misranking(
-    scores: Floats, labels: Ints, tested: Floats, trained: Floats, by_row: Floats
-) -> tuple[float, float]:
-    """One split's test and training 1 - AUC, from (outputs, rows): a mean over the classes."""
-    from gdcurve.kernels.tally import misranked_share
-
-    rankings = {1: scores[0]} if len(scores) == 1 else dict(enumerate(_log_odds(scores)))
-    terms, unused = np.zeros((2, len(by_row)))
-    test, train = [], []
-    for k, ranking in rankings.items():
-        ranked = ranking, np.argsort(ranking), labels
-        test.append(misranked_share(*ranked, tested, k, terms))
-        train.append(misranked_share(*ranked, trained, k, unused))
-    known = np.isfinite(test).sum()
-    by_row += terms / max(known, 1)
-    return np.nansum(test) / known if known else np.nan, sum(train) / len(train)
-
-
-def _below_best(scores: Floats) -> Floats:
-    """One score for each class, of which the highest is 0."""
-    if scores.shape[1] == 1:
-        return np.minimum(np.concatenate([-scores, scores], axis=1), 0)
-    return scores - scores.max(axis=1, keepdims=True)
+def metric_for(
+    name: str, classes: int, costs: Floats | None = None, favourite: int = FAIR
+) -> Metric:
+    """The metric of that name, or the mean of `costs`, with the decision rule that suits it."""
+    if costs is not None:
+        return Cost(costs, DecisionRule(costs=costs, favourite=favourite))
+    rule = DecisionRule(equal_priors=METRICS[name] is BalancedError, favourite=favourite)
+    return METRICS[name](1 - np.eye(classes), rule)
 
 
 def _log_odds(scores: Floats) -> Floats:

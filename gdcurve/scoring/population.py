@@ -13,13 +13,14 @@ from gdcurve.sampling.batch import Batch, Task
 from gdcurve.sampling.columns import Columns, Rows
 from gdcurve.sampling.sizes import Sample
 from gdcurve.sampling.splits import split_seeds
+from gdcurve.scoring.decisions import DecisionRule
 from gdcurve.scoring.metrics import ErrorRate, Metric
 from gdcurve.scoring.source import Evaluator, Guess, Losses, finite
 
 PROBE_BITS = 14
 PROBE_ROWS = 1 << PROBE_BITS
 TILE = 1024  # probe rows scored at once
-ERROR = ErrorRate(1 - np.eye(2))
+ERROR = ErrorRate(1 - np.eye(2), DecisionRule())
 
 
 @dataclass(frozen=True)

@@ -9,16 +9,16 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.tally import LinearFits, add_linear_losses, add_losses, index_training
-from gdcurve.kernels.vectors import aligned, padded, whole
+from gdcurve.kernels.tally import index_training
+from gdcurve.kernels.vectors import padded_length
 
 
 @dataclass(frozen=True)
 class DistinctRows:
     """Equal rows of one cell are scored once, with a count."""
 
-    number_of: Ints  # for each row of the table
-    first: Ints  # the table's row that stands for each
+    number_of: Ints  # for each row of the table, the number of its distinct row
+    first: Ints  # for each distinct row, its first row in the table; likewise for the next three
     labels: Ints
     cells: Ints
     copies: Floats
@@ -26,6 +26,7 @@ class DistinctRows:
 
     @classmethod
     def of(cls, labels: Ints, cells: Ints, columns: Iterable[np.ndarray]) -> Self:
+        """Rows are equal if they agree in their label, their cell and all of `columns`."""
         numbers = pd.factorize(cells * (labels.max() + 1) + labels)[0]
         for column in columns:
             if numbers.max() + 1 == len(labels):
@@ -38,21 +39,26 @@ class DistinctRows:
 
 
 class Roles:
-    """`trained` (splits, m) names distinct rows, and `tested` is as in `Splits`."""
+    """`trained` (splits, m) holds numbers of distinct rows, and `tested` is as in `Splits`.
+
+    `test_counts` and `train_counts` are each split's rows by class, (classes, splits).
+    `times_tested` and `times_trained` count each distinct row's uses, and `rows` are those in use.
+    `about` and `index` say the same in the form that kernels/tally.py takes.
+    """
 
     def __init__(self, distinct: DistinctRows, trained: Ints, tested: Ints) -> None:
         self.distinct, self.trained, self.tested = distinct, trained, tested
         self.test_counts = distinct.cell_sizes @ tested  # (classes, splits)
         self.train_counts = np.zeros_like(self.test_counts)
         self.times_tested = distinct.copies * tested.sum(axis=1)[distinct.cells]
-        self._index = np.zeros(len(distinct.first) + 1, np.int64), np.empty(trained.size, np.uint32)
-        in_vectors = np.zeros((len(tested), whole(len(trained))), np.uint8)
+        self.index = np.zeros(len(distinct.first) + 1, np.int64), np.empty(trained.size, np.uint32)
+        in_vectors = np.zeros((len(tested), padded_length(len(trained))), np.uint8)
         in_vectors[:, : len(trained)] = tested
-        self._about = distinct.labels, distinct.cells, distinct.copies, in_vectors
+        self.about = distinct.labels, distinct.cells, distinct.copies, in_vectors
         counts = self.test_counts, self.train_counts, self.times_tested
-        index_training(trained, self._about, self._index, counts)
-        self.times_trained = np.diff(self._index[0])
-        self.rows = np.flatnonzero(self.times_tested + self.times_trained)  # that need a score
+        index_training(trained, self.about, self.index, counts)
+        self.times_trained = np.diff(self.index[0])
+        self.rows = np.flatnonzero(self.times_tested + self.times_trained)
 
     def __len__(self) -> int:
         return len(self.trained)
@@ -61,27 +67,6 @@ class Roles:
         if len(self.trained[splits]) == len(self):
             return self
         return Roles(self.distinct, self.trained[splits], self.tested[:, splits])
-
-    def add_up(self, losses: Iterable[tuple[Ints, Floats]], by_row: Floats) -> Floats:
-        """Tiles of losses (rows, splits) as test and training sums, (2, classes, splits).
-
-        Adds the test losses to `by_row`.
-        """
-        sums = aligned((3, *self.test_counts.shape))
-        for rows, tile in losses:
-            add_losses(padded(tile), rows, self._about, self._index, (sums[0], sums[1:], by_row))
-        return self._held_out(sums)
-
-    def add_up_decisions(self, fits: LinearFits, rule: tuple, by_row: Floats) -> Floats:
-        """The same for the losses of linear fits' decisions."""
-        sums = aligned((3, *self.test_counts.shape))
-        totals = sums[0], sums[1:], by_row
-        add_linear_losses(fits, self.rows, rule, self._about, self._index, totals)
-        return self._held_out(sums)
-
-    def _held_out(self, sums: Floats) -> Floats:
-        sums[0] -= sums[2]
-        return sums[:2, :, : len(self)]
 
     def copies_in(self, split: int) -> tuple[Floats, Floats]:
         """How many copies of each of `rows` the split is tested on, and trains on."""

@@ -25,7 +25,7 @@ Tiles = Iterator[tuple[Ints, Floats]]  # numbers of distinct rows, and their sco
 
 @dataclass(frozen=True)
 class LinearScores:
-    """Tiles that a metric may also leave to one kernel, which scores and judges at once."""
+    """Linear fits' scores, not yet computed. Iterate for tiles, or hand `fits()` to a kernel."""
 
     columns: Columns
     weights: Floats  # (columns as in `LinearFits`, outputs, splits in whole vectors)
@@ -49,7 +49,7 @@ class LinearScores:
 
 
 class Scorer:
-    """`first` holds the table's row for each distinct row.
+    """Scores a table's distinct rows. `first` holds the table's row for each of them.
 
     All splits' linear fits score the same unscaled rows, with each one's scaling folded into its
     weights. A column with gaps gets a second one that marks them.
@@ -72,6 +72,7 @@ class Scorer:
         self._columns = replace(table, values=values, codes=table.codes[first], raw=None)
 
     def linear(self, weights: Floats, transform: Transform, rows: Ints) -> LinearScores | Tiles:
+        """The scores of the distinct `rows` under linear `weights` (splits, outputs, width)."""
         if self._task.binned:
             return self._in_own_bins(finite(weights), transform, rows)
         splits, p, marks = len(weights), len(self._origin), len(self._gappy)
@@ -86,13 +87,14 @@ class Scorer:
         return LinearScores(self._columns, finite(folded), splits, rows)
 
     def predicted(self, predictor: Predictor, transform: Transform, rows: Ints) -> Tiles:
+        """The scores of the distinct `rows` under one split's predictor."""
         task = self._task
         for part in slices(len(rows), task.features - task.sparse + task.stored + task.classes):
             scores = finite(predictor(self._features.rows(transform, self._first[rows[part]])))
             yield rows[part], (np.diff(scores) if task.classes == 2 else scores)[..., None]
 
     def _in_own_bins(self, weights: Floats, transform: Transform, rows: Ints) -> Tiles:
-        """One split at a time."""
+        """One split's scores, where it has cut the numeric columns into bins of its own."""
         for part in slices(len(rows), self._task.entries + self._task.classes):
             binned = self._features.rows(transform, self._first[rows[part]])
             yield rows[part], binned.times(weights[0])[..., None]

@@ -30,7 +30,7 @@ class Guess:
     """The best prediction that ignores the features."""
 
     value: float
-    row_means: Floats  # as a point's, for a paired comparison
+    row_means: Floats  # as `Point.row_means`, so that a model is compared with it unit by unit
     label: str | None = None  # the class that it always names, if it does
 
 
@@ -45,16 +45,19 @@ class Source(Protocol):
     guess: Guess | None
     task: Task
     sample: Sample | None  # None for a population
-    fingerprint: str  # of everything that its results depend on
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of everything that its results depend on."""
 
     def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
         """One training set for each repeat, and the function that judges fits to them."""
 
     def influence(self, slot_means: Floats) -> Floats:
-        """From the slots' mean losses, `Point.row_means`."""
+        """Each tracked unit's effect on the metric (`Point.row_means`), from slots' mean losses."""
 
     def unit_totals(self, slot_sums: Floats) -> Floats:
-        """Summed over the slots of each tracked unit."""
+        """Sums by slot, added up over the slots of each tracked unit."""
 
 
 def finite(values: Floats) -> Floats:

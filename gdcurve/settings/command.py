@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from gdcurve.errors import encodable
-from gdcurve.settings.run import Settings, listed
+from gdcurve.settings.fields import as_tuple
+from gdcurve.settings.run import Settings
 
 
 def repeating(settings: Settings) -> str:
@@ -52,7 +53,7 @@ def _model(spec: Any) -> Any:
 
 def _has_flag(value: Any) -> bool:
     if type(value) is tuple:  # an item with a comma would come back as two
-        return all(type(item) is int or listed(item) == (item,) == (str(item),) for item in value)
+        return all(type(item) is int or as_tuple(item) == (item,) == (str(item),) for item in value)
     return isinstance(value, str | int | float)
 
 

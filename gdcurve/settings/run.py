@@ -1,92 +1,69 @@
-"""One typed, validated record of what to run. Flags, TOML and Python all build it."""
+"""What to run. Each option is stated here alone: flags, TOML and Python all build these records."""
 
-import re
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from gdcurve.errors import UsageError, unknown
-from gdcurve.settings.syntax import split_outside_brackets
+from gdcurve.measure import MEASURES
+from gdcurve.settings.fields import Flag, Models, Name, Names, NamesWithCommas, as_tuple
+from gdcurve.settings.protocol import FeatureMode
 
-FeatureMode = Literal["rescale", "standardize", "discretize", "none"]
-MetricName = Literal["error", "balanced-error", "log-loss", "auc"]
-Validated = TypeVar("Validated", bound=BaseModel)
 MAX_REPEATS = 1_000_000
+METRIC_NAMES = [name for name in MEASURES if name != "cost"]  # which --costs chooses
+MODELS_FLAG = Flag("[SHORT=]NAME[:key=value…],…; see `gdcurve models`.", "LIST")
+REPEATS_FLAG = Flag("Random splits at each size.  [default: 1000, fewer where slow]", "N")
+SEED_FLAG = Flag("[default: 0]", "N")
 
 
-def listed(value: Any) -> Any:
-    """A list may also be one item, or text with commas."""
-    if isinstance(value, str):
-        items = split_outside_brackets(value, ",")
-        return tuple(item.strip() for item in items if item.strip())
-    return tuple(value) if isinstance(value, Iterable) and not hasattr(value, "fit") else (value,)
+def _columns_flag(help: str) -> Flag:
+    return Flag(help, "A,B", repeatable=True)
 
 
-def _named(value: Any) -> Any:
-    return tuple(map(str, listed(value)))
-
-
-def _joined(value: Any) -> str:
-    """Text stays whole, since one column's name may hold a comma."""
-    return value if isinstance(value, str) else ",".join(_named(value))
-
-
-def _sizes(value: Any) -> Any:
+def _as_sizes(value: Any) -> Any:
     if isinstance(value, str) and value.isalpha():
         if value.lower() not in ("auto", "paper"):
             raise unknown("grid of sizes", value, ("auto", "paper"))
         return value.lower()
-    return listed(value)
+    return as_tuple(value)
 
 
-def _models(value: Any) -> Any:
-    """A model with a short name becomes a pair. It may be given as NAME=MODEL, or in a dict."""
-    specs = tuple(value.items()) if isinstance(value, Mapping) else listed(value)
-    named = [isinstance(spec, str) and re.fullmatch(r"([^:=]+?) *= *(.+)", spec) for spec in specs]
-    specs = tuple(
-        match.groups() if match else spec for match, spec in zip(named, specs, strict=True)
-    )
-    for spec in specs:
-        if isinstance(spec, tuple) and not (len(spec) == 2 and spec[0] and type(spec[0]) is str):
-            raise UsageError(f"Give a model a short name as (name, model), not as {spec!r}.")
-    return specs
-
-
-Models = Annotated[tuple[Any, ...], BeforeValidator(_models), Field(min_length=1)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_named)]
-Name = Annotated[str, BeforeValidator(str)]
-Joined = Annotated[str, BeforeValidator(_joined)]
+def _as_metric(name: Any) -> Any:
+    if name not in METRIC_NAMES:
+        raise unknown("metric", str(name), METRIC_NAMES)
+    return name
 
 
 class TableOptions(BaseModel):
-    """How to read a user's table."""
+    """How to read a user's table. None leaves the choice to the reader."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
-    target: Name | None = None
-    classes: Names | None = None
-    positive: Name | None = None
-    threshold: float | Literal["median"] | None = None
-    drop: Names = ()
-    columns: Names | None = None
-    categorical: Names = ()
-    header: bool = True
-    test: Path | None = None
-    groups: Joined | None = None  # columns, or "none"; by default they are looked for
-    time: Name | None = None  # a column, "file-order" or "none"; likewise
-    text: Names = ()
-    sheet: Name | None = None
-    encoding: str | None = None
-    letter_case: Literal["keep", "ignore"] | None = None  # by default each column is judged
+    target: Annotated[Name | None, Flag("The column of your table to predict.", "COLUMN")] = None
+    classes: Annotated[Names | None, _columns_flag("Keep only the rows of these classes.")] = None
+    positive: Annotated[Name | None, Flag("The positive class, against the rest.", "CLASS")] = None
+    threshold: Annotated[
+        float | Literal["median"] | None, Flag("Cut a numeric target in two.", "median|NUMBER")
+    ] = None
+    drop: Annotated[Names, _columns_flag("Columns to leave out.")] = ()
+    columns: Annotated[Names | None, _columns_flag("Use only these columns.")] = None
+    categorical: Annotated[Names, _columns_flag("Read these columns as levels, not numbers.")] = ()
+    header: Annotated[bool, Flag("The first row is data.")] = True
+    test: Annotated[Path | None, Flag("Score on this table, not the other rows.", "FILE")] = None
+    groups: Annotated[
+        NamesWithCommas | None, Flag("Keep rows that share these values together.", "A,B|none")
+    ] = None
+    time: Annotated[
+        Name | None, Flag("Train on earlier rows and test on later ones.", "COLUMN|file-order|none")
+    ] = None
+    text: Annotated[Names, _columns_flag("Learn from the words in these columns.")] = ()
+    sheet: Annotated[Name | None, Flag("[default: the one that holds the target]", "NAME")] = None
+    encoding: Annotated[str | None, Flag("Such as gbk.  [default: detected]", "NAME")] = None
+    letter_case: Annotated[
+        Literal["keep", "ignore"] | None,
+        Flag("Are Yes and yes two values?  [default: by column]", "keep|ignore"),
+    ] = None
 
 
 class Settings(TableOptions):
@@ -96,20 +73,43 @@ class Settings(TableOptions):
     data: Any = None  # a path or a DataFrame
     test_data: Any = None  # a DataFrame in place of the file `test`
     optional: bool = False
-    complete_rows: bool = False
-    models: Models | None = None
+    complete_rows: Annotated[bool, Flag("Drop a panel's rows with gaps.")] = False
+    models: Annotated[Models | None, MODELS_FLAG] = None
     models_typed: bool = True  # false if they come from a file, which may not import code
-    sizes: Annotated[tuple[int, ...] | Literal["auto", "paper"], BeforeValidator(_sizes)] = "auto"
-    repeats: int | None = Field(None, ge=1, le=MAX_REPEATS)
-    seed: int = Field(0, ge=0)
-    features: FeatureMode | None = None
-    bins: int = Field(5, ge=2, le=256)
-    ties: Literal["fair", "positive"] = "fair"
-    metric: MetricName = "error"
-    costs: Any = None  # a path or a DataFrame
-    tolerance: float | None = Field(None, gt=0)  # by default, the analysis chooses
-    target_error: float | None = Field(None, ge=0)
-    forecast: int | None = Field(None, ge=2, le=10**15)
+    sizes: Annotated[
+        tuple[int, ...] | Literal["auto", "paper"],
+        BeforeValidator(_as_sizes),
+        Flag("Training-set sizes.  [default: auto]", "auto|paper|2,5,10"),
+    ] = "auto"
+    repeats: Annotated[int | None, Field(ge=1, le=MAX_REPEATS), REPEATS_FLAG] = None
+    seed: Annotated[int, Field(ge=0), SEED_FLAG] = 0
+    features: Annotated[
+        FeatureMode | None,
+        Flag(
+            "[default: rescale for the panels, standardize for your tables]",
+            "rescale|standardize|discretize|none",
+        ),
+    ] = None
+    bins: Annotated[int, Field(ge=2, le=256), Flag("For discretize.  [default: 5]", "N")] = 5
+    ties: Annotated[
+        Literal["fair", "positive"],
+        Flag("Who wins equal scores.  [default: fair]", "fair|positive"),
+    ] = "fair"
+    metric: Annotated[
+        str, BeforeValidator(_as_metric), Flag("[default: error]", "|".join(METRIC_NAMES))
+    ] = "error"
+    costs: Annotated[Any, Flag("A cost matrix: true classes down, predicted across.", "FILE")] = (
+        None
+    )
+    tolerance: Annotated[
+        float | None, Field(gt=0), Flag("How near is converged.  [default: by the gain]", "T")
+    ] = None
+    target_error: Annotated[float | None, Field(ge=0), Flag("Ask how many rows reach E.", "E")] = (
+        None
+    )
+    forecast: Annotated[
+        int | None, Field(ge=2, le=10**15), Flag("Ask for the error at M rows.", "M")
+    ] = None
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
@@ -125,30 +125,15 @@ class Settings(TableOptions):
 class RunOptions(BaseModel):
     """Where and how a run is carried out. None of it changes a number."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    out: Path | None = None
-    jobs: int | None = Field(None, ge=1, le=4096)
-    scheduler: str | None = None
-    offline: bool = False
-    overlay: bool = False
+    out: Annotated[Path | None, Flag("[default: results, or results/<config's name>]", "DIR")] = (
+        None
+    )
+    jobs: Annotated[
+        int | None, Field(ge=1, le=4096), Flag("Workers.  [default: all cores]", "N")
+    ] = None
+    scheduler: Annotated[str | None, Flag("Run on this Dask cluster.", "ADDRESS")] = None
+    offline: Annotated[bool, Flag("Download nothing.")] = False
+    overlay: Annotated[bool, Flag("Add the published points to the paper's panels.")] = False
     title: str | None = None
-
-
-def validated(
-    record: type[Validated], values: Mapping[str, Any], kind: str = "setting"
-) -> Validated:
-    """Build `record`, or say in a line what is wrong with `values`."""
-    for key in values:
-        if key not in record.model_fields:
-            raise unknown(kind, key, record.model_fields)
-    try:
-        return record.model_validate(values)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        if problem["loc"][:1] == ("threshold",):
-            problem["msg"] = "Input should be a number or 'median'"
-    if isinstance(cause := problem.get("ctx", {}).get("error"), UsageError):
-        raise cause
-    where = f" for {problem['loc'][0]}" if problem["loc"] else ""
-    raise UsageError(f"Bad value {problem['input']!r}{where}: {problem['msg']}.")

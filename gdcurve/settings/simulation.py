@@ -6,8 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from gdcurve.errors import UsageError, unknown
+from gdcurve.settings.fields import Flag, Models, as_tuple, validated
 from gdcurve.settings.layers import Layer, check_keys, divided, layered, read_config
-from gdcurve.settings.run import MAX_REPEATS, Models, listed, validated
+from gdcurve.settings.run import MAX_REPEATS, MODELS_FLAG, REPEATS_FLAG, SEED_FLAG
 
 FAMILY_NAMES = ("gaussian", "bernoulli")
 MOST_FEATURES = 2048
@@ -17,7 +18,8 @@ DISTANCES = ("separation", "shift")
 Count = Annotated[int, Field(ge=1, le=MOST_FEATURES)]
 Distance = Annotated[float, Field(ge=1e-3, le=20)]
 Size = Annotated[int, Field(ge=2)]
-Listed = BeforeValidator(listed)
+AS_TUPLE = BeforeValidator(as_tuple)
+Distances = Annotated[tuple[Distance, ...], AS_TUPLE]
 
 
 class FamilySettings(BaseModel):
@@ -26,12 +28,22 @@ class FamilySettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     name: str | None = None
-    family: str = "gaussian"
-    features: Annotated[tuple[Count, ...], Listed, Field(min_length=1)] = (16,)
-    informative: float = Field(0.5, gt=0, le=1)
-    correlation: float = Field(0.0, ge=0, le=0.99)
-    separation: Annotated[tuple[Distance, ...], Listed] = ()
-    shift: Annotated[tuple[Distance, ...], Listed] = ()
+    family: Annotated[str, Flag("[default: gaussian]", "|".join(FAMILY_NAMES))] = "gaussian"
+    features: Annotated[
+        tuple[Count, ...], AS_TUPLE, Field(min_length=1), Flag("How many.  [default: 16]", "N[,N…]")
+    ] = (16,)
+    informative: Annotated[
+        float, Field(gt=0, le=1), Flag("The share that carries signal.  [default: 0.5]", "S")
+    ] = 0.5
+    correlation: Annotated[
+        float, Field(ge=0, le=0.99), Flag("Of each pair, within a class.  [default: 0]", "R")
+    ] = 0.0
+    separation: Annotated[
+        Distances, Flag("The classes' Mahalanobis distance.  [default: 3]", "D[,D…]")
+    ] = ()
+    shift: Annotated[
+        Distances, Flag("Or the gap between class means on each informative feature.", "D[,D…]")
+    ] = ()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -49,10 +61,12 @@ class SimulationSettings(BaseModel):
 
     study: Literal["curve", "scaling", "efficiency"] = "curve"
     families: tuple[FamilySettings, ...]
-    models: Models = ("naive-bayes", "logistic")
-    sizes: Annotated[tuple[Size, ...], Listed] = ()
-    repeats: int | None = Field(None, ge=1, le=MAX_REPEATS)
-    seed: int = Field(0, ge=0)
+    models: Annotated[Models, MODELS_FLAG] = ("naive-bayes", "logistic")
+    sizes: Annotated[
+        tuple[Size, ...], AS_TUPLE, Flag("Training-set sizes.  [default: powers of two]", "2,5,10")
+    ] = ()
+    repeats: Annotated[int | None, Field(ge=1, le=MAX_REPEATS), REPEATS_FLAG] = None
+    seed: Annotated[int, Field(ge=0), SEED_FLAG] = 0
     tolerance: float = Field(0.05, ge=1e-3, lt=0.5)
 
     @model_validator(mode="after")

@@ -8,7 +8,7 @@ import pandas as pd
 from gdcurve.arrays import Floats
 from gdcurve.datasets.synthetic import Bernoulli
 from gdcurve.engine.experiment import Experiment
-from gdcurve.engine.resumable import Engine
+from gdcurve.engine.runner import Runner
 from gdcurve.models.algebra.statistics import log_prior, scaled_moments
 from gdcurve.models.base import Fit, Linear
 from gdcurve.models.naive_bayes import NaiveBayes, level_frequencies
@@ -47,16 +47,16 @@ class ParameterSource(PopulationSource):
 
 
 def parameter_table(
-    engine: Engine, settings: SimulationSettings, members: list[Member]
+    runner: Runner, settings: SimulationSettings, members: list[Member]
 ) -> pd.DataFrame:
     repeats, parts = min(settings.repeats or REPEATS, REPEATS), []
     sources = [ParameterSource(member.name, member.population) for member in members]
     experiments = [
         Experiment(s, {"naive-bayes": MODEL}, SIZES, repeats, settings.seed) for s in sources
     ]
-    engine.plan(experiments)
+    runner.plan(experiments)
     for member, experiment in zip(members, experiments, strict=True):
-        curve = curve_table(engine.measure(experiment))
+        curve = curve_table(runner.measure(experiment))
         columns = {
             "m": curve.m,
             "repeats": curve.repeats,

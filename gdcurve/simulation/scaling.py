@@ -9,7 +9,7 @@ import pandas as pd
 from gdcurve.analysis.crossing import size_reaching
 from gdcurve.arrays import Floats
 from gdcurve.engine.experiment import Experiment
-from gdcurve.engine.resumable import Engine
+from gdcurve.engine.runner import FEWER, Runner
 from gdcurve.errors import UsageError
 from gdcurve.models.base import Model
 from gdcurve.results.csv_files import curve_table
@@ -24,7 +24,7 @@ LIKELY_ROWS = 4  # a feature: about where a search ends, for the time left
 
 
 def scaling_tables(
-    engine: Engine,
+    runner: Runner,
     settings: SimulationSettings,
     members: list[Member],
     models: Mapping[str, Model],
@@ -40,11 +40,12 @@ def scaling_tables(
         _Search(settings, by_name[dataset], {model: models[model]})
         for dataset, model in zip(asymptotes.dataset, asymptotes.model, strict=True)
     ]
-    engine.begin("examples needed", sum(search.likely_work() for search in searches))
+    runner.progress.begin("", sum(search.likely_seconds() for search in searches))
+    runner.progress.expect(0, FEWER)  # where each search ends is not known, so only the pace counts
     curves, rows = [], []
     for row, search in zip(asymptotes.to_dict("records"), searches, strict=True):
         level = row["asymptote"] + settings.tolerance
-        curve = search.curve_down_to(level, engine)
+        curve = search.curve_down_to(level, runner)
         margin = STANDARD_ERRORS * curve.se.fillna(0).to_numpy()
         sizes, errors = curve.m.to_numpy(), curve.error.to_numpy()
         rows.append(
@@ -77,33 +78,27 @@ class _Search:
     member: Member
     model: Mapping[str, Model]
 
-    def curve_down_to(self, level: float, engine: Engine) -> pd.DataFrame:
+    def curve_down_to(self, level: float, runner: Runner) -> pd.DataFrame:
         """As far as the first size at which the error is clearly under `level`."""
-        points, left = [], self.likely_work()
+        points = []
         for step in self._steps(until=np.inf):
-            points.append(point := curve_table(engine.measure(step)))
-            left -= (done := min(left, _work(step)))
-            engine.progress.advance(done)
+            points.append(point := curve_table(runner.measure(step)))
             if (point.error + STANDARD_ERRORS * point.se.fillna(0)).item() <= level:
                 break
-        engine.progress.advance(left)
         return pd.concat(points)
 
-    def likely_work(self) -> float:
-        return sum(map(_work, self._steps(until=LIKELY_ROWS * self.member.population.features)))
+    def likely_seconds(self) -> float:
+        steps = self._steps(until=LIKELY_ROWS * self.member.population.features)
+        return sum(step.seconds(item) for step in steps for item in step.work_items())
 
     def _steps(self, until: float) -> Iterator[Experiment]:
         settings, n = self.settings, self.member.population.features
         last = int(2 * np.log2(min(LARGEST_SIZE, MOST_CELLS // n)))
-        whole = self.member.experiment(settings, self.model)
+        experiment = self.member.experiment(settings, self.model)
         for m in sorted(set(settings.sizes or (round(2 ** (i / 2)) for i in range(2, last + 1)))):
-            yield replace(whole, sizes=[m], repeats=repeats_at(m, n, settings.repeats))
+            yield replace(experiment, sizes=[m], repeats=repeats_at(m, n, settings.repeats))
             if m >= until:
                 return
-
-
-def _work(experiment: Experiment) -> float:
-    return sum(map(experiment.work, experiment.units()))
 
 
 def growth_fits(needed: pd.DataFrame) -> pd.DataFrame:

@@ -9,20 +9,16 @@ from typing import Any
 import pandas as pd
 
 from gdcurve.engine.experiment import library_versions
-from gdcurve.engine.resumable import Engine
-from gdcurve.engine.workers import Workers, as_a_guest
-from gdcurve.errors import UsageError
-from gdcurve.kernels.compiler import announcing
+from gdcurve.engine.runner import Runner, running
 from gdcurve.models.base import Model
 from gdcurve.models.registry import build_models
-from gdcurve.plots.publish import save_simulation
 from gdcurve.progress import SILENT, Progress
+from gdcurve.publishing import prepare_simulation, save_simulation
 from gdcurve.results.csv_files import curve_table
-from gdcurve.results.folder import prepare
-from gdcurve.results.loading import dataset_folders
 from gdcurve.results.record import SimulationRecord
 from gdcurve.results.simulation import Simulation
-from gdcurve.settings.run import RunOptions, validated
+from gdcurve.settings.fields import validated
+from gdcurve.settings.run import RunOptions
 from gdcurve.settings.simulation import SimulationSettings, build_settings
 from gdcurve.simulation.asymptotes import asymptote_table
 from gdcurve.simulation.bounds import margin_table, parameter_table
@@ -41,9 +37,9 @@ def simulate(
     **overrides: Any,
 ) -> Simulation:
     """Run the study in `config`, whose keys `overrides` replace. Files go to `out`, if given."""
-    with as_a_guest(), announcing(progress.compiling):
-        settings = build_settings(Path(config) if config else None, overrides)
-        options = validated(RunOptions, {"out": out, "jobs": jobs, "scheduler": scheduler})
+    settings = build_settings(Path(config) if config else None, overrides)
+    options = validated(RunOptions, {"out": out, "jobs": jobs, "scheduler": scheduler})
+    with running(options, progress) as runner:
         members = members_of(settings)
         models = build_models(settings.models, trusted="models" in overrides)
         specs = zip(models, settings.models, strict=True)
@@ -53,30 +49,27 @@ def simulate(
             kinds={name: model.kind for name, model in models.items()},
             versions=library_versions(),
         )
-        folder, private = options.out, None
-        if folder:
-            if dataset_folders(folder):
-                raise UsageError(f"{folder} holds the results of a run. Choose another --out.")
-            private = prepare(folder, {folder / record.FILE: record.unlisted_files("")}, ())
-        engine = Engine(Workers(options.jobs, options.scheduler), progress, private)
-        simulation = Simulation(record, _tables(engine, settings, members, models))
-        if folder:
-            simulation = replace(simulation, paths=save_simulation(simulation, folder, progress))
-        engine.remove_checkpoints()
+        if options.out:
+            runner.checkpoint_folder = prepare_simulation(options.out, record)
+        simulation = Simulation(record, _tables(runner, settings, members, models))
+        if options.out:
+            paths = save_simulation(simulation, options.out, progress)
+            simulation = replace(simulation, paths=paths)
+        runner.remove_checkpoints()
         return simulation
 
 
 def _tables(
-    engine: Engine, settings: SimulationSettings, members: list[Member], models: Mapping[str, Model]
+    runner: Runner, settings: SimulationSettings, members: list[Member], models: Mapping[str, Model]
 ) -> dict[str, pd.DataFrame]:
     tables = {"asymptotes": asymptote_table(members, models)}
     if settings.study == "scaling":
-        tables |= scaling_tables(engine, settings, members, models, tables["asymptotes"])
-        tables["lemma3"] = parameter_table(engine, settings, members)
+        tables |= scaling_tables(runner, settings, members, models, tables["asymptotes"])
+        tables["lemma3"] = parameter_table(runner, settings, members)
         return tables | {"theorem4": margin_table(members)}
     experiments = [member.experiment(settings, models) for member in members]
-    engine.plan(experiments)
-    curves = [engine.measure(experiment) for experiment in experiments]
+    runner.plan(experiments)
+    curves = [runner.measure(experiment) for experiment in experiments]
     tables["curve"] = pd.concat(map(curve_table, curves), ignore_index=True)
     if settings.study == "efficiency":
         tables["efficiency"] = efficiency_table(members, models, curves)

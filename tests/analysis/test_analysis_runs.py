@@ -10,16 +10,16 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from tables import source_of
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.law import Weights
 from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment
-from gdcurve.engine.runner import measure
+from gdcurve.engine.runner import Runner
 from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
-from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import METRICS
+from gdcurve.settings.protocol import PAPER, USERS
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
@@ -37,14 +37,14 @@ def test_a_tiny_table_gives_ordered_intervals_and_whole_sentences(metric, test_r
     labels = pd.Series(np.arange(20 + test_rows) % 2)
     values = pd.DataFrame(np.random.default_rng(0).normal(labels, size=(3, len(labels))).T)
     table = Table.from_frames("tiny", values, values.iloc[:, :0], labels, test_rows=test_rows)
-    costs = np.array([[-3.0, 1], [20, 0]]) if metric == "cost" else 1 - np.eye(2)
-    source = TableSource(table, METRICS[metric](costs), "standardize", 5, per_split=True)
+    costs = np.array([[-3.0, 1], [20, 0]]) if metric == "cost" else None
+    source = source_of(table, metric, costs=costs)
     models = dict(map(build_model, ["naive-bayes", "lda"]))
     sizes = [2, 3, 7, 8, 15, source.sample.largest]
-    run = measure(Experiment(source, models, sizes, repeats), Workers(1))
+    run = Runner(Workers(1)).measure(Experiment(source, models, sizes, repeats))
 
-    for panel in True, False:
-        answers = analyse(run, target_error=0.25, forecast=100, panel=panel)
+    for protocol in PAPER, USERS:
+        answers = analyse(run, protocol, target_error=0.25, forecast=100)
         for table in answers.summary, answers.crossover, answers.forecast:
             table = table.rename(columns={"low": "estimate_low", "high": "estimate_high"})
             for column in table.filter(regex="_low$").columns.str.removesuffix("_low"):

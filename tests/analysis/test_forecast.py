@@ -6,7 +6,8 @@ from made_curves import SIZES, measured, quick, slow
 from scipy.stats import norm
 
 from gdcurve.analysis.answers import analyse
-from gdcurve.analysis.tail import fit_tail
+from gdcurve.analysis.extended import extend_curve
+from gdcurve.settings.protocol import USERS
 
 
 def power_law(exponent):
@@ -20,12 +21,14 @@ def forecast_of(run, **question):
 @pytest.mark.parametrize("exponent", [0.6, 0.75, 1])
 def test_a_regular_power_law_is_recovered(exponent):
     curve = power_law(exponent)
-    tail = fit_tail(measured({"a": curve}, noise=0), "a")
+    extended = extend_curve(measured({"a": curve}, noise=0), "a")
     excess = curve(SIZES[-1]) - 0.15
-    assert tail.law.exponent == pytest.approx(exponent, abs=0.05)
-    assert (tail.law.gap, tail.law.fall) == pytest.approx((2 * excess, excess), rel=0.08)
+    assert extended.law.exponent == pytest.approx(exponent, abs=0.05)
+    assert (extended.law.gap, extended.law.trend) == pytest.approx((2 * excess, excess), rel=0.08)
     sizes = SIZES[-1] * np.array([2, 10, np.inf])
-    assert tail.gains(sizes).estimate == pytest.approx(curve(SIZES[-1]) - curve(sizes), rel=0.17)
+    assert extended.gains(sizes).estimate == pytest.approx(
+        curve(SIZES[-1]) - curve(sizes), rel=0.17
+    )
 
 
 @pytest.mark.parametrize("exponent", [0.4, 0.5, 1, 1.5])
@@ -109,15 +112,15 @@ def test_a_question_that_the_data_cannot_answer_is_declined(question, reason):
 
 def test_a_users_table_always_gets_two_and_ten_times_its_rows():
     run = measured({"a": slow}, rows=4500)
-    assert analyse(run, panel=False).forecast.given.tolist() == [9000, 45_000]
-    assert analyse(run, panel=False, forecast=9000).forecast.given.tolist() == [9000, 45_000]
+    assert analyse(run, USERS).forecast.given.tolist() == [9000, 45_000]
+    assert analyse(run, USERS, forecast=9000).forecast.given.tolist() == [9000, 45_000]
     assert analyse(run).forecast.empty
 
 
 def test_the_gains_interval_holds_the_scatter_that_noisy_splits_give_it():
     flat = dict.fromkeys(map(str, range(100)), lambda m: 0.3)
     run = measured(flat, SIZES[-6:], repeats=20, noise=0.02, train=lambda m: 0.31)
-    gains = [fit_tail(run, model).gains(np.array([40_000.0])) for model in flat]
+    gains = [extend_curve(run, model).gains(np.array([40_000.0])) for model in flat]
     assert np.mean([gain.high - gain.low for gain in gains]) > 3 * np.std(
         [gain.estimate for gain in gains]
     )

@@ -7,11 +7,16 @@ from made_curves import SIZES, measured, quick, slow
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.wording import rows, value, with_interval
+from gdcurve.settings.protocol import PAPER, USERS
 
 
 def said(curves, *args, panel=False, topic="answer", **fields):
     run = measured(curves, *args, **{"rows": 4500, "guess": 0.4, "noise": 0.0002} | fields)
-    return [found.text for found in analyse(run, panel=panel).findings if found.topic == topic]
+    return [
+        found.text
+        for found in analyse(run, PAPER if panel else USERS).findings
+        if found.topic == topic
+    ]
 
 
 def figures(text):

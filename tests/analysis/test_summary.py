@@ -7,8 +7,9 @@ from made_curves import SIZES, measured, quick, slow
 from scipy.stats import norm
 
 from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.extended import extend_curve
 from gdcurve.analysis.summary import summarise
-from gdcurve.analysis.tail import fit_tail
+from gdcurve.settings.protocol import USERS
 
 ASYMPTOTE = ["asymptote", "asymptote_low", "asymptote_high"]
 NEEDED = ["m_converged", "m_converged_low", "m_converged_high"]
@@ -84,7 +85,7 @@ def test_a_rising_curve_is_called_rising():
 def test_noise_is_seldom_called_rising():
     flat = dict.fromkeys(map(str, range(100)), lambda m: 0.3)
     run = measured(flat, SIZES[-6:], repeats=20, noise=0.02)
-    assert sum(fit_tail(run, model).rises() for model in flat) <= 4
+    assert sum(extend_curve(run, model).rises() for model in flat) <= 4
 
 
 @pytest.mark.parametrize(
@@ -137,7 +138,7 @@ def test_costs_in_other_units_give_the_same_answers_in_those_units():
     def answers(scale):
         curves = {"a": lambda m: slow(m) - 1, "b": lambda m: quick(m) - 1}
         run = measured(curves, metric="cost", rows=4500, guess=-0.5, scale=scale)
-        return analyse(run, panel=False)
+        return analyse(run, USERS)
 
     one, many = answers(1), answers(1000)
     assert one.summary.asymptote[1] == pytest.approx(-0.8, abs=0.003)
@@ -186,8 +187,8 @@ def test_luck_in_the_tables_level_leaves_the_rate_alone():
 def test_the_rates_interval_covers_under_noise():
     curves = dict.fromkeys(map(str, range(40)), lambda m: 0.15 + 0.5 / m)
     run = measured(curves, SIZES, repeats=30, noise=0.01)
-    tails = {model: fit_tail(run, model) for model in curves}
-    rated = [row for row in summarise(run, tails, None).values() if row.rate_low > 0]
+    extensions = {model: extend_curve(run, model) for model in curves}
+    rated = [row for row in summarise(run, extensions, None).values() if row.rate_low > 0]
     assert len(rated) > 20 and np.mean([row.rate_low < 1 < row.rate_high for row in rated]) >= 0.9
 
 
@@ -216,5 +217,5 @@ def test_the_least_rows_to_converge_allow_for_many_sizes():
     for (_, m), own in run.points.items():
         if m > 500:
             own.errors[:] = 0.3
-    tails = {model: fit_tail(run, model) for model in curves}
-    assert sum(bool(row.m_converged_low) for row in summarise(run, tails, None).values()) <= 4
+    extensions = {model: extend_curve(run, model) for model in curves}
+    assert sum(bool(row.m_converged_low) for row in summarise(run, extensions, None).values()) <= 4

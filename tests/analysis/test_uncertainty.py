@@ -123,7 +123,7 @@ def test_what_differs_between_stretches_counts_once():
         {("a", 50): point(np.tile(levels, 5), levels)},
         10**6,
         units=10,
-        stretches=10,
+        folds=10,
         test_rows=500,
     )
     assert variance_of(run) == pytest.approx(stats.sem(levels) ** 2)

@@ -47,7 +47,7 @@ def test_a_long_run_says_so_before_any_work(repeats, is_long, tmp_path, monkeypa
     def stop(*_):
         raise SystemExit
 
-    monkeypatch.setattr("gdcurve.engine.resumable.measure", stop)
+    monkeypatch.setattr("gdcurve.engine.runner.Runner.measure", stop)
     arguments = ["run", "--dataset", "pima", "--models", "lda,forest", "--sizes", "500"]
     arguments += ["--jobs", "2", "--repeats"]
     said = CliRunner().invoke(main, [*arguments, repeats, "--out", str(tmp_path)]).stderr

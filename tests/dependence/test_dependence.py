@@ -125,6 +125,8 @@ def test_a_unit_is_found_inside_an_identifier(form):
     frame["file"] = [form.format(unit=unit, row=row) for row, unit in enumerate(units)]
     assert same_partition(load(shuffled(frame)).groups, shuffled(units))
     assert not split(independent(len(frame)).assign(file=frame["file"]))
+    frame.loc[[0, 1], "file"] = None
+    assert same_partition(load(frame).groups, [-1, -2, *units[2:]])
 
 
 def test_peoples_names_are_groups_though_their_words_recur():

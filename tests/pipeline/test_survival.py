@@ -119,10 +119,8 @@ def test_a_run_on_processes_resumes_after_a_dead_worker_and_after_ctrl_c(
 
 @pytest.fixture
 def units_run(monkeypatch):
-    seen, run_unit = [], Experiment.run_unit
-    monkeypatch.setattr(
-        Experiment, "run_unit", lambda self, unit: seen.append(unit) or run_unit(self, unit)
-    )
+    seen, run = [], Experiment.run
+    monkeypatch.setattr(Experiment, "run", lambda self, unit: seen.append(unit) or run(self, unit))
     return seen
 
 
@@ -219,10 +217,10 @@ STUCK = """
 import hashlib, pathlib
 from gdcurve import cli
 from gdcurve.engine.experiment import Experiment
-def run_unit(self, unit):
+def run(self, unit):
     pathlib.Path("fitting").touch()
     hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)
-Experiment.run_unit = run_unit
+Experiment.run = run
 cli.main()
 """
 

@@ -8,7 +8,7 @@ from scipy import stats
 from tables import random_table, source_of
 
 from gdcurve.engine.experiment import Experiment
-from gdcurve.engine.runner import measure
+from gdcurve.engine.runner import Runner
 from gdcurve.engine.workers import Workers
 from gdcurve.models.registry import build_model
 
@@ -22,7 +22,7 @@ def rare_table(rows, positives, signal=0.0, seed=0):
 
 def means(source, spec, sizes, repeats):
     experiment = Experiment(source, {spec: build_model(spec)[1]}, sizes, repeats)
-    points = measure(experiment, Workers(1)).points
+    points = Runner(Workers(1)).measure(experiment).points
     return np.array([points[spec, m].errors.mean() for m in sizes])
 
 
@@ -31,18 +31,18 @@ def test_noise_scores_a_half_at_every_size(metric):
     sources = [source_of(rare_table(500, 5, seed=seed), metric) for seed in range(80)]
     curves = np.array([means(source, "logistic-l2", (20, 200, 450), 30) for source in sources])
     assert (np.abs(curves.mean(axis=0) - 0.5) < 3 * stats.sem(curves)).all()
-    assert sources[0].baseline == 0.5
+    assert sources[0].guess.value == 0.5
 
 
 def test_always_naming_the_common_class_errs_by_the_rare_share():
     source = source_of(rare_table(500, 5))
-    assert source.baseline == 0.01
+    assert source.guess.value == 0.01
     assert means(source, "logistic-l2:C=1e-6", (5, 50, 300), 3000) == pytest.approx(0.01, rel=0.04)
 
 
 def test_guessing_has_the_log_loss_of_the_class_shares():
     source = source_of(rare_table(500, 50), "log-loss")
-    assert source.baseline == pytest.approx(stats.entropy([0.9, 0.1]))
+    assert source.guess.value == pytest.approx(stats.entropy([0.9, 0.1]))
 
 
 @pytest.mark.parametrize(

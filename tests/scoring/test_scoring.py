@@ -21,7 +21,8 @@ from gdcurve.models.naive_bayes import NaiveBayes
 
 
 def losses_of(model, source, m, splits=8):
-    source.splitter.class_weights = lambda m: None  # test_rare_classes has these
+    unweighted = replace(source.task.protocol, reweights_classes=False)
+    source.task = replace(source.task, protocol=unweighted)  # test_rare_classes has the weights
     batch, evaluate, seeds = draw(source, m, splits)
     return evaluate(model.fit(batch, seeds))
 

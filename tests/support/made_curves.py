@@ -3,7 +3,7 @@
 import numpy as np
 
 from gdcurve.engine.measurements import Measurements, Point
-from gdcurve.scoring.metrics import METRICS
+from gdcurve.scoring.metrics import metric_for
 from gdcurve.scoring.source import Guess
 
 SIZES = tuple(np.geomspace(4, 4000, 18).round().astype(int).tolist())
@@ -35,7 +35,7 @@ def run_of(points, rows=None, metric="error", scale=1.0, **fields):
         fields = table | fields
     return Measurements(
         "made",
-        METRICS[metric](scale * (1 - np.eye(2))),
+        metric_for(metric, 2, scale * (1 - np.eye(2)) if metric == "cost" else None),
         tuple(dict.fromkeys(model for model, _ in points)),
         tuple(sorted({m for _, m in points})),
         points,

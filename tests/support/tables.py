@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.datasets.table import Table
+from gdcurve.sampling.features import Features
 from gdcurve.sampling.splits import split_seeds, splitter_for
 from gdcurve.scoring.holdout import TableSource
-from gdcurve.scoring.metrics import METRICS
+from gdcurve.scoring.metrics import metric_for
+from gdcurve.settings.protocol import PAPER, USERS
 
 
 def random_table(rows=120, numeric=3, levels=(), classes=2, signal=0.8, gaps=0.0, seed=0, **more):
@@ -23,9 +25,12 @@ def random_table(rows=120, numeric=3, levels=(), classes=2, signal=0.8, gaps=0.0
     return Table.from_frames("random", pd.DataFrame(values), categorical, pd.Series(labels), **more)
 
 
-def source_of(table, metric="error", mode="standardize", per_split=True, costs=None, favourite=-1):
-    costs = 1 - np.eye(len(table.classes)) if costs is None else costs
-    return TableSource(table, METRICS[metric](costs, favourite), mode, 4, per_split=per_split)
+def source_of(
+    table, metric="error", mode="standardize", per_split=True, costs=None, favourite=-1, bins=4
+):
+    scorer = metric_for(metric, len(table.classes), costs, favourite)
+    features = Features(table, USERS if per_split else PAPER, mode, bins)
+    return TableSource(splitter_for(table, spared=scorer.spared_rows), features, scorer)
 
 
 def draw(source, m, splits=8):

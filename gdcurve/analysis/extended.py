@@ -16,7 +16,7 @@ STEPS_BEYOND = 100  # sizes up to there, between which a straight line is as goo
 
 
 class Band(NamedTuple):
-    """With its 95% interval. NaN where nothing can be said."""
+    """Estimates with their 95% intervals. NaN where nothing can be said."""
 
     low: Floats
     estimate: Floats
@@ -24,20 +24,23 @@ class Band(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tail:
+class ExtendedCurve:
     curve: Curve
     metric: Metric
     law: Law | None = None
-    flaw: str | None = None  # why there is no law
+    why_no_law: str | None = None  # a key of `summary.NO_ASYMPTOTE`
 
     @property
     def sizes(self) -> Floats:
-        """Those measured, and then those that the law reaches."""
+        """The sizes that were measured, and then a grid of those that the law reaches."""
         beyond = np.geomspace(1, FARTHEST, STEPS_BEYOND)[1:] if self.law else np.empty(0)
         return np.append(self.curve.sizes, self.curve.sizes[-1] * beyond)
 
     def gains(self, sizes: Floats) -> Band:
-        """The error at the largest size, less that at each size. The table's luck cancels."""
+        """The error at the largest size, less that at each of `sizes`.
+
+        Both errors come from the same table, so most of its sampling error cancels.
+        """
         curve, contrasts = self.curve, self._from_last
         gains = self._between(sizes, contrasts @ curve.mean)
         band = gains + np.outer([-1, 0, 1], self._between(sizes, curve.margin_of(contrasts)))
@@ -46,30 +49,34 @@ class Tail:
             beyond = sizes > self.law.anchor
             band[:, beyond] = self.law.gains(sizes[beyond])
             # A rising curve ends at the metric's worst value.
-            band[:, beyond] = np.maximum(band[:, beyond], curve.mean[-1] - self.metric.most)
+            band[:, beyond] = np.maximum(band[:, beyond], curve.mean[-1] - self.metric.measure.most)
         return Band(*band)
 
     def errors(self, sizes: Floats) -> Band:
+        """The error at each of `sizes`, kept within the metric's range."""
         curve, (least, gain, most) = self.curve, self.gains(sizes)
         estimate, beyond = curve.mean[-1] - gain, sizes > curve.sizes[-1]
         margin = self._between(np.minimum(sizes, curve.sizes[-1]), curve.margin())
         low = estimate - np.hypot(margin, beyond * (most - gain))
         high = estimate + np.hypot(margin, beyond * (gain - least))
-        return Band(*np.clip([low, estimate, high], self.metric.least, self.metric.most))
+        return Band(
+            *np.clip([low, estimate, high], self.metric.measure.least, self.metric.measure.most)
+        )
 
     def excesses(self, *, simultaneous: bool = False) -> Band:
         """How far the curve is above its asymptote, at `sizes`."""
         gains, drops = np.array(self.gains(self.sizes)), np.array(self.gains(np.array([np.inf])))
         excesses, measured = drops - gains, slice(len(self.curve.sizes))
-        # Beyond the largest size both terms come from one law. Before it their errors are two.
+        # Beyond the largest size, the drop and the gain come from one law, and vary together.
+        # Before it the gain is measured, so their two margins add in quadrature.
         margin = (gains[2] - gains[1])[measured]
         if simultaneous:
             covariance = self._from_last @ self.curve.covariance @ self._from_last.T
             covariance += np.diag(np.maximum(-np.diag(covariance), 0))  # rounding may cross 0
             margin = replace(self.curve, covariance=covariance).simultaneous_margin()
         for end, sign in (0, -1), (2, 1):
-            doubt = np.hypot(margin, drops[end] - drops[1])
-            excesses[end, measured] = excesses[1, measured] + sign * doubt
+            both = np.hypot(margin, drops[end] - drops[1])
+            excesses[end, measured] = excesses[1, measured] + sign * both
         low, high = excesses.min(axis=0), excesses.max(axis=0)
         if self.law:
             beyond = slice(measured.stop, None)
@@ -77,9 +84,9 @@ class Tail:
         return Band(low, excesses[1], high)
 
     def rises(self) -> bool:
-        """Its trend is upward, and it is shown to end above one of its largest sizes."""
+        """Whether the trend is upward, and the curve is shown to end above a recent size."""
         curve = self.curve
-        if not self.law or self.law.fall >= 0:
+        if not self.law or self.law.trend >= 0:
             return False
         rises = self._from_last[window_of(curve.sizes) > 0][:-1]
         margins = curve.margin_of(rises, 1 - (1 - UPPER) / len(rises))  # Bonferroni's
@@ -95,12 +102,15 @@ class Tail:
         return np.interp(np.log(sizes), np.log(self.curve.sizes), values, np.nan, np.nan)
 
 
-def fit_tail(measurements: Measurements, model: str) -> Tail:
+def extend_curve(measurements: Measurements, model: str) -> ExtendedCurve:
+    """One model's curve, with a law for larger sizes if there are enough sizes and repeats."""
     curve, metric = model_curve(measurements, model), measurements.metric
     if len(curve.sizes) < FEWEST_SIZES or curve.sizes[-1] < 2 * curve.sizes[0]:
-        return Tail(curve, metric, flaw="too few sizes")
+        return ExtendedCurve(curve, metric, why_no_law="too few sizes")
     if np.isnan(curve.freedom[window_of(curve.sizes) > 0]).any():
-        return Tail(curve, metric, flaw="one repeat")
+        return ExtendedCurve(curve, metric, why_no_law="one repeat")
     points = [measurements.points[model, m] for m in sizes_of(measurements, model)]
     train = np.array([point.train_errors.mean() for point in points])
-    return Tail(curve, metric, fit_law(curve, train, metric.least, measurements.one_mistake))
+    return ExtendedCurve(
+        curve, metric, fit_law(curve, train, metric.measure.least, measurements.one_mistake)
+    )
