@@ -15,7 +15,7 @@ from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.models.base import Model
 from gdcurve.models.cost import split_seconds
 from gdcurve.sampling.batch import Task
-from gdcurve.sampling.sizes import default_repeats
+from gdcurve.sampling.sizes import default_forest_repeats, default_repeats
 from gdcurve.sampling.splits import split_seeds
 from gdcurve.scoring.source import Losses, Source
 
@@ -70,7 +70,11 @@ class Experiment:
         return split_seconds(self._cost_classes[name], self.source.task, m)
 
     def repeats_of(self, name: str, m: int) -> int:
-        return self.repeats or default_repeats(self._seconds(name, m), self.source.task, m)
+        if self.repeats:
+            return self.repeats
+        if self._cost_classes[name] == "trees":
+            return default_forest_repeats(self._seconds(name, m), self.source.sample, m)
+        return default_repeats(self._seconds(name, m), self.source.task, m)
 
     def work_items(self) -> list[WorkItem]:
         """The work, with each model's repeats at each size cut into blocks.

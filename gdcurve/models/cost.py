@@ -22,6 +22,8 @@ class CostClass(NamedTuple):
     scored_entry: float
     paired_entry: float = 0.0  # of a training row, against each other row
     paired_constraint: float = 0.0  # pairs of constraints on a separating hyperplane
+    training_row: float = 0.0  # however many entries it has, as is the next
+    scored_row: float = 0.0
 
 
 COST_CLASSES = {
@@ -29,6 +31,7 @@ COST_CLASSES = {
     "convex": CostClass(2e-5, 4e-9, 0.05e-9),
     "sampled": CostClass(2e-5, 20e-9, 0.05e-9, paired_constraint=1e-9),
     "several fits": CostClass(1e-4, 16e-9, 0.05e-9),
+    "trees": CostClass(1e-3, 40e-9, 2e-9, training_row=5e-6, scored_row=0.4e-6),
     "one at a time": CostClass(2e-3, 60e-9, 3e-9),
     "pairwise": CostClass(2e-3, 10e-9, 3e-9, paired_entry=0.2e-9),
     "search": CostClass(50e-3, 1200e-9, 60e-9),
@@ -47,4 +50,6 @@ def split_seconds(cost_class: str, task: Task, m: int) -> float:
         + WEIGHT * task.classes * task.features
         + entries * (task.outputs * fit + cost.paired_entry * m * (m + task.scored_rows))
         + cost.paired_constraint * constraints**2
+        + cost.training_row * m
+        + cost.scored_row * task.scored_rows
     )

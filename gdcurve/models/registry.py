@@ -6,6 +6,7 @@ from gdcurve.errors import UsageError, unknown
 from gdcurve.models.base import Model
 from gdcurve.models.bayes_net import BayesNet
 from gdcurve.models.centroid import NearestCentroid
+from gdcurve.models.forest import Forest
 from gdcurve.models.hybrid import Hybrid
 from gdcurve.models.lda import Lda
 from gdcurve.models.least_squares import LeastSquares
@@ -15,7 +16,7 @@ from gdcurve.models.parzen import Parzen
 from gdcurve.models.qda import Qda
 from gdcurve.models.sklearn.foreign import Foreign, from_name, from_object
 from gdcurve.models.sklearn.naming import short_name
-from gdcurve.models.sklearn.standard import Boosting, Forest, Knn, LogisticL1, Perceptron, Svm
+from gdcurve.models.sklearn.standard import Boosting, Knn, LogisticL1, Perceptron, Svm
 from gdcurve.models.zero_one import ZeroOne
 from gdcurve.settings.fields import validated
 from gdcurve.settings.syntax import literal, split_spec

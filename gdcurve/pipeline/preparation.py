@@ -11,6 +11,7 @@ from gdcurve.engine.experiment import Experiment, library_versions
 from gdcurve.errors import UsageError, encodable
 from gdcurve.findings import Finding
 from gdcurve.models.base import Model
+from gdcurve.models.defaults import PANEL_MODELS, default_models
 from gdcurve.models.registry import build_models
 from gdcurve.pipeline.request import panel_of
 from gdcurve.results.record import RunRecord
@@ -25,8 +26,6 @@ from gdcurve.settings.command import repeating
 from gdcurve.settings.protocol import PAPER, USERS
 from gdcurve.settings.run import RunOptions, Settings, TableOptions
 
-PANEL_MODELS = ("naive-bayes", "logistic")
-TABLE_MODELS = ("naive-bayes", "logistic-l2", "hybrid")
 UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models_typed", "costs"}
 _READING = threading.RLock()  # readers change the warnings' filters, which all threads share
 
@@ -39,9 +38,8 @@ class Prepared(NamedTuple):
 
 
 def named_models(settings: Settings) -> dict[str, Model]:
-    """The models that the settings ask for, by the names that results carry."""
-    specs = settings.models or (PANEL_MODELS if panel_of(settings) else TABLE_MODELS)
-    return build_models(specs, trusted=settings.models_typed)
+    """The models that the settings ask for, if any, by the names that results carry."""
+    return build_models(settings.models or (), trusted=settings.models_typed)
 
 
 def prepare(
@@ -56,6 +54,7 @@ def prepare(
     features, metric = Features(table, protocol, mode, settings.bins), _metric(settings, table)
     source = TableSource(splitter_for(table, spared=metric.spared_rows), features, metric)
     sizes = choose_sizes(settings.sizes, panel.paper_sizes if panel else None, source)
+    models = models or build_models(PANEL_MODELS if panel else default_models(table), trusted=True)
     experiment = Experiment(source, models, sizes, settings.repeats, settings.seed)
     return Prepared(settings, features, experiment, _record(settings, features, experiment))
 

@@ -19,6 +19,11 @@ REPEATS = ((1000, 0.12), (500, 0.1), (300, 0.1), (200, 0.1), (100, 0.15), (50, 0
 FEWEST_REPEATS = 10
 # Up to this m, a panel keeps the paper's 1,000 repeats unless they take more than these seconds.
 PAPER_SIZES, PAPER_SECONDS = 400, 0.5
+# A forest runs by default though its splits are dear, so it gets far fewer of them.
+FOREST_REPEATS, FEWEST_FOREST_REPEATS = (50, 30, 20, 10), 5
+FOREST_SECONDS, FOREST_SECONDS_IF_LARGE = 0.1, 0.6
+STEADY_SIZE = 500  # smaller training sets differ too much for so few splits
+LARGE_SHARE = 0.8  # of the rows that a training set is drawn from
 
 # What a table holds independent draws of. A distinct row stands for its copies too.
 UnitKind = Literal["row", "distinct row", "group", "period"]
@@ -101,3 +106,14 @@ def default_repeats(seconds_a_split: float, task: Task, m: int) -> int:
         (n for n, seconds in (*as_the_paper, *REPEATS) if n * seconds_a_split <= seconds),
         FEWEST_REPEATS,
     )
+
+
+def default_forest_repeats(seconds_a_split: float, sample: Sample | None, m: int) -> int:
+    """As many as fit in a size's seconds. Groups and periods of time get at least ten."""
+    by_row = sample is not None and sample.unit == "row"
+    # The answer rests on the largest sizes, whose small test sets make each split noisy.
+    is_large = sample is not None and m > LARGE_SHARE * sample.pool
+    seconds = FOREST_SECONDS_IF_LARGE if is_large else FOREST_SECONDS
+    is_steady = by_row and m >= STEADY_SIZE and not is_large
+    fewest = FEWEST_FOREST_REPEATS if is_steady else FEWEST_REPEATS
+    return next((n for n in FOREST_REPEATS if n * seconds_a_split <= seconds), fewest)

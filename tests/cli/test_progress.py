@@ -48,7 +48,7 @@ def test_a_long_run_says_so_before_any_work(repeats, is_long, tmp_path, monkeypa
         raise SystemExit
 
     monkeypatch.setattr("gdcurve.engine.runner.Runner.measure", stop)
-    arguments = ["run", "--dataset", "pima", "--models", "lda,forest", "--sizes", "500"]
+    arguments = ["run", "--dataset", "pima", "--models", "lda,boosting", "--sizes", "500"]
     arguments += ["--jobs", "2", "--repeats"]
     said = CliRunner().invoke(main, [*arguments, repeats, "--out", str(tmp_path)]).stderr
-    assert ("fewer --repeats" in said and "without forest" in said) == is_long
+    assert ("fewer --repeats" in said and "without boosting" in said) == is_long

@@ -27,9 +27,10 @@ VARIANTS = [
     "lda:epsilon=0:smoothing=0",
     "bayes-net:parents=2:orderings=2",
     "least-squares:ridge=1",
+    "forest:linear=0",
     "sklearn.tree.DecisionTreeClassifier:max_features=2",
 ]
-QUICK = {"forest": "forest:trees=10", "boosting": "boosting:trees=10"}
+QUICK = {"boosting": "boosting:trees=10"}
 every_model = pytest.mark.parametrize("spec", [*(QUICK.get(n, n) for n in MODELS), *VARIANTS])
 
 
@@ -142,7 +143,9 @@ def test_it_survives_the_trip_to_a_worker(spec):
     assert repr(pickle.loads(pickle.dumps(model))) == repr(model)
 
 
-@pytest.mark.parametrize("spec", ["lda", "qda", "least-squares", "parzen", "bayes-net", "hybrid"])
+@pytest.mark.parametrize(
+    "spec", ["lda", "qda", "least-squares", "parzen", "bayes-net", "hybrid", "forest"]
+)
 @pytest.mark.parametrize("m", [6, 40])
 def test_working_in_small_parts_changes_nothing(spec, m, monkeypatch):
     whole = errors(spec, *columns(2), m=m, metric="auc")
@@ -183,7 +186,7 @@ def test_memory_is_judged_by_the_chosen_model(spec, fits):
         replace(small, sizes=[largest + 1])
 
 
-@pytest.mark.parametrize("spec", ["naive-bayes", "logistic-l2", "hybrid"])
+@pytest.mark.parametrize("spec", ["naive-bayes", "logistic-l2", "hybrid", "forest"])
 @pytest.mark.parametrize(
     ("shape", "m"),
     [

@@ -85,20 +85,6 @@ class Knn(Adapted):
         return KNeighborsClassifier(min(self.k, m))
 
 
-class Forest(Adapted):
-    """A random forest, with scikit-learn's defaults."""
-
-    kind = "discriminative"
-    cost = "search"
-
-    trees: int = Field(100, ge=1, le=10_000, description="the number of trees")
-
-    def estimator(self, task: Task, m: int) -> Any:
-        from sklearn.ensemble import RandomForestClassifier
-
-        return RandomForestClassifier(self.trees)
-
-
 class Boosting(Adapted):
     """Gradient-boosted trees, with smaller leaves on small training sets."""
 
