@@ -5,7 +5,8 @@ from typing import Literal
 
 # table: how it was read. split: which rows stay together. model: what a model did or could not do.
 # answer: the decision, which is shown first. detail: what supports or qualifies it.
-Topic = Literal["table", "split", "model", "answer", "detail"]
+# recipe: what the recommended model is, and how it decides. use: how to predict with it.
+Topic = Literal["table", "split", "model", "answer", "detail", "recipe", "use"]
 
 
 @dataclass(frozen=True)

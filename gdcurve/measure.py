@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from math import inf
+from typing import Any, TypeAlias
+
+Number: TypeAlias = Any  # a float or an array
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,13 @@ class Measure:
     published: bool = False  # the paper's curves are of this measure
 
     @property
-    def noun(self) -> str:
-        """The label as a sentence has it, with a minus sign that any terminal can print."""
-        return self.label.replace("−", "-")
+    def shown_label(self) -> str:
+        """What people call the number that they report: AUC, and not 1 − AUC."""
+        return self.label.removeprefix("1 − ")
+
+    def shown(self, error: Number) -> Number:
+        """A stored `error` as people report it. For a score, the ends of an interval swap."""
+        return 1 - error if self.higher_is_better else error
 
 
 MEASURES = {
@@ -31,6 +38,8 @@ MEASURES = {
         Measure("balanced-error", "balanced error", 0.0, 1.0),
         Measure("log-loss", "log-loss", 0.0, inf),
         Measure("auc", "1 − AUC", 0.0, 1.0, higher_is_better=True),
+        Measure("macro-f1", "1 − macro-F1", 0.0, 1.0, higher_is_better=True),
+        Measure("brier", "Brier score", 0.0, 2.0),
         Measure("cost", "mean cost", -inf, inf),
     )
 }

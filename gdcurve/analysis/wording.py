@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from gdcurve.measure import Measure
+
 
 def value(number: float) -> str:
     """A value of a metric, to three decimals."""
@@ -32,6 +34,16 @@ def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], st
         return interval
     exact = interval in ("", f"{show(estimate)} to {show(estimate)}")
     return show(estimate) if exact else f"{show(estimate)} ({interval})"
+
+
+def shown_level(
+    measure: Measure, error: Any, low: Any, high: Any, show: Callable[[float], str] = value
+) -> str:
+    """A stored error and its interval as people report them, such as an AUC in place of 1 − AUC."""
+    error, low, high = (None if pd.isna(end) else measure.shown(end) for end in (error, low, high))
+    if measure.higher_is_better:
+        low, high = high, low
+    return with_interval(error, low, high, show)
 
 
 def with_and(items: Sequence[str]) -> str:

@@ -34,7 +34,7 @@ def report(result: DatasetResult, png: bytes) -> bytes:
 
     Every text of the result passes through `_tag` or `escape`, so none becomes markup.
     """
-    findings, noun = result.findings, result.measure.noun
+    findings, noun = result.findings, result.measure.shown_label
     warnings = [finding.text for finding in findings if finding.warning]
     texts = {
         topic: [f.text for f in findings if f.topic == topic and not f.warning]

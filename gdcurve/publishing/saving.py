@@ -14,6 +14,7 @@ from gdcurve.results.dataset import DatasetResult
 from gdcurve.results.folder import dataset_folders, find_dataset, has_simulation, safe_name
 from gdcurve.results.loading import load_dataset
 from gdcurve.results.record import (
+    CLASSES,
     FORECAST,
     GROUP_SUFFIX,
     JOINED,
@@ -45,7 +46,7 @@ class Publisher:
         if has_simulation(self.out):
             raise UsageError(f"{self.out} holds the results of a simulation. Choose another --out.")
         # Files that the run may not write, such as a forecast, are checked when it is saved.
-        files = RunRecord.possible_files(RunRecord.FILE) - {FORECAST}
+        files = RunRecord.possible_files(RunRecord.FILE) - {FORECAST, CLASSES}
         planned = {self._dataset_record(name): files for name in names}
         if group:
             tables = set(JOINED.values()) if joined else set()

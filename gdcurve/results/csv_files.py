@@ -15,9 +15,9 @@ from gdcurve.results.record import DamagedError
 # Every other column holds numbers, or true and false.
 TEXT_COLUMNS = (
     *("dataset", "model", "model_a", "model_b", "lower_after", "published_model", "group"),
-    *("metric", "reason", "state", "verdict", "question", "family", "law"),
+    *("metric", "reason", "state", "verdict", "question", "family", "law", "class"),
 )
-COUNT_COLUMNS = ("m", "repeat", "repeats", "features", "informative")
+COUNT_COLUMNS = ("m", "repeat", "repeats", "features", "informative", "rows")
 # A spreadsheet would run text that starts with one of these as a formula, unless an apostrophe is
 # put first. Text that starts with an apostrophe gets another, so that reading can always drop one.
 FORMULA_START = r"^(?=[=+\-@\t\r'])"

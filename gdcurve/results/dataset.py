@@ -9,7 +9,7 @@ import pandas as pd
 from gdcurve.findings import Finding
 from gdcurve.measure import Measure
 from gdcurve.results.csv_files import as_stored, csv_bytes, read_csv
-from gdcurve.results.record import FORECAST, SPLITS, DamagedError, Files, RunRecord
+from gdcurve.results.record import CLASSES, FORECAST, SPLITS, DamagedError, Files, RunRecord
 
 REQUIRED_COLUMNS = {
     "curve": ("dataset", "model", "m", "repeats", "error", "std", "se", "metric"),
@@ -28,6 +28,7 @@ class DatasetResult:
     crossover: pd.DataFrame
     forecast: pd.DataFrame = field(default_factory=pd.DataFrame)
     splits: pd.DataFrame | None = None
+    classes: pd.DataFrame = field(default_factory=pd.DataFrame)  # empty for the paper's panels
 
     @property
     def name(self) -> str:
@@ -63,7 +64,8 @@ class DatasetResult:
 
     def as_stored(self) -> Self:
         """Return a copy whose numbers are rounded as in the CSVs."""
-        tables = {stem: as_stored(getattr(self, stem)) for stem in (*REQUIRED_COLUMNS, "forecast")}
+        stems = *REQUIRED_COLUMNS, "forecast", "classes"
+        tables = {stem: as_stored(getattr(self, stem)) for stem in stems}
         return replace(self, **tables)
 
     def table_files(self) -> Files:
@@ -71,6 +73,8 @@ class DatasetResult:
         files = {f"{stem}.csv": csv_bytes(getattr(self, stem)) for stem in REQUIRED_COLUMNS}
         if len(self.forecast):
             files[FORECAST] = csv_bytes(self.forecast)
+        if len(self.classes):
+            files[CLASSES] = csv_bytes(self.classes)
         if self.splits is not None:
             files[SPLITS] = csv_bytes(self.splits, compressed=True)
         return files
@@ -86,6 +90,9 @@ class DatasetResult:
         }
         if FORECAST in owned:
             tables["forecast"] = read_csv(folder / FORECAST, ("model", "question", "given"))
+        if CLASSES in owned:
+            columns = "model", "class", "rows", "precision", "recall"
+            tables["classes"] = read_csv(folder / CLASSES, columns)
         # The splits are large, so a folder is often shared without them.
         if splits and SPLITS in owned and (folder / SPLITS).exists():
             tables["splits"] = read_csv(folder / SPLITS, ("model", "m", "repeat", "error"))

@@ -14,9 +14,11 @@ from gdcurve.findings import Finding
 from gdcurve.measure import MEASURES, Measure
 from gdcurve.settings.simulation import SimulationSettings
 
-FORMAT = 2  # format 1 did not list its files, and had sentences in place of findings
+# Format 2 had fewer measures and topics of findings, and no classes.csv. Format 1 also did not list
+# its files, and had sentences in place of findings.
+FORMAT = 3
 GROUP_SUFFIX = ".group.json"
-SPLITS, FORECAST, REPORT = "splits.csv.gz", "forecast.csv", "report.html"
+SPLITS, FORECAST, CLASSES, REPORT = "splits.csv.gz", "forecast.csv", "classes.csv", "report.html"
 # For each of a dataset's tables, the file in which a config joins those of all its datasets.
 JOINED = {"curve": "curves.csv", "summary": "summaries.csv", "crossover": "crossovers.csv"}
 # For each kind of simulation, the stems of its CSVs and of its figures.
@@ -166,12 +168,13 @@ class RunRecord(Record):
 
     @staticmethod
     def possible_files(name: str) -> set[str]:
-        return {f"{stem}.csv" for stem in JOINED} | {SPLITS, FORECAST, REPORT} | pictures("curve")
+        tables = {f"{stem}.csv" for stem in JOINED} | {SPLITS, FORECAST, CLASSES}
+        return tables | {REPORT} | pictures("curve")
 
     def implied_files(self, name: str) -> set[str]:
         if self.settings.forecast is None and self.settings.target_error is None:
-            return self.possible_files(name) - {REPORT, FORECAST}
-        return self.possible_files(name) - {REPORT}
+            return self.possible_files(name) - {REPORT, CLASSES, FORECAST}
+        return self.possible_files(name) - {REPORT, CLASSES}
 
 
 class Group(Record):

@@ -38,6 +38,11 @@ class Run:
         return self._joined("forecast")
 
     @property
+    def classes(self) -> pd.DataFrame:
+        """Each model's precision and recall for each class, at the largest size."""
+        return self._joined("classes")
+
+    @property
     def splits(self) -> pd.DataFrame | None:
         """Every split's error; None if loaded from a folder that lacks them."""
         tables = [d.splits.assign(dataset=d.name) for d in self.datasets if d.splits is not None]

@@ -184,18 +184,18 @@ def test_equal_priors_divide_the_votes_by_the_classes_shares():
     assert np.exp(fitted(TREES_ALONE, balanced)(rows)) == pytest.approx(expected)
 
 
-def test_it_gets_few_repeats_but_one_for_each_stretch_of_time():
+def test_it_gets_few_repeats_but_one_for_each_period_of_time():
     numbers, labels = checkerboard(20_000)
     by_row = experiment(table_of(numbers, labels))
     assert [by_row.repeats_of("forest", m) for m in (400, 5000, 18_000)] == [10, 5, 10]
     in_time = experiment(table_of(numbers, labels, times=np.arange(20_000.0)))
-    assert in_time.repeats_of("forest", 5000) == in_time.source.sample.stretches == 10
+    assert in_time.repeats_of("forest", 5000) == in_time.source.sample.folds == 10
 
 
 def test_it_is_a_default_except_on_words_and_embeddings():
     rng = np.random.default_rng(0)
     wide = pd.DataFrame(rng.normal(size=(40, 120)))
-    texts = [f"this is text number {n} of some" for n in range(40)]
+    texts = [" ".join(rng.choice(list("abcdefghijklmnop"), 6)) for _ in range(40)]
 
     def has_forest(frame):
         return "forest" in default_models(load_table(labelled(frame, [0, 1] * 20), TableOptions()))
