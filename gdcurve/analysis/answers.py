@@ -8,12 +8,17 @@ from typing import Any
 
 import pandas as pd
 
+from gdcurve.analysis.advice import Adviser
 from gdcurve.analysis.crossover import Crossover, find_crossover
 from gdcurve.analysis.extended import ExtendedCurve, extend_curve
 from gdcurve.analysis.forecast import Forecast, error_at, size_for
+from gdcurve.analysis.outlook import Outlook, outlook_at
+from gdcurve.analysis.questions import forecast_sentence
 from gdcurve.analysis.sentences import Narrator
 from gdcurve.analysis.summary import Summary, best_of, summarise
 from gdcurve.analysis.uncertainty import Curve, paired_curve
+from gdcurve.analysis.wording import shown_level
+from gdcurve.analysis.worth import Worth, worth_of_columns
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
 from gdcurve.settings.protocol import PAPER, Protocol
@@ -38,6 +43,7 @@ def analyse(
     measurements: Measurements,
     protocol: Protocol = PAPER,
     *,
+    left_out: Mapping[str, frozenset[str]] | None = None,
     tolerance: float | None = None,
     target_error: float | None = None,
     forecast: int | None = None,
@@ -46,6 +52,7 @@ def analyse(
 
     Under the paper's protocol the findings tell how the models converge, and under a user's what
     to do. `target_error` asks for the rows that reach it, and `forecast` for the error at a size.
+    `left_out` gives the columns that each model did not get.
     """
     extensions = {model: extend_curve(measurements, model) for model in measurements.models}
     summaries = summarise(measurements, extensions, tolerance)
@@ -56,25 +63,74 @@ def analyse(
         for (a, b), difference in differences.items()
     ]
 
-    def errors_at(m: int) -> list[Forecast]:
-        return [error_at(extensions[k], summaries[k], m, measurements.rows) for k in extensions]
-
-    asked = errors_at(forecast) if forecast is not None else []
+    today, measure = measurements.rows, measurements.metric.measure
+    sizes = [] if forecast is None else [forecast]
+    asked = [error_at(extensions[k], summaries[k], m, today) for m in sizes for k in extensions]
     if target_error is not None:
         asked[:0] = [size_for(extensions[k], summaries[k], target_error) for k in extensions]
-    multiples = MULTIPLES if protocol.advises else ()
-    standing = [row for times in multiples for row in errors_at(times * measurements.rows)]
-    narrator = Narrator(measurements, best, list(summaries.values()), crossovers)
-    findings = narrator.of_table(standing, asked) if protocol.advises else narrator.of_panel(asked)
-    forecasts = asked + [row for row in standing if row.given != forecast]
+    if protocol.advises:
+        more = [times * today for times in MULTIPLES if times * today != forecast]
+        standing = [
+            error_at(extensions[k], summaries[k], m, today) for m in more for k in extensions
+        ]
+        outlooks = {m: outlook_at(measurements, extensions, summaries, m) for m in (*sizes, *more)}
+        adviser = Adviser(measurements, best, list(summaries.values()), crossovers)
+        worths = worth_of_columns(
+            measurements, extensions, summaries, left_out or {}, MULTIPLES[-1] * today
+        )
+        findings = _advice(adviser, outlooks, worths, asked)
+    else:
+        standing, outlooks = [], {}
+        narrator = Narrator(measurements, best, list(summaries.values()), crossovers)
+        findings = narrator.of_panel([forecast_sentence(row, measure, today) for row in asked])
     return Answers(
         summary=_table(measurements.dataset, Summary, list(summaries.values())),
         crossover=_table(measurements.dataset, Crossover, crossovers),
-        forecast=_table(measurements.dataset, Forecast, forecasts),
+        forecast=_forecast_table(measurements.dataset, asked + standing, outlooks),
         bands=_bands(extensions, differences, best.model),
         findings=findings,
         best=best.model,
     )
+
+
+def _advice(
+    adviser: Adviser,
+    outlooks: Mapping[int, Outlook],
+    worths: Sequence[Worth],
+    asked: Sequence[Forecast],
+) -> tuple[Finding, ...]:
+    """The answer speaks of the best model. What was asked of the others is a detail."""
+    today, measure = adviser.run.rows, adviser.run.metric.measure
+    gains = adviser.gains(*(outlooks[times * today] for times in MULTIPLES))
+    answers = [adviser.opening(), adviser.decision(), *map(adviser.worth, worths), gains]
+    details = []
+    for row in asked:
+        outlook = outlooks[int(row.given)] if row.question == "forecast" else None
+        sentence = forecast_sentence(row, measure, today)
+        if row.model != (outlook.model if outlook else adviser.best.model):
+            details.append(sentence)
+        elif outlook and outlook.m > today and not row.reason:
+            level = shown_level(measure, row.estimate, row.low, row.high)
+            answers.append(
+                f"{adviser.gain_at(outlook)} The {measure.shown_label} would then be {level}."
+            )
+        else:
+            answers.append(sentence)
+    return (
+        *(Finding("answer", text) for text in answers if text),
+        *(Finding("detail", text) for text in (*details, *adviser.details())),
+    )
+
+
+def _forecast_table(
+    dataset: str, rows: Sequence[Forecast], outlooks: Mapping[int, Outlook]
+) -> pd.DataFrame:
+    """At each size, the row of the model that would be best also has its gain over today's best."""
+    overall: dict[tuple[str, str, float], tuple[float, float, float]]
+    overall = {(o.model, "forecast", o.m): (o.gain, o.low, o.high) for o in outlooks.values()}
+    gains = [overall.get((row.model, row.question, row.given), (nan, nan, nan)) for row in rows]
+    columns = ["overall_gain", "overall_gain_low", "overall_gain_high"]
+    return _table(dataset, Forecast, rows).join(pd.DataFrame(gains, columns=columns, dtype=float))
 
 
 def _bands(

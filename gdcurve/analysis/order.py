@@ -22,11 +22,12 @@ def order_finding(by_row: Measurements, by_block: Measurements) -> Finding | Non
     least = blocks.mean[0] - 2 * np.sqrt(blocks.split_covariance[0, 0])
     if not least > max(high, usual + LEAST_RISE * by_row.metric.dearest_mistake):
         return None
+    measure = by_row.metric.measure
     return Finding(
         "answer",
         f"The order of the rows matters. On parts of the file that it was not trained on, the "
-        f"{by_row.metric.measure.label} of {model} is {value(blocks.mean[0])}, against "
-        f"{value(usual)} on random rows. Expect the higher one if the rows are in order of time "
-        "(--time file-order) or come in groups (--groups), and the lower one if the file was only "
-        "sorted.",
+        f"{measure.shown_label} of {model} is {value(measure.shown(blocks.mean[0]))}, against "
+        f"{value(measure.shown(usual))} on random rows. Expect the first if the rows are in order "
+        "of time (--time file-order) or come in groups (--groups), and the second if the file was "
+        "only sorted.",
     )

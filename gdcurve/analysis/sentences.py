@@ -1,20 +1,15 @@
 """The answers in plain words."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf, isnan
 
 from gdcurve.analysis.crossover import Crossover, rows_ratio
-from gdcurve.analysis.forecast import Forecast
 from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary
 from gdcurve.analysis.uncertainty import model_curve
 from gdcurve.analysis.wording import rows, times, value, with_and, with_interval
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
-
-SMALLEST_TOLD = 0.05  # of the largest size: a user is not told of crossings at a handful of rows
-RARE_MISTAKE = 0.02  # a metric that one row moves by this much rests on a class of 25 rows or fewer
-MORE_ROWS = {"group": "rows, from new groups,", "distinct row": "rows, not just more copies,"}
 
 
 @dataclass(frozen=True)
@@ -24,22 +19,8 @@ class Narrator:
     summaries: Sequence[Summary]
     crossovers: Sequence[Crossover]
 
-    def of_table(
-        self, standing: Sequence[Forecast], asked: Sequence[Forecast]
-    ) -> tuple[Finding, ...]:
-        own = [row for row in standing if row.model == self.best.model]
-        answers = [self._opening(), self._decision(), self._gains(*own)]
-        answers += [self._prediction(row) for row in asked if row.model == self.best.model]
-        details = [self._prediction(row) for row in asked if row.model != self.best.model]
-        details += [
-            *self._leads_at_other_sizes(standing),
-            self._rows_to_converge(),
-            *self._limits(),
-        ]
-        return _findings(answers, details)
-
-    def of_panel(self, asked: Sequence[Forecast]) -> tuple[Finding, ...]:
-        answers = [self._convergence(), self._ending(), *map(self._prediction, asked)]
+    def of_panel(self, asked: Sequence[str]) -> tuple[Finding, ...]:
+        answers = [self._convergence(), self._ending(), *asked]
         rising = [s.model for s in self.summaries if s.state == "rising"]
         weak = self._unlike_guessing() if len(self.summaries) > 2 else ""  # of two, it is said
         return _findings(answers, [weak, _rising(rising)])
@@ -51,43 +32,6 @@ class Narrator:
     def _against_best(self, other: Summary) -> Crossover:
         pair = {other.model, self.best.model}
         return next(found for found in self.crossovers if {found.model_a, found.model_b} == pair)
-
-    def _opening(self) -> str:
-        run, noun = self.run, self.run.metric.measure.label
-        size = f"{run.rows:,} rows"
-        if run.test_rows and run.folds == 1:
-            size += f" and {run.test_rows:,} to test on"
-        elif run.unit == "group":
-            size += f" in {run.units:,} groups"
-        elif run.unit == "distinct row":
-            size += f" ({run.units:,} without copies)"
-        opening = f"{run.dataset}: {size}, {run.classes:,} classes."
-        if not run.guess:
-            return opening
-        guessing = "Guessing" if run.guess.label is None else f'Guessing "{run.guess.label}"'
-        article = "an" if noun[0] in "aeiou" else "a"
-        return f"{opening} {guessing} has {article} {noun} of {value(run.guess.value)}."
-
-    def _decision(self) -> str:
-        best, level = self.best, _last(self.best)
-        if 2 * best.m_last < self.run.rows or self.run.folds > 1:
-            level += f" at {best.m_last:,} rows"
-        if isnan(best.last_low):
-            return f"{best.model} has {level}. No verdict: {NO_ASYMPTOTE['one repeat']}."
-        if not best.beats_guessing:
-            hint = f" Its lead over guessing is {self._lead_over_guessing(best)}."
-            if self.run.metric.measure.name != "auc":
-                hint += " --metric auc may tell more."
-            if not self._others:
-                return f"{best.model} is not shown to beat guessing: {level}.{hint}"
-            return f"No model is shown to beat guessing; the lowest is {best.model}, {level}.{hint}"
-        if not self._others:
-            return f"{best.model} beats guessing: {level}."
-        close = [
-            s.model for s in self._others if s.beats_guessing and _close(self._against_best(s))
-        ]
-        tie = f"{_are(close)} too close to call." if close else ""
-        return " ".join(filter(None, [f"Use {best.model}: {level}.", tie, self._unlike_guessing()]))
 
     def _unlike_guessing(self) -> str:
         weak = [s for s in self.summaries if not (s.beats_guessing or isnan(s.last_low))]
@@ -104,72 +48,6 @@ class Narrator:
         difference = model_curve(self.run, summary.model, less_guess=True)
         lead, margin = -difference.mean[-1], difference.margin()[-1]
         return with_interval(lead, lead - margin, lead + margin)
-
-    def _gains(self, twice: Forecast, tenfold: Forecast) -> str:
-        if twice.reason:
-            return f"No forecast for more rows: {twice.reason}."
-        more = MORE_ROWS.get(self.run.unit, "rows")
-        if not tenfold.reason and value(tenfold.gain) == value(0):
-            gain = with_interval(tenfold.gain, tenfold.gain_low, tenfold.gain_high)
-            return f"Even ten times the {more} would hardly change that: the gain is {gain}."
-        sign, verb = (-1, "raise") if twice.gain < 0 else (1, "lower")
-
-        def by(row: Forecast) -> str:
-            low, high = sorted([sign * row.gain_low, sign * row.gain_high])
-            return with_interval(sign * row.gain, low, high)
-
-        further = "" if tenfold.reason else f"; ten times, by {by(tenfold)}"
-        return f"Twice the {more} would {verb} that by {by(twice)}{further}."
-
-    def _leads_at_other_sizes(self, standing: Sequence[Forecast]) -> Iterator[str]:
-        if not self.best.recommended:
-            return
-        for other in self._others:
-            pair = self._against_best(other)
-            told = pair.m_cross >= SMALLEST_TOLD * self.best.m_last
-            if told and pair.lower_after == self.best.model:
-                crossing = with_interval(pair.m_cross, pair.m_cross_low, pair.m_cross_high, rows)
-                yield f"With fewer rows than about {crossing}, {other.model} is the better."
-        farthest = [row for row in standing if row.given == standing[-1].given and not row.reason]
-        own = next((row for row in farthest if row.model == self.best.model), None)
-        lowest = min(farthest, key=lambda row: row.estimate, default=None)
-        if own and lowest and lowest.estimate < own.estimate - (own.gain_high - own.gain):
-            yield (
-                f"With ten times the rows, {lowest.model} may be the better: about "
-                f"{value(lowest.estimate)} against {value(own.estimate)}."
-            )
-
-    def _rows_to_converge(self) -> str:
-        """Defines the rows to converge, and compares the best model's with the quickest one's."""
-        near = [summary for summary in self.summaries if _rows(summary)]
-        if not near:
-            return ""
-        least, most = (f"{pick(s.tolerance for s in near):.2g}" for pick in (min, max))
-        within = least if least == most else f"{least} to {most}"
-        meaning = f"To converge is to come within {within} of the asymptote."
-        quick = _quickest(self.summaries)
-        if not (ratio := rows_ratio(quick, self.best))[1] > 1:
-            return meaning
-        needs = with_interval(*ratio, times)
-        return (
-            f"{meaning} {self.best.model} needs {needs} times the rows of {quick.model} for that."
-        )
-
-    def _limits(self) -> Iterator[str]:
-        yield _rising([s.model for s in self.summaries if s.state == "rising"])
-        for state in dict.fromkeys(s.state for s in self.summaries):
-            if state in NO_ASYMPTOTE:
-                yield f"No asymptote is given: {NO_ASYMPTOTE[state]}."
-        run = self.run
-        if run.metric.rule.equal_priors or run.metric.spared_rows:
-            yield _rests_on_few(run)
-        if run.leaves_groups_out:
-            yield (
-                f"Each of the {run.units} groups was left out in turn. So few say little about the "
-                "next one, and the intervals allow for that."
-            )
-        if run.unit == "period":
-            yield "The forecasts take later rows to be like these. They cannot foresee a drift."
 
     def _convergence(self) -> str:
         pair = [self.best]
@@ -210,24 +88,6 @@ class Narrator:
         between = with_interval(None, pair.m_cross_low, pair.m_cross_high, rows)
         return f"{here}, and would cross on a fresh sample too, at {between}."
 
-    def _prediction(self, row: Forecast) -> str:
-        noun = self.run.metric.measure.label
-        if row.question == "forecast":
-            asked = f"{noun} at {row.given:,} rows"
-            if row.reason:
-                return f"{row.model}: no forecast of the {asked}: {row.reason}."
-            level = with_interval(row.estimate, row.low, row.high)
-            gain = with_interval(row.gain, row.gain_low, row.gain_high)
-            gain = f", a gain of {gain}" if row.given > self.run.rows else ""
-            return f"{row.model}: expected {asked} is {level}{gain}."
-        asked = f"{noun} {row.given:g}"
-        if row.reason:
-            return f"{row.model}: no size can be given for {asked}: {row.reason}."
-        interval = with_interval(None, row.low, row.high, rows)
-        never = ", and possibly never" if isnan(row.high) else ""
-        interval = f" ({interval}{never})" if interval else ""
-        return f"{row.model} reaches {asked} at about {rows(row.estimate)} rows{interval}."
-
 
 def _findings(answers: Iterable[str], details: Iterable[str]) -> tuple[Finding, ...]:
     return (
@@ -250,16 +110,6 @@ def _close(pair: Crossover) -> bool:
 
 def _rising(models: Sequence[str]) -> str:
     return f"The curve is rising at the largest sizes for {with_and(models)}." if models else ""
-
-
-def _rests_on_few(run: Measurements) -> str:
-    if run.one_mistake < RARE_MISTAKE:
-        return ""
-    return (
-        f"The rarest class has so few rows that one of them can move the "
-        f"{run.metric.measure.label} by {value(run.one_mistake)}. More rows of that class would "
-        "tell most."
-    )
 
 
 def _needed(summary: Summary) -> float:

@@ -87,7 +87,7 @@ def paired_curve(measurements: Measurements, a: str, b: str) -> Curve:
         np.where(same_splits, p.trained_means - q.trained_means, np.nan),
         p.trained_counts,
     )
-    return _curve(measurements, sizes, difference)
+    return _curve(measurements, sizes, difference, paired=True)
 
 
 def _observed(points: Sequence[Point]) -> _Observed:
@@ -103,7 +103,12 @@ def _observed(points: Sequence[Point]) -> _Observed:
 
 
 def _curve(
-    measurements: Measurements, ms: Sequence[int], seen: _Observed, baseline: Floats | float = 0.0
+    measurements: Measurements,
+    ms: Sequence[int],
+    seen: _Observed,
+    baseline: Floats | float = 0.0,
+    *,
+    paired: bool = False,
 ) -> Curve:
     """The curve of `seen`, with the variances that docs/intervals.md lists.
 
@@ -134,7 +139,12 @@ def _curve(
     # Training sets of two sizes are nested, so they are correlated as nested samples' means are.
     nested = np.sqrt(np.minimum.outer(sizes, sizes) / np.maximum.outer(sizes, sizes))
     covariance = splits + test + nested * np.sqrt(np.outer(training, training))
-    covariance += (UNSEEN_ROWS * measurements.one_mistake) ** 2
+    unseen = np.full(len(sizes), measurements.one_mistake)
+    if paired:
+        # A unit that was not seen is taken to part two models no more than any that was.
+        widest = np.abs(np.nan_to_num(seen.row_means)).max(axis=1, initial=0)
+        unseen = np.minimum(unseen, widest / units)
+    covariance += np.outer(UNSEEN_ROWS * unseen, UNSEEN_ROWS * unseen)
 
     # Welch and Satterthwaite's degrees of freedom, which matter with few repeats or few units.
     variance = np.maximum(np.diag(covariance), ROUNDING**2)

@@ -10,6 +10,7 @@ HOW_TO_NAME = (
     "Give options as NAME:key=value:key=value, such as --models naive-bayes:smoothing=0,knn:k=3. "
     "Any scikit-learn classifier runs by its dotted name, such as "
     "sklearn.ensemble.RandomForestClassifier:n_estimators=50. "
+    "Any model may name its own columns, as in hybrid:drop=(age,town) or hybrid:columns=text. "
     "A short name for the results goes in front, as in near=knn:k=3."
 )
 

@@ -50,7 +50,7 @@ class _Execution:
             for finding in prepared.record.findings:
                 self._progress.note(f"{name}: {finding.text}" if len(ready) > 1 else finding.text)
 
-        runner.plan([prepared.experiment for prepared in ready.values()])
+        runner.plan([each for prepared in ready.values() for each in prepared.experiments])
         results = {}
         for name, prepared in ready.items():
             with self._failing_alone(name):

@@ -1,12 +1,15 @@
 """From a prepared dataset to its result: the curves, and what the analysis finds in them."""
 
+from dataclasses import replace
+
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.order import order_finding
+from gdcurve.analysis.recipe import recipe
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
 from gdcurve.engine.runner import Runner
 from gdcurve.findings import Finding
-from gdcurve.pipeline.preparation import Prepared
+from gdcurve.pipeline.preparation import Prepared, features_of, protocol_of
 from gdcurve.results.csv_files import curve_table, splits_table
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.sampling.splits import LeaveOneGroupOut
@@ -16,19 +19,26 @@ ORDER_REPEATS = 10  # two for each block of the file
 
 
 def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
-    """Run the experiment, and return its tables with a record that holds every finding."""
-    settings, features, experiment, record = prepared
-    measured = runner.measure(experiment)
+    """Run the experiments, and return their tables with a record that holds every finding."""
+    settings, table, contenders, experiments, record = prepared
+    measured = _joined([runner.measure(experiment) for experiment in experiments], prepared)
+    protocol = protocol_of(settings)
     answers = analyse(
         measured,
-        features.protocol,
+        protocol,
+        left_out={name: each.selection.left_out(table) for name, each in contenders.items()},
         tolerance=settings.tolerance,
         target_error=settings.target_error,
         forecast=settings.forecast,
     )
     findings = [*record.findings, *measured.findings, *answers.findings]
-    if features.table.reading.get("split", {}).get("order_in_doubt"):
+    if table.reading.get("split", {}).get("order_in_doubt"):
         findings += _check_order(prepared, measured, answers.best, Runner(runner.workers))
+    if protocol.advises:
+        if settings.models:
+            findings.append(Finding("answer", "This speaks only of the models that you named."))
+        rule = measured.metric.rule
+        findings += recipe(answers.best, contenders[answers.best].model, rule, table.classes)
     rejected = sum(point.rejected_turns for point in measured.points.values())
     return DatasetResult(
         record=record.model_copy(update={"findings": tuple(findings), "rejected_turns": rejected}),
@@ -40,16 +50,33 @@ def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
     )
 
 
+def _joined(parts: list[Measurements], prepared: Prepared) -> Measurements:
+    """The measurements of each set of columns as one, with the models in the order asked for."""
+    models = tuple(prepared.contenders)
+    points = {key: point for part in parts for key, point in part.points.items()}
+    return replace(
+        parts[0],
+        models=models,
+        sizes=tuple(sorted({m for _, m in points})),
+        points={key: points[key] for key in sorted(points, key=lambda key: models.index(key[0]))},
+        findings=tuple(finding for part in parts for finding in part.findings),
+    )
+
+
 def _check_order(
-    prepared: Prepared, measured: Measurements, model: str, runner: Runner
+    prepared: Prepared, measured: Measurements, name: str, runner: Runner
 ) -> list[Finding]:
-    """Score the model on whole blocks of the file too, and tell of both errors if they differ."""
+    """Score one model on whole blocks of the file too, and tell of both errors if they differ."""
     from gdcurve.dependence import blocks_of
 
-    settings, features, experiment, _ = prepared
-    splitter = LeaveOneGroupOut(features.table, blocks_of(features.table))
-    source = TableSource(splitter, features, measured.metric)
-    models, size = {model: experiment.models[model]}, min(measured.sizes[-1], splitter.largest)
-    by_block = runner.measure(Experiment(source, models, [size], ORDER_REPEATS, settings.seed))
-    finding = order_finding(measured, by_block)
+    settings, table, (model, selection) = (
+        prepared.settings,
+        prepared.table,
+        prepared.contenders[name],
+    )
+    splitter = LeaveOneGroupOut(table, blocks_of(table))
+    source = TableSource(splitter, features_of(selection.of(table), settings), measured.metric)
+    size = min(measured.sizes[-1], splitter.largest)
+    experiment = Experiment(source, {name: model}, [size], ORDER_REPEATS, settings.seed)
+    finding = order_finding(measured, runner.measure(experiment))
     return [finding] if finding else []

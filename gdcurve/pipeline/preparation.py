@@ -4,6 +4,7 @@ import threading
 from pathlib import Path
 from typing import NamedTuple
 
+from gdcurve.analysis.questions import check_target_error
 from gdcurve.datasets.builtin.catalogue import CORPORA, uci_id
 from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.datasets.table import Table
@@ -12,7 +13,7 @@ from gdcurve.errors import UsageError, encodable
 from gdcurve.findings import Finding
 from gdcurve.models.base import Model
 from gdcurve.models.defaults import PANEL_MODELS, default_models
-from gdcurve.models.registry import build_models
+from gdcurve.models.selection import Contender, build_contenders
 from gdcurve.pipeline.request import panel_of
 from gdcurve.results.record import RunRecord
 from gdcurve.sampling.features import Features
@@ -22,8 +23,9 @@ from gdcurve.scoring.costs import read_costs
 from gdcurve.scoring.decisions import FAIR
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.metrics import Metric, metric_for
+from gdcurve.scoring.source import Source
 from gdcurve.settings.command import repeating
-from gdcurve.settings.protocol import PAPER, USERS
+from gdcurve.settings.protocol import PAPER, USERS, Protocol
 from gdcurve.settings.run import RunOptions, Settings, TableOptions
 
 UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models_typed", "costs"}
@@ -32,31 +34,51 @@ _READING = threading.RLock()  # readers change the warnings' filters, which all 
 
 class Prepared(NamedTuple):
     settings: Settings
-    features: Features  # with the table
-    experiment: Experiment
+    table: Table
+    contenders: dict[str, Contender]
+    experiments: list[Experiment]  # one for each set of columns, all on the same splits
     record: RunRecord  # all that is known before the work
 
 
-def named_models(settings: Settings) -> dict[str, Model]:
+def named_models(settings: Settings) -> dict[str, Contender]:
     """The models that the settings ask for, if any, by the names that results carry."""
-    return build_models(settings.models or (), trusted=settings.models_typed)
+    return build_contenders(settings.models or (), trusted=settings.models_typed)
 
 
 def prepare(
-    name: str, settings: Settings, models: dict[str, Model], options: RunOptions
+    name: str, settings: Settings, named: dict[str, Contender], options: RunOptions
 ) -> Prepared:
-    """Read the table, and settle its features, its metric, its splits and its sizes."""
+    """Read the table, and settle its models, its metric, its splits and its sizes."""
     table, panel = _read(name, settings, options.offline), panel_of(settings)
-    protocol = PAPER if panel else USERS
-    mode = settings.features or protocol.features
-    if "bins" in settings.model_fields_set and mode != "discretize":
+    if "bins" in settings.model_fields_set and settings.features != "discretize":
         raise UsageError("--bins needs --features discretize.")
-    features, metric = Features(table, protocol, mode, settings.bins), _metric(settings, table)
-    source = TableSource(splitter_for(table, spared=metric.spared_rows), features, metric)
-    sizes = choose_sizes(settings.sizes, panel.paper_sizes if panel else None, source)
-    models = models or build_models(PANEL_MODELS if panel else default_models(table), trusted=True)
-    experiment = Experiment(source, models, sizes, settings.repeats, settings.seed)
-    return Prepared(settings, features, experiment, _record(settings, features, experiment))
+    defaults = PANEL_MODELS if panel else default_models(table)
+    contenders = named or build_contenders(defaults, trusted=True)
+    by_columns: dict[frozenset[str], dict[str, Model]] = {}
+    for key, (model, selection) in contenders.items():
+        by_columns.setdefault(selection.left_out(table), {})[key] = model
+
+    metric = _metric(settings, table)
+    splitter = splitter_for(table, spared=metric.spared_rows)
+    experiments = []
+    for left_out, models in by_columns.items():
+        features = features_of(table.without(left_out) if left_out else table, settings)
+        source = TableSource(splitter, features, metric)
+        sizes = choose_sizes(settings.sizes, panel.paper_sizes if panel else None, source)
+        experiments.append(Experiment(source, models, sizes, settings.repeats, settings.seed))
+    record = _record(settings, table, contenders, experiments[0].source)
+    if settings.target_error is not None:
+        check_target_error(settings.target_error, record.baseline, metric.measure)
+    return Prepared(settings, table, contenders, experiments, record)
+
+
+def protocol_of(settings: Settings) -> Protocol:
+    return PAPER if panel_of(settings) else USERS
+
+
+def features_of(table: Table, settings: Settings) -> Features:
+    """The table's columns, to be prepared as the settings say."""
+    return Features(table, protocol_of(settings), settings.features, settings.bins)
 
 
 def _read(name: str, settings: Settings, offline: bool) -> Table:
@@ -89,13 +111,15 @@ def _metric(settings: Settings, table: Table) -> Metric:
     return metric_for(settings.metric, len(table.classes), costs, favourite)
 
 
-def _record(settings: Settings, features: Features, experiment: Experiment) -> RunRecord:
-    table, panel, source = features.table, panel_of(settings), experiment.source
+def _record(
+    settings: Settings, table: Table, contenders: dict[str, Contender], source: Source
+) -> RunRecord:
+    panel = panel_of(settings)
     assert source.guess is not None
     unused = set(TableOptions.model_fields if panel else ())
     recorded = settings.model_dump(mode="json", exclude=UNRECORDED | unused)
-    recorded["models"] = list(experiment.models)
-    recorded["features"] = features.mode
+    recorded["models"] = list(contenders)
+    recorded["features"] = settings.features or protocol_of(settings).features
     recorded["metric"] = source.metric.measure.name
     if not panel:
         for key in "data", "test":
@@ -111,7 +135,7 @@ def _record(settings: Settings, features: Features, experiment: Experiment) -> R
             "command": repeating(settings),
             "settings": recorded,
             "measure": source.metric.measure,
-            "kinds": {name: model.kind for name, model in experiment.models.items()},
+            "kinds": {name: model.kind for name, (model, _) in contenders.items()},
             "fingerprint": table.fingerprint(),
             "rows": len(table.labels),
             "classes": table.classes,

@@ -2,11 +2,19 @@
 
 import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from made_curves import SIZES, measured, quick, slow
 
 from gdcurve.analysis.answers import analyse
+from gdcurve.analysis.questions import check_target_error
+from gdcurve.analysis.recipe import recipe, unfound_classes
 from gdcurve.analysis.wording import rows, value, with_interval
+from gdcurve.errors import UsageError
+from gdcurve.measure import MEASURES
+from gdcurve.models.hybrid import Hybrid
+from gdcurve.scoring.decisions import DecisionRule
 from gdcurve.settings.protocol import PAPER, USERS
 
 
@@ -41,7 +49,7 @@ def test_a_table_hears_of_a_crossing_only_at_a_size_that_matters():
 
 def test_no_winner_is_named_where_guessing_is_as_good():
     decision = said({"a": quick, "b": lambda m: quick(m) + 0.05}, guess=0.202)[1]
-    assert decision.startswith("No model is shown to beat guessing; the lowest is a, 0.200")
+    assert decision.startswith("No model is shown to beat guessing; the best is a, 0.200")
     assert decision.endswith("--metric auc may tell more.")
     assert said({"a": quick, "b": slow}, guess=0.202)[1].endswith(
         "a is not shown to beat guessing."
@@ -67,6 +75,45 @@ def test_more_grouped_rows_are_more_groups():
 
 def test_a_gain_too_small_to_print_is_said_to_be_none():
     assert "would hardly change that" in said({"a": quick})[2]
+
+
+def test_the_gain_is_that_of_the_model_that_would_be_best():
+    def trees(m):
+        return 0.12 + 5.5 / m**0.5
+
+    gains = said({"line": quick, "trees": trees})[2]
+    assert "trees would be best, and lower" in gains
+    assert figures(gains)[-3] == pytest.approx(quick(4500) - trees(45_000), abs=0.02)
+    table = analyse(measured({"line": quick, "trees": trees}, rows=4500), USERS).forecast
+    assert table.dropna(subset="overall_gain")["model"].tolist() == ["trees", "trees"]
+
+
+def test_a_score_is_told_as_people_write_it():
+    opening, decision, gains = said({"a": slow}, metric="auc", guess=0.5)
+    assert opening.endswith("has an AUC of 0.500.")
+    assert decision == "a beats guessing: AUC 0.887 (0.879 to 0.896)."
+    assert gains.startswith("Twice the rows would raise that by 0.00")
+
+
+@pytest.mark.parametrize(("target", "meant"), [(0.8, "0.2"), (80, "0.2"), (15, "0.15")])
+def test_a_target_that_guessing_meets_is_refused_with_what_was_meant(target, meant):
+    check_target_error(0.2, 0.5, MEASURES["auc"])
+    with pytest.raises(UsageError, match=f"Did you mean --target-error {meant}\\?"):
+        check_target_error(target, 0.5, MEASURES["auc"])
+
+
+def test_a_class_that_is_hardly_found_is_named():
+    table = pd.DataFrame({"class": ["no", "yes"], "rows": [380, 20], "recall": [0.99, 0.05]})
+    [found] = unfound_classes(table.assign(model="a"), "a", DecisionRule())
+    assert found.text.startswith('a all but never finds "yes" (5% of 20 rows).')
+    assert not unfound_classes(table.assign(model="a", recall=0.5), "a", DecisionRule())
+
+
+def test_the_decision_rule_under_costs_is_stated_as_a_threshold():
+    rule = DecisionRule(costs=np.array([[0.0, 1], [4, 0]]))
+    what, how = recipe("mine", Hybrid(), rule, ["no", "yes"])
+    assert what.text.startswith("What mine is: Naive Bayes")
+    assert how.text.endswith('"yes" whenever its probability is over 20.0%.')
 
 
 def test_a_rising_curve_is_said_to_lose():
