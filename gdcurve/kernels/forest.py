@@ -41,7 +41,7 @@ class Growth(NamedTuple):
     largest_leaf: int  # a node of more rows is cut, unless they are all of one class
 
 
-class Workspace(NamedTuple):
+class TreeBuffers(NamedTuple):
     """Arrays for the kernels to work in, which are quicker if they allocate nothing."""
 
     order: Ints  # (rows,)
@@ -50,10 +50,10 @@ class Workspace(NamedTuple):
     spans: Ints  # (a tree's nodes, 2): where each node's rows start and end in `order`
 
 
-def workspace(rows: int, nodes: int) -> Workspace:
+def tree_buffers(rows: int, nodes: int) -> TreeBuffers:
     """Room to take that many rows down a tree of up to that many nodes."""
     order, spare = np.empty(rows, np.uint32), np.empty(rows + 1, np.int32)
-    return Workspace(order, spare, np.empty(rows + 1, np.int32), np.empty((nodes, 2), np.int64))
+    return TreeBuffers(order, spare, np.empty(rows + 1, np.int32), np.empty((nodes, 2), np.int64))
 
 
 @inner_loop
@@ -154,7 +154,7 @@ def _best_cut(
 
 
 @kernel
-def grow(training: Training, growth: Growth, stream: Ints, work: Workspace, trees: Trees) -> int:
+def grow(training: Training, growth: Growth, stream: Ints, work: TreeBuffers, trees: Trees) -> int:
     """Fill `trees`, and return the number of votes. A tree needs up to 2 nodes and 1 vote a row.
 
     `stream` holds the seed, as one uint64.
@@ -192,7 +192,7 @@ def grow(training: Training, growth: Growth, stream: Ints, work: Workspace, tree
 
 
 @kernel
-def add_votes(trees: Trees, values: Floats, work: Workspace, totals: Floats) -> None:
+def add_votes(trees: Trees, values: Floats, work: TreeBuffers, totals: Floats) -> None:
     """Add to `totals` (classes, rows) the classes' shares in each leaf that a row reaches."""
     order, spare, _, spans = work
     for tree in range(len(trees.roots) - 1):

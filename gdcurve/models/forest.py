@@ -12,7 +12,16 @@ from pydantic import Field
 from scipy.special import softmax
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.forest import NODE, VOTE, Growth, Training, Trees, add_votes, grow, workspace
+from gdcurve.kernels.forest import (
+    NODE,
+    VOTE,
+    Growth,
+    Training,
+    Trees,
+    add_votes,
+    grow,
+    tree_buffers,
+)
 from gdcurve.models.base import Model
 from gdcurve.models.hybrid import Hybrid
 from gdcurve.sampling.batch import Batch, Task
@@ -60,7 +69,7 @@ class Forest(Model):
         growth = Growth(rows, ceil(CUTS * sqrt(len(training.values))), LARGEST_LEAF)
         roots = np.empty(self.trees + 1, np.int64)
         nodes, votes = np.empty(2 * rows * self.trees, NODE), np.empty(rows * self.trees, VOTE)
-        stream, work = np.array([seed], np.uint64), workspace(rows, 2 * rows)
+        stream, work = np.array([seed], np.uint64), tree_buffers(rows, 2 * rows)
         used = grow(training, growth, stream, work, Trees(roots, nodes, votes))
         return Trees(roots, nodes[: roots[-1]], votes[:used])
 
@@ -86,7 +95,7 @@ class FittedForest:
         """(classes, rows)"""
         # Start from the vote of a tree with no cut, so that no class has a probability of 0.
         votes = np.repeat(self.class_shares[:, None], rows.m, axis=1)
-        work = workspace(rows.m, int(np.diff(self.trees.roots).max()))
+        work = tree_buffers(rows.m, int(np.diff(self.trees.roots).max()))
         add_votes(self.trees, _values(rows, self.words), work, votes)
         if self.equal_priors:
             votes /= self.class_shares[:, None]

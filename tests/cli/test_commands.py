@@ -269,7 +269,7 @@ def test_a_table_on_standard_input_gives_the_files_curves():
     gd("run", "--data", EXAMPLE, "--target", "Churn", *QUICK)
     piped, read = (pd.read_csv(f"results/{name}/curve.csv") for name in ("stdin", "example"))
     assert piped["error"].tolist() == read["error"].tolist()
-    assert list(read["model"].unique()) == ["naive-bayes", "logistic-l2", "hybrid"]
+    assert list(read["model"].unique()) == ["naive-bayes", "logistic-l2", "hybrid", "forest"]
 
 
 @pytest.mark.parametrize(

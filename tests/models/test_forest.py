@@ -16,7 +16,7 @@ from tables import source_of
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import labelled, load_table
 from gdcurve.engine.experiment import Experiment
-from gdcurve.kernels.forest import LEAF, NODE, VOTE, Growth, Training, Trees, grow, workspace
+from gdcurve.kernels.forest import LEAF, NODE, VOTE, Growth, Training, Trees, grow, tree_buffers
 from gdcurve.models.defaults import default_models
 from gdcurve.models.registry import build_model
 from gdcurve.settings.run import TableOptions
@@ -57,7 +57,7 @@ def one_tree(features, labels, cuts, largest_leaf):
     )
     roots, nodes, votes = np.empty(2, int), np.empty(2 * rows, NODE), np.empty(rows, VOTE)
     trees, growth = Trees(roots, nodes, votes), Growth(rows, cuts, largest_leaf)
-    grow(training, growth, np.zeros(1, np.uint64), workspace(rows, 2 * rows), trees)
+    grow(training, growth, np.zeros(1, np.uint64), tree_buffers(rows, 2 * rows), trees)
     return trees
 
 
