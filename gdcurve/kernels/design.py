@@ -53,6 +53,7 @@ class TrainingSets(NamedTuple):
     labels: Ints
     maps: Floats  # (splits, 3, p): fill, shift and scale
     multipliers: Floats  # (splits, width): each design column is multiplied by this, after `maps`
+    row_scales: Floats  # (splits, m): each row's entries in the sparse block are multiplied by this
     layout: Layout
 
 
@@ -137,18 +138,19 @@ def _fill_entries(sets: TrainingSets, split: int, buffers: Design) -> tuple[int,
     if len(table.data) == 0:
         return count, width
     for i in range(m):
-        row = sets.numbers[split, i]
+        row, row_scale = sets.numbers[split, i], sets.row_scales[split, i]
         for entry in range(table.starts[row], table.starts[row + 1]):
             j, value = table.indices[entry], table.data[entry]
             if j < maps.shape[1]:
                 value = (value if value == value else maps[0, j]) * maps[2, j]
+            value *= multipliers[j] * row_scale
             if places[j] == ABSENT:
                 places[j], origins[width] = width, j
                 width += 1
             if places[j] < common:
-                dense[places[j], i] = value * multipliers[j]
+                dense[places[j], i] = value
             else:
-                rows[count], columns[count], values[count] = i, places[j], value * multipliers[j]
+                rows[count], columns[count], values[count] = i, places[j], value
                 count += 1
     return count, width
 

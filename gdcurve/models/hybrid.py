@@ -1,8 +1,8 @@
 """Naive Bayes at first, and logistic regression as the rows grow in number.
 
-The logistic part is an average of ridge fits, each weighted by its posterior probability. Nothing
-is held out, so it works from one row for each class. On words it is one fit, in which naive Bayes
-says how freely each word's weight may move.
+The logistic part is an average of ridge fits, each weighted by its posterior probability. That
+holds no rows out, so it works from one row for each class. On words it is one fit, in which the
+words that tell naive Bayes the most are penalised the least.
 """
 
 from dataclasses import replace
@@ -14,15 +14,22 @@ from scipy.special import softmax
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.logistic import Fits
 from gdcurve.models.algebra.scatter import scatter_blocks
+from gdcurve.models.algebra.stacking import fit_with_words, stacking_memory
 from gdcurve.models.algebra.statistics import (
     grand_mean,
     over_classes,
     scaled_moments,
-    sums_by_class,
 )
+from gdcurve.models.algebra.words import Words
 from gdcurve.models.base import Linear, Model
-from gdcurve.models.logistic import decision_weights, fit_path, solver_memory
-from gdcurve.models.naive_bayes import NaiveBayes, word_frequencies
+from gdcurve.models.logistic import (
+    WORD_PENALTY,
+    decision_weights,
+    fit_path,
+    fit_to_words,
+    solver_memory,
+)
+from gdcurve.models.naive_bayes import NaiveBayes
 from gdcurve.sampling.batch import Batch, Task
 from gdcurve.sampling.columns import slices
 
@@ -32,8 +39,7 @@ PENALTIES = USUAL_PENALTY * 3.0 ** np.arange(2, -3, -1)
 LOG_PRIOR = -((np.log(PENALTIES / USUAL_PENALTY) / LOG_SPREAD) ** 2) / 2
 INTERCEPT_PENALTY = 1.0
 EPSILON = 3e-3  # added to every variance
-SPARSE_PENALTY = 3.0
-WORD_HANDOVER = 4.0  # times `handover`, in words of a text, at one training row
+LEAST_INFORMATION = 0.1  # is added to each word's, so that no word is left out
 LARGEST_BLOCK = 512  # of the scatter matrix, whose eigenvalues cost its side cubed
 
 
@@ -43,26 +49,39 @@ class Hybrid(Model):
     kind = "hybrid"
     cost = "several fits"
 
-    handover: float = Field(15.0, ge=0, le=1e9, description="the m at which the parts weigh alike")
+    handover: float = Field(
+        15.0, ge=0, le=1e9, description="the m, or words in a text, at which the parts weigh alike"
+    )
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
+        if batch.task.sparse:
+            return fit_with_words(batch, self._fit_words, self._fit_columns)
+        return Linear(self._fit_columns(batch))
+
+    def memory(self, task: Task, m: int) -> int:
+        columns = task.features - task.sparse
+        evidence = 4 * LARGEST_BLOCK * columns + len(PENALTIES) * m * (task.outputs + 1)
+        # Both of these allow for copies of the weights, and the larger one covers the other's.
+        working = max(super().memory(task, m), stacking_memory(task, m))
+        return working + solver_memory(task, m) + evidence
+
+    def _fit_columns(self, batch: Batch) -> Floats:
         generative = NaiveBayes(epsilon=EPSILON).linear(batch).weights
         # Naive Bayes counts correlated columns many times over, so its confidence is tempered.
         generative /= np.sqrt(batch.task.columns)
-        share = self._share_of_naive_bayes(batch)
-        return Linear(share * generative + (1 - share) * _logistic_part(batch))
+        share = self.handover / (self.handover + batch.m)
+        return share * generative + (1 - share) * _logistic_part(batch)
 
-    def memory(self, task: Task, m: int) -> int:
-        evidence = 4 * LARGEST_BLOCK * task.features + len(PENALTIES) * m * (task.outputs + 1)
-        return super().memory(task, m) + solver_memory(task, m) + (0 if task.sparse else evidence)
-
-    def _share_of_naive_bayes(self, batch: Batch) -> Floats | float:
-        if not batch.task.sparse:
-            return self.handover / (self.handover + batch.m)
-        # Naive Bayes is more overconfident on long texts, so its share falls with their length.
-        words = batch.shared(sums_by_class)[0].sum(axis=(1, 2), keepdims=True) / batch.m
-        handover = WORD_HANDOVER * self.handover / batch.m**0.25
-        return handover / (handover + np.maximum(words, 1))
+    def _fit_words(self, batch: Batch) -> Floats:
+        words = Words(batch)
+        importance = words.idf() * np.sqrt(LEAST_INFORMATION + words.information())
+        logistic = fit_to_words(words, importance, WORD_PENALTY)
+        # Naive Bayes is more overconfident on long texts, and does worse with many classes.
+        length = np.maximum(words.words_in_a_text(), 1)
+        share = self.handover**2 / (self.handover**2 + (batch.task.classes - 1) * length**2)
+        ratios = words.log_ratios * (share[words.splits] / words.units)[:, None]
+        logistic[..., : batch.intercept] *= 1 - share[:, None, None]
+        return logistic + Linear.from_each_class(words.on_columns(ratios)).weights
 
 
 def _logistic_part(batch: Batch) -> Floats:
@@ -74,20 +93,12 @@ def _logistic_part(batch: Batch) -> Floats:
     fill, old_shift, old_scale = np.split(batch.maps, 3, axis=1)
     shift = old_shift + np.divide(centre, old_scale, out=np.zeros_like(centre), where=old_scale > 0)
     scaled = replace(batch, maps=np.concatenate([fill, shift, old_scale * scale], axis=1))
-    weights = _sparse_fit(scaled) if batch.task.sparse else _averaged_fits(scaled)
+    weights = _averaged_fits(scaled)
     batch.events.update(scaled.events)
     slopes = weights[..., : scale.shape[2]]
     slopes *= scale
     weights[..., batch.intercept] -= (slopes * centre).sum(axis=2)
     return weights
-
-
-def _sparse_fit(batch: Batch) -> Floats:
-    multipliers = np.ones((len(batch), batch.width))
-    spread = np.ptp(word_frequencies(batch, 1.0), axis=1)
-    multipliers[:, batch.intercept - batch.task.sparse : batch.intercept] = np.hypot(1, spread)
-    fits = fit_path(batch, [SPARSE_PENALTY], INTERCEPT_PENALTY, multipliers=multipliers)
-    return decision_weights(batch, fits)[0]
 
 
 def _averaged_fits(batch: Batch) -> Floats:

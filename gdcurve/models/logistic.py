@@ -12,7 +12,14 @@ from gdcurve.kernels.design import TrainingSets, allocate_design
 from gdcurve.kernels.hessian import MOST_CELLS, allocate_preconditioner
 from gdcurve.kernels.logistic import Fits, PenaltyPath, Workspace, fit_batch
 from gdcurve.kernels.solver import SEPARATED, UNFINISHED, allocate_state
-from gdcurve.models.algebra.statistics import over_classes, scaled_moments, sums_by_class
+from gdcurve.models.algebra.stacking import fit_with_words, stacking_memory
+from gdcurve.models.algebra.statistics import (
+    over_classes,
+    prior_scores,
+    scaled_moments,
+    sums_by_class,
+)
+from gdcurve.models.algebra.words import Words
 from gdcurve.models.base import Linear, Model
 from gdcurve.sampling.batch import Batch, Task
 
@@ -27,6 +34,11 @@ GAIN_POWER = 0.7
 # penalty is at least the second. With a weaker one, rounding would hide the duality gap.
 SINGLE_CONDITION = 2e6
 SINGLE_PENALTY = 0.01
+WORD_PENALTY = 0.02  # at C = 1, on texts that are scaled to length 1
+# A fit on words separates its training texts by wide margins, and its intercept grows with them.
+# New texts get smaller scores, so that intercept would favour the common classes. This share of the
+# log prior is taken from it.
+PRIOR_CORRECTION = 0.6
 
 
 class Logistic(Model):
@@ -67,7 +79,7 @@ class Logistic(Model):
 
 
 class LogisticL2(Model):
-    """Least summed log-loss + ‖w‖² / 2C, with a free intercept."""
+    """Least summed log-loss + ‖w‖² / 2C, with a free intercept; words are weighted by idf."""
 
     kind = "discriminative"
     cost = "convex"
@@ -76,6 +88,15 @@ class LogisticL2(Model):
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
+        if batch.task.sparse:
+            return fit_with_words(batch, self._fit_words, self._fit_columns)
+        return Linear(self._fit_columns(batch))
+
+    def _fit_words(self, batch: Batch) -> Floats:
+        words = Words(batch)
+        return fit_to_words(words, words.idf(), WORD_PENALTY / self.C)
+
+    def _fit_columns(self, batch: Batch) -> Floats:
         # The free intercept absorbs any offset, so a column far from zero, such as a timestamp,
         # is moved to start at zero. That spares the solver a cancellation.
         _, shift, scale = np.split(batch.maps, 3, axis=1)
@@ -87,10 +108,10 @@ class LogisticL2(Model):
         batch.events["unconverged"] = moved.events["unconverged"]
         weights, p = fits.weights[0], offsets.shape[2]
         weights[..., batch.intercept] -= (weights[..., :p] * offsets * scale).sum(axis=2)
-        return Linear(decision_weights(batch, fits)[0])
+        return decision_weights(batch, fits)[0]
 
     def memory(self, task: Task, m: int) -> int:
-        return solver_memory(task, m)
+        return solver_memory(task, m) + stacking_memory(task, m)
 
 
 def solver_memory(task: Task, m: int) -> int:
@@ -100,12 +121,31 @@ def solver_memory(task: Task, m: int) -> int:
     return for_rows + task.outputs * (8 * used_columns + 3 * task.features)
 
 
+def fit_to_words(words: Words, importance: Floats, penalty: float) -> Floats:
+    """Ridge logistic regression on texts of length 1, with each word times its `importance`.
+
+    Returns weights (splits, outputs, width) on the original columns. They score a later text as if
+    it had the training texts' mean length, which keeps the model linear.
+    """
+    batch, multipliers = words.batch, words.on_columns(importance / words.units)
+    multipliers[:, batch.intercept] = 1
+    lengths = words.lengths(multipliers)
+    scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
+    [weights] = fit_path(batch, [penalty], 0.0, multipliers=multipliers, row_scales=scales).weights
+    for own, own_lengths in zip(weights, lengths, strict=True):
+        if own_lengths.any():
+            own[:, : batch.intercept] /= own_lengths[own_lengths > 0].mean()
+    weights[..., batch.intercept] -= PRIOR_CORRECTION * prior_scores(batch)
+    return weights
+
+
 def fit_path(
     batch: Batch,
     penalties: Sequence[float],
     intercept_penalty: float,
     *,
     multipliers: Floats | None = None,
+    row_scales: Floats | None = None,
     trajectories: int = 0,
     seed: int = 0,
     keep_probabilities: bool = False,
@@ -114,16 +154,18 @@ def fit_path(
 
     A penalty of 0 takes plain Newton steps. The fit sees each design column times its entry in
     `multipliers` (splits, width), so a larger one is penalised less and 0 leaves the column out.
-    The weights that are returned apply to the columns as they were. With `trajectories`, a
-    separable set gets a random separating hyperplane, from a chain of that length.
+    The weights that are returned apply to the columns as they were. `row_scales` (splits, m)
+    multiplies the rows of a batch that has only words. With `trajectories`, a separable set gets a
+    random separating hyperplane, from a chain of that length.
     """
     splits, outputs, count = len(batch), batch.task.outputs, len(penalties)
     layout = batch.columns.layout
     # The kernel writes to these two arrays, and other threads share the layout.
     layout = layout._replace(places=layout.places.copy(), origins=layout.origins.copy())
     multipliers = np.ones((splits, batch.width)) if multipliers is None else multipliers
+    row_scales = np.ones((splits, batch.m)) if row_scales is None else row_scales
     numbers = batch.numbers.astype(np.uint32)
-    sets = TrainingSets(numbers, batch.labels, batch.maps, multipliers, layout)
+    sets = TrainingSets(numbers, batch.labels, batch.maps, multipliers, row_scales, layout)
     single = _suits_single_precision(batch, min(penalties))
     buffers = allocate_design(sets, np.float32 if single else np.float64)
     sampler = None if single else allocate_sampler(buffers, outputs, trajectories, seed)

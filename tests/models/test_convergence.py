@@ -98,7 +98,7 @@ def test_rescaled_columns_reach_the_optimum_with_no_room_for_a_hessian(storage, 
 
 
 def with_hard_columns(kind, classes):
-    """Words, and two numeric columns that decide the label in a way that short steps miss."""
+    """Rare 0/1 columns, and two that decide the label in a way that short steps miss."""
     rng = np.random.default_rng(classes)
     table = random_table(ROWS, 0, (), classes)
     signal, noise = table.labels + rng.normal(size=ROWS), rng.normal(size=ROWS)
@@ -108,13 +108,13 @@ def with_hard_columns(kind, classes):
         "start and end": [start, start + 1e3 * signal],
         "outliers": [np.where(np.arange(ROWS) % 50 == 0, 1e8 * table.labels, signal), noise],
     }[kind]
-    words = csr_array(rng.random((ROWS, 150)) < 0.03, dtype=float)
-    return replace(table, numeric=np.column_stack(columns), sparse=words)
+    rare = rng.random((ROWS, 150)) < 0.03
+    return replace(table, numeric=np.column_stack([*columns, rare]))
 
 
 @pytest.mark.parametrize("kind", ["timestamp", "start and end", "outliers"])
 @pytest.mark.parametrize("classes", [2, 3])
-def test_large_columns_beside_words_reach_the_optimum(kind, classes):
+def test_large_columns_beside_rare_ones_reach_the_optimum(kind, classes):
     batch, _, seeds = draw(source_of(with_hard_columns(kind, classes), mode="none"), ROWS - 10, 1)
     weights = LogisticL2().fit(batch, seeds).weights[0]
     assert not batch.events["unconverged"]

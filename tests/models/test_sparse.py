@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_array, hstack
-from scipy.special import softmax
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import CountVectorizer
@@ -43,21 +42,18 @@ def errors_of(spec, table, m, metric="error", **options):
 
 
 @pytest.mark.parametrize("classes", [2, 3])
-@pytest.mark.parametrize(
-    "spec", ["naive-bayes", "logistic-l2", "sklearn.naive_bayes.MultinomialNB"]
-)
+@pytest.mark.parametrize("spec", ["naive-bayes", "sklearn.naive_bayes.MultinomialNB"])
 def test_on_words_it_equals_scikit_learns_pipeline_split_by_split(spec, classes):
     table, texts = text_table(classes)
     expected = []
     for train, test in rows_of_splits(table, 40):
         prior = (np.bincount(table.labels[train]) + (spec == "naive-bayes")).astype(float)
         model = MultinomialNB(class_prior=prior / prior.sum())
-        model = LogisticRegression(tol=1e-9) if spec == "logistic-l2" else model
         fitted = make_pipeline(CountVectorizer(binary=True), model)
         fitted.fit(texts[train], table.labels[train])
         expected.append(log_loss(table.labels[test], fitted.predict_proba(texts[test])))
     found = errors_of(spec, table, 40, "log-loss", per_split=False)
-    assert found == pytest.approx(expected, rel=2e-3 if spec == "logistic-l2" else 1e-9)
+    assert found == pytest.approx(expected, rel=1e-9)
 
 
 @pytest.mark.parametrize("spec", [name for name in MODELS if name != "bayes-net"])
@@ -77,8 +73,8 @@ def test_a_word_of_the_test_rows_alone_changes_no_prediction(spec):
         assert results[0] == pytest.approx(results[1], abs=1e-9)
 
 
-@pytest.mark.parametrize("spec", ["logistic-l2", "lda", "qda", "knn"])
-def test_beyond_naive_bayes_counts_are_unscaled_numbers(spec):
+@pytest.mark.parametrize("spec", ["lda", "qda", "knn"])
+def test_beyond_the_text_models_counts_are_unscaled_numbers(spec):
     dense = random_table(150, 30, (3,), 3)
     values = np.random.default_rng(0).gamma(dense.labels[:, None] + 1, size=(150, 30))
     values[np.random.default_rng(1).random(values.shape) > np.geomspace(0.9, 0.05, 30)] = 0
@@ -93,7 +89,7 @@ def test_words_go_beside_binned_numbers():
     constant = replace(table, numeric=np.ones((150, 2)))
     alone = errors_of("logistic-l2", replace(table, numeric=np.empty((150, 0))), 60, "log-loss")
     found = errors_of("logistic-l2", constant, 60, "log-loss", mode="discretize")
-    assert found == pytest.approx(alone, rel=2e-3)
+    assert found.mean() == pytest.approx(alone.mean(), abs=0.01) and alone.mean() < 0.5
 
 
 def test_with_no_features_a_pipeline_gets_the_columns_by_name():
@@ -106,7 +102,7 @@ def test_with_no_features_a_pipeline_gets_the_columns_by_name():
         options = {"sizes": [40], "repeats": 3, "jobs": 1, "text": "review", "metric": "log-loss"}
         data = frame[[*columns, "y"]]
         theirs = gdcurve.run(data, "y", models=[pipeline], features="none", **options)
-        ours = gdcurve.run(data, "y", models="logistic-l2", **options)
+        ours = gdcurve.run(data, "y", models=[pipeline[-1]], **options)
         assert theirs.splits["error"].to_numpy() == pytest.approx(ours.splits["error"], rel=2e-3)
 
 
@@ -117,22 +113,3 @@ def test_a_model_loses_the_sizes_that_it_cannot_fit():
     result = gdcurve.run(table.numeric, table.labels, **options)
     assert result.curve["m"].tolist() == [30, 5, 10, 30]
     assert "could not be fitted up to m = 10" in str(result)
-
-
-@pytest.mark.parametrize("classes", [2, 3])
-def test_on_words_the_hybrid_equals_its_formula_with_scikit_learns_fits(classes):
-    table, texts = text_table(classes)
-    expected = []
-    for train, test in rows_of_splits(table, 81):
-        words, y = CountVectorizer(binary=True).fit(texts[train]), table.labels[train]
-        X, new = words.transform(texts[train]).toarray(), words.transform(texts[test]).toarray()
-        bayes = MultinomialNB(class_prior=(np.bincount(y) + 1) / (81 + classes)).fit(X, y)
-        stretch = np.sqrt(1 + np.ptp(bayes.feature_log_prob_, axis=0) ** 2)
-        seen, unseen = (np.c_[x * stretch, np.full(len(x), np.sqrt(3))] for x in (X, new))
-        logistic = LogisticRegression(C=1 / 3, fit_intercept=False, tol=1e-9).fit(seen, y)
-        share = 20 / (20 + X.sum(axis=1).mean())
-        scores = share * bayes.predict_log_proba(new)
-        scores += (1 - share) * logistic.predict_log_proba(unseen)
-        expected.append(log_loss(table.labels[test], softmax(scores, axis=1)))
-    found = errors_of("hybrid", table, 81, "log-loss", per_split=False)
-    assert found == pytest.approx(expected, rel=2e-3)

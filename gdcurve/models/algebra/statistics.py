@@ -59,6 +59,12 @@ def log_prior(batch: Batch, smoothing: float) -> Floats:
     return np.log((batch.shared(class_counts) + smoothing) / total)
 
 
+def prior_scores(batch: Batch) -> Floats:
+    """(splits, outputs): the scores that give each class its share of the training rows."""
+    logs = np.log(batch.shared(class_counts) / batch.m)
+    return np.diff(logs) if batch.task.outputs == 1 else logs
+
+
 def centroids(batch: Batch) -> Floats:
     """(splits, classes, features): each class's mean, with a 0/1 column for each level."""
     shares = (sums / batch.shared(class_counts)[..., None] for sums in batch.shared(sums_by_class))
