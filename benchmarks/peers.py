@@ -34,6 +34,8 @@ SCORING = {
     "error": "accuracy",
     "balanced-error": "balanced_accuracy",
     "log-loss": "neg_log_loss",
+    "macro-f1": "f1_macro",
+    "brier": "neg_brier_score",
     "auc": "roc_auc_ovr",
 }
 ESTIMATORS = {

@@ -17,6 +17,7 @@ from gdcurve.models.cost import split_seconds
 from gdcurve.sampling.batch import Task
 from gdcurve.sampling.sizes import default_forest_repeats, default_repeats
 from gdcurve.sampling.splits import split_seeds
+from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.source import Losses, Source
 
 LIBRARIES = ("gdcurve", "numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib")
@@ -111,7 +112,11 @@ class Experiment:
     def run(self, item: WorkItem) -> list[Outcome]:
         """An outcome for each of the item's models. The same item always gives the same ones."""
         m, repeats, names = item
-        batch, evaluate = self.source.draw(m, self.seed, repeats)
+        source = self.source
+        if isinstance(source, TableSource) and source.task.protocol.advises:
+            batch, evaluate = source.draw(m, self.seed, repeats, by_class=m == max(self.sizes))
+        else:
+            batch, evaluate = source.draw(m, self.seed, repeats)
         seeds, outcomes = split_seeds(self.seed, repeats, "fit"), []
         for name in names:
             losses: Losses | str

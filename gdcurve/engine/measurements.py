@@ -11,6 +11,7 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.findings import Finding
 from gdcurve.sampling.sizes import UnitKind
+from gdcurve.scoring.confusion import ClassCounts
 from gdcurve.scoring.metrics import Metric
 from gdcurve.scoring.source import Guess
 
@@ -23,7 +24,7 @@ def _nothing() -> Floats:
 class Point:
     """One model at one size. Repeat i has the same random numbers for every model and size."""
 
-    errors: Floats  # (repeats,) each split's value of the metric
+    errors: Floats  # (repeats,) each split's value of the metric, less `small_test_bias`
     # Each tracked unit's mean held-out loss, centred; NaN if it was never held out. Scaled so that
     # its variance, divided by `Measurements.units`, is what the sampling of the test rows adds to
     # the metric's. Periods are in order; with groups too, they follow the groups' values.
@@ -36,6 +37,9 @@ class Point:
     separable: float | None = None  # share of training sets, for models that test it
     rejected_turns: int = 0
     repeat_numbers: Ints | None = None  # of `errors`; a test set may give the metric no value
+    # The test rows of all the splits together. A user's table has them at its largest size.
+    class_counts: ClassCounts | None = None
+    small_test_bias: float = 0.0  # only macro-F1 has one
 
 
 @dataclass(frozen=True)

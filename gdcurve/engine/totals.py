@@ -6,6 +6,8 @@ from gdcurve.engine.experiment import Experiment, Outcome, WorkItem
 from gdcurve.engine.measurements import Measurements, Point
 from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
+from gdcurve.scoring.confusion import ClassCounts
+from gdcurve.scoring.metrics import MacroF1
 
 EVENTS = ("checked", "separable", "rejected", "unconverged")
 MANY_UNCONVERGED = 0.01  # of the fits at one size; fewer cannot move its error by more than this
@@ -21,6 +23,7 @@ class Totals:
             "done": np.zeros((), int),
             "errors": np.full((*shape, 2, most), np.nan),  # test, then training
             "events": np.zeros((*shape, len(EVENTS)), int),
+            "classes": np.zeros((*shape, len(ClassCounts._fields), experiment.source.task.classes)),
             "failures": np.zeros(shape, "U500"),
         }
 
@@ -39,6 +42,8 @@ class Totals:
                 arrays["slots"] = np.zeros(arrays["failures"].shape + losses.slot_sums.shape)
             arrays["errors"][point][:, repeats] = losses.errors, losses.train_errors
             arrays["slots"][point] += losses.slot_sums
+            if losses.class_counts is not None:
+                arrays["classes"][point] += losses.class_counts
             arrays["events"][point] += [events[event] for event in EVENTS]
         arrays["done"] += 1
 
@@ -76,12 +81,16 @@ class Totals:
         source, (errors, train_errors) = self._experiment.source, self.arrays["errors"][model, size]
         sums, counts, trained_sums, trained = self.arrays["slots"][model, size]
         checked, separable, rejected, _ = self.arrays["events"][model, size].tolist()
-        numbers = np.flatnonzero(np.isfinite(errors))
+        class_counts = ClassCounts(*self.arrays["classes"][model, size])
+        numbers, bias = np.flatnonzero(np.isfinite(errors)), 0.0
+        if isinstance(source.metric, MacroF1) and source.sample and not source.sample.test_rows:
+            share = self._experiment.sizes[size] / source.sample.pool
+            bias = source.metric.small_test_bias(errors[numbers].mean(), class_counts, share)
         with np.errstate(invalid="ignore"):
             means = np.where(counts > 0, sums, np.nan) / counts
             trained_means = source.unit_totals(trained_sums) / source.unit_totals(trained)
         return Point(
-            errors=errors[numbers],
+            errors=errors[numbers] - bias,
             row_means=source.influence(means),
             train_errors=train_errors[numbers],
             trained_means=trained_means,
@@ -89,6 +98,8 @@ class Totals:
             separable=separable / checked if checked else None,
             rejected_turns=rejected,
             repeat_numbers=numbers,
+            class_counts=class_counts if class_counts.actual.any() else None,
+            small_test_bias=bias,
         )
 
     def _findings(self, model: int) -> list[Finding]:

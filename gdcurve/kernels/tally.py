@@ -30,6 +30,10 @@ Index = tuple[Ints, Ints]  # the splits trainers[starts[r]:starts[r + 1]] train 
 # (classes, splits) over the tested cells; (2, classes, splits) over the trained rows, and over
 # those of them in tested cells; and each row's held-out losses.
 Sums = tuple[Floats, Floats, Floats]
+# The weight of each class's test rows; four arrays (classes, splits), for the test rows that were
+# given each class, those that were given it rightly, and the same two for the training rows; and
+# how often each row was given each class while it was held out, (rows, classes).
+Counts = tuple[Floats, tuple[Floats, Floats, Floats, Floats], Floats]
 
 
 class LinearFits(NamedTuple):
@@ -95,6 +99,30 @@ def _loss(scores: Floats, b: int, n: int, costs: Floats, favourite: int) -> Any:
 
 
 @inner_loop
+def _predict(scores: Floats, favourite: int, shares: Floats) -> None:
+    """Fill `shares` (classes, splits) with one row's predictions. Ties go as in `_loss`."""
+    unscored = len(shares) - len(scores)  # the first of two classes has a score of 0
+    for b in range(0, shares.shape[1], lanes(shares)):
+        store(shares, (0, b), 0.0)
+        for k in range(len(scores)):
+            store(shares, (unscored + k, b), load(scores, (k, b)))
+        best, tied = load(shares, (0, b)), zeros_for(shares)
+        for k in range(1, len(shares)):
+            best = maximum(load(shares, (k, b)), best)
+        favourite_wins = zeros_for(shares)
+        if favourite >= 0:
+            favourite_wins = load(shares, (favourite, b)) >= best - TIE
+        for k in range(len(shares)):
+            is_best = load(shares, (k, b)) >= best - TIE
+            share = where(favourite_wins, 1.0 if k == favourite else 0.0, is_best)
+            store(shares, (k, b), share)
+            tied += share
+        each = 1.0 / tied
+        for k in range(len(shares)):
+            store(shares, (k, b), each * load(shares, (k, b)))
+
+
+@inner_loop
 def _add(
     values: Floats, row: np.uint32, rule: Rule | None, about: About, index: Index, sums: Sums
 ) -> None:
@@ -152,6 +180,35 @@ def add_linear_losses(
         _score(fits, own)
         for i in range(len(own)):
             _add(fits.scores[i], np.uint32(own[i]), rule, about, index, sums)
+
+
+@allocating_kernel
+def count_predictions(
+    scores: Floats, rows: Ints, favourite: int, about: About, index: Index, counts: Counts
+) -> None:
+    """Add the predictions of `rows` to `counts`, from their scores (rows, outputs, splits)."""
+    (labels, cells, copies, tested), (starts, trainers) = about, index
+    class_weights, (test_given, test_hits, train_given, train_hits), by_row = counts
+    shares, trained = np.empty(test_hits.shape), np.empty(test_hits.shape[1])
+    for i in range(len(rows)):
+        row = rows[i]
+        label, is_tested = np.int64(labels[row]), tested[cells[row]]
+        _predict(scores[i], favourite, shares)
+        trained.fill(0)
+        for entry in range(starts[row], starts[row + 1]):
+            trained[trainers[entry]] += 1
+        for b in range(0, len(trained), lanes(trained)):
+            in_training = load(trained, b)
+            in_test = load(is_tested, b) * (copies[row] - in_training)
+            weighted = in_test * class_weights[label]
+            for k in range(len(shares)):
+                share = load(shares, (k, b))
+                store(test_given, (k, b), fma(weighted, share, load(test_given, (k, b))))
+                store(train_given, (k, b), fma(in_training, share, load(train_given, (k, b))))
+                by_row[row, k] += total(in_test * share)
+            own = label, b
+            store(test_hits, own, fma(weighted, load(shares, own), load(test_hits, own)))
+            store(train_hits, own, fma(in_training, load(shares, own), load(train_hits, own)))
 
 
 @kernel

@@ -3,12 +3,13 @@
 import gzip
 import re
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from gdcurve.arrays import Ints
 from gdcurve.engine.measurements import Measurements
 from gdcurve.results.record import DamagedError
 
@@ -57,9 +58,33 @@ def splits_table(measurements: Measurements) -> pd.DataFrame:
             "model": pd.Categorical.from_codes(codes, list(models)),
             "m": np.repeat([m for _, m in points], lengths),
             "repeat": np.hstack([np.asarray(point.repeat_numbers) for point in points.values()]),
-            "error": np.hstack([point.errors for point in points.values()]),
+            "error": np.hstack([point.errors + point.small_test_bias for point in points.values()]),
         }
     )
+
+
+def classes_table(
+    measurements: Measurements, class_names: Sequence[str], class_rows: Ints
+) -> pd.DataFrame:
+    """Return a row for each model and class, with its precision and recall at the largest size.
+
+    The test rows of all the splits are pooled. The table is empty if no predictions were counted.
+    """
+    tables = [
+        pd.DataFrame(
+            {
+                "dataset": measurements.dataset,
+                "model": model,
+                "class": list(class_names),
+                "rows": class_rows,
+                "precision": point.class_counts.precision(),
+                "recall": point.class_counts.recall(),
+            }
+        )
+        for (model, m), point in measurements.points.items()
+        if m == measurements.sizes[-1] and point.class_counts is not None
+    ]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
 def csv_bytes(table: pd.DataFrame, *, compressed: bool = False) -> bytes:

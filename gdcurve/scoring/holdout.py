@@ -15,9 +15,9 @@ from gdcurve.sampling.sizes import Sample
 from gdcurve.sampling.splits import RowSplitter
 from gdcurve.scoring.metrics import Metric
 from gdcurve.scoring.roles import DistinctRows, Roles
-from gdcurve.scoring.scores import LinearScores, Scorer, Tiles
+from gdcurve.scoring.scores import Scorer, Scores
 from gdcurve.scoring.source import Evaluator, Guess, Losses
-from gdcurve.scoring.tally import splits_at_once, tally
+from gdcurve.scoring.tally import Tally, splits_at_once
 from gdcurve.scoring.units import TrackedUnits
 
 
@@ -68,7 +68,10 @@ class TableSource:
         identity = self._features.table.fingerprint(), self._features.settings, metric
         return hashlib.sha256(repr(identity).encode()).hexdigest()
 
-    def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
+    def draw(
+        self, m: int, seed: int, repeats: range, *, by_class: bool = False
+    ) -> tuple[Batch, Evaluator]:
+        """As `Source.draw`. With `by_class`, the `Losses` always have their `class_counts`."""
         splits = self._splitter.draw(m, seed, repeats)
         labels = self._features.table.labels[splits.training]
         batch, transform = self._features.batch(splits.training, labels, self.task)
@@ -76,7 +79,7 @@ class TableSource:
         has_value = self.metric.has_value(roles.test_counts, self._test_sizes)
         if not has_value.all():
             roles = Roles(self._distinct, roles.trained, roles.tested * has_value)
-        return batch, partial(self._evaluate, transform, roles)
+        return batch, partial(self._evaluate, transform, roles, by_class)
 
     def influence(self, slot_means: Floats) -> Floats:
         return self._units.influence(slot_means, self.metric)
@@ -84,7 +87,7 @@ class TableSource:
     def unit_totals(self, slot_sums: Floats) -> Floats:
         return self._units.totals(slot_sums)
 
-    def _evaluate(self, transform: Transform, roles: Roles, fit: Fit) -> Losses:
+    def _evaluate(self, transform: Transform, roles: Roles, by_class: bool, fit: Fit) -> Losses:
         step = 1
         if isinstance(fit, Linear) and not self.task.binned:  # bins differ from split to split
             step = splits_at_once(self.metric, len(roles.rows) * self.task.outputs)
@@ -92,18 +95,20 @@ class TableSource:
         class_weights = None
         if self.task.protocol.reweights_classes:
             class_weights = self._splitter.class_weights(roles.trained.shape[1])
-        by_row, values = np.zeros(len(self._distinct.first)), []
+        tally = Tally(self.metric, self._distinct.labels, class_weights, by_class=by_class)
+        values = []
         for first in range(0, len(roles), step):
             part = slice(first, first + step)
             own = roles.of_splits(part)
-            scores: LinearScores | Tiles
+            scores: Scores
             if isinstance(fit, Linear):
                 scores = self._scorer.linear(fit.weights[part], transform[part], own.rows)
             else:
                 scores = self._scorer.predicted(next(predictors), transform[part], own.rows)
-            values.append(tally(self.metric, scores, own, class_weights, by_row))
+            values.append(tally.add(scores, own))
         errors, train_errors = np.concatenate(values, axis=1)
-        return Losses(errors, train_errors, self._slot_sums(roles, errors, by_row))
+        slot_sums = self._slot_sums(roles, errors, tally.row_losses())
+        return Losses(errors, train_errors, slot_sums, tally.class_counts())
 
     def _slot_sums(self, roles: Roles, errors: Floats, by_row: Floats) -> Floats:
         """As `Losses.slot_sums` defines them, from each distinct row's summed test losses."""

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from gdcurve.arrays import Bools, Floats, Ints
 from gdcurve.kernels.tally import decision_losses, misranked_share
 from gdcurve.kernels.vectors import padded
 from gdcurve.measure import MEASURES, Measure
+from gdcurve.scoring.confusion import ClassCounts
 from gdcurve.scoring.decisions import FAIR, DecisionRule, below_best
 
 WORST_LOG_LOSS = -np.log(np.finfo(float).eps)  # a probability counts as at least 2.2e-16
@@ -19,7 +21,7 @@ WORST_LOG_LOSS = -np.log(np.finfo(float).eps)  # a probability counts as at leas
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """What all metrics share. A metric is either a `MeanLoss` or a `WholeSplitMetric`."""
+    """What all metrics share. A metric is a `MeanLoss`, a `WholeSplitMetric` or `MacroF1`."""
 
     costs: Floats  # (true class, predicted class); 1 for every mistake, unless the user gives them
     rule: DecisionRule
@@ -104,12 +106,25 @@ class Cost(MeanLoss):
     names_a_class = True
 
 
-class BalancedError(MeanLoss):
-    measure = MEASURES["balanced-error"]
+class MeanOverClasses(Metric):
+    """A metric in which every class counts alike, so a test set must hold them all."""
+
     spared_rows = 1
 
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
         return test_counts[class_sizes > 0].min(axis=0) > 0
+
+    def one_mistake(self, class_sizes: Ints) -> float:
+        return 1 / (np.count_nonzero(class_sizes) * class_sizes[class_sizes > 0].min())
+
+    def guess_losses(self, shares: Floats) -> Floats:
+        # The best guess names each class at random as often as it occurs. The class's recall and
+        # its F1 are then both its share.
+        return np.full(len(shares), 1 - 1 / np.count_nonzero(shares))
+
+
+class BalancedError(MeanOverClasses, MeanLoss):
+    measure = MEASURES["balanced-error"]
 
     def mean(self, sums: Floats, rows: Floats) -> Floats:
         present = rows > 0
@@ -120,11 +135,41 @@ class BalancedError(MeanLoss):
         class_means = np.bincount(labels, weights * means) / np.where(totals > 0, totals, 1)
         return (means - class_means[labels]) / (shares[labels] * np.count_nonzero(shares))
 
-    def one_mistake(self, class_sizes: Ints) -> float:
-        return 1 / (np.count_nonzero(class_sizes) * class_sizes[class_sizes > 0].min())
 
-    def guess_losses(self, shares: Floats) -> Floats:
-        return np.full(len(shares), 1 - 1 / len(shares))
+class MacroF1(MeanOverClasses):
+    """1 - the mean of the classes' F1, over the classes that occur or are predicted."""
+
+    measure = MEASURES["macro-f1"]
+
+    def of_counts(self, counts: ClassCounts) -> Floats:
+        """The value for each set of counts, or NaN where there are no rows."""
+        f1 = counts.f1()
+        with np.errstate(invalid="ignore"):
+            return 1 - np.nansum(f1, axis=0) / np.isfinite(f1).sum(axis=0)
+
+    def small_test_bias(self, mean: float, pooled: ClassCounts, trained_share: float) -> float:
+        """How far the `mean` of random splits' values lies above that on a large test set.
+
+        F1 is concave in the counts, so it is too low on average where a class has few test rows.
+        Pooling the splits' counts removes that bias, but also forgives the fits for differing from
+        each other. So only the test sets' part of the splits' variance is pooled: that part grows
+        with the odds that a row is trained on, and the training sets' part with their inverse.
+        """
+        of_test_sets = trained_share**2 / (trained_share**2 + (1 - trained_share) ** 2)
+        return of_test_sets * (mean - float(self.of_counts(pooled)))
+
+    def linearised(self, counts: ClassCounts) -> Floats:
+        """The costs (true class, predicted class) whose mean equals the metric near `counts`.
+
+        F1 is 2 hits / (actual + predicted). A row adds to the denominator of its own class and to
+        that of the class it is given, and to the numerator if they are the same.
+        """
+        f1, denominators = np.nan_to_num(counts.f1()), counts.actual + counts.predicted
+        scale = np.divide(counts.actual.sum(), denominators, out=0 * f1, where=denominators > 0)
+        effects = np.add.outer(f1 * scale, f1 * scale) - np.diag(2 * scale)
+        return np.nan_to_num(self.of_counts(counts)) + effects / max(
+            np.count_nonzero(counts.actual), 1
+        )
 
 
 class LogLoss(MeanLoss):
@@ -141,6 +186,27 @@ class LogLoss(MeanLoss):
 
     def guess_losses(self, shares: Floats) -> Floats:
         return -np.log(shares, out=np.zeros(len(shares)), where=shares > 0)
+
+
+class Brier(MeanLoss):
+    """The squared distance from the probabilities to the truth. Two classes count only one."""
+
+    measure = MEASURES["brier"]
+
+    @property
+    def needs_probabilities(self) -> bool:
+        return True
+
+    def losses(self, scores: Floats, labels: Ints) -> Floats:
+        if scores.shape[1] == 1:
+            return (expit(scores[:, 0]) - labels[:, None]) ** 2
+        misses = softmax(scores, axis=1)
+        misses[np.arange(len(labels)), labels] -= 1
+        return (misses**2).sum(axis=1)
+
+    def guess_losses(self, shares: Floats) -> Floats:
+        losses = 1 - 2 * shares + shares @ shares
+        return losses / 2 if len(shares) == 2 else losses
 
 
 class Auc(WholeSplitMetric):
@@ -177,7 +243,10 @@ class Auc(WholeSplitMetric):
         return np.full(len(shares), 0.5)
 
 
-METRICS = {metric.measure.name: metric for metric in (ErrorRate, BalancedError, LogLoss, Auc)}
+METRICS = {
+    metric.measure.name: metric
+    for metric in (ErrorRate, BalancedError, MacroF1, LogLoss, Brier, Auc)
+}
 
 
 def metric_for(

@@ -1,6 +1,6 @@
 """A fit's scores of a table's rows, as (rows, outputs, splits), a tile at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +21,7 @@ WIDE_TILE = 128  # rows, which repay BLAS for copying the weights of a wide tabl
 TYPICAL_ROWS = 100
 
 Tiles = Iterator[tuple[Ints, Floats]]  # numbers of distinct rows, and their scores
+Scores = Iterable[tuple[Ints, Floats]]  # tiles, or the `LinearScores` that yield them
 
 
 @dataclass(frozen=True)

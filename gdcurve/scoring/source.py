@@ -11,6 +11,7 @@ from gdcurve.errors import GdcurveError
 from gdcurve.models.base import Fit
 from gdcurve.sampling.batch import Batch, Task
 from gdcurve.sampling.sizes import Sample
+from gdcurve.scoring.confusion import ClassCounts
 from gdcurve.scoring.metrics import Metric
 
 
@@ -23,6 +24,7 @@ class Losses:
     # (4, slots): held-out losses and their number; errors of the splits that trained on the slot's
     # rows, and their number. `scoring.units` defines a slot.
     slot_sums: Floats = field(default_factory=lambda: np.empty((4, 0)))
+    class_counts: ClassCounts | None = None  # of all the splits' test rows together
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from gdcurve.arrays import Floats
-from gdcurve.kernels.tally import add_linear_losses, add_losses
+from gdcurve.arrays import Floats, Ints
+from gdcurve.kernels.tally import add_linear_losses, add_losses, count_predictions
 from gdcurve.kernels.vectors import aligned, padded
-from gdcurve.scoring.metrics import MeanLoss, Metric, WholeSplitMetric
+from gdcurve.scoring.confusion import ClassCounts
+from gdcurve.scoring.metrics import MacroF1, MeanLoss, Metric, WholeSplitMetric
 from gdcurve.scoring.roles import Roles
-from gdcurve.scoring.scores import LinearScores, Tiles
+from gdcurve.scoring.scores import LinearScores, Scores
 
 SCORES_AT_ONCE = 1 << 21  # that a metric of whole splits holds in memory
 
@@ -19,31 +20,70 @@ def splits_at_once(metric: Metric, scores_a_split: int) -> int:
     return SCORES_AT_ONCE
 
 
-def tally(
-    metric: Metric,
-    scores: LinearScores | Tiles,
-    roles: Roles,
-    class_weights: Floats | None,
-    by_row: Floats,
-) -> Floats:
-    """Each split's test value and training value, as (2, splits).
+class Tally:
+    """Judges one model's fits to a batch, some splits at a time, and keeps each row's results.
 
-    `class_weights` multiply the test rows of each class. Each distinct row's test losses, summed
-    over the splits, are added to `by_row`.
+    `class_weights` multiply the test rows of each class. With `by_class`, the predictions are
+    counted whatever the metric.
     """
-    if isinstance(metric, WholeSplitMetric):
-        return _split_by_split(metric, scores, roles, by_row)
-    assert isinstance(metric, MeanLoss)
-    test, train = _summed_losses(metric, scores, roles, by_row)
-    weights = 1 if class_weights is None else class_weights[:, None]
-    with np.errstate(invalid="ignore"):  # a split with no test rows has no value
-        tested = metric.mean(weights * test * (roles.test_counts > 0), weights * roles.test_counts)
-    return np.array([tested, metric.mean(train, roles.train_counts)])
+
+    def __init__(
+        self, metric: Metric, labels: Ints, class_weights: Floats | None, *, by_class: bool
+    ) -> None:
+        classes = len(metric.costs)
+        self._metric, self._labels = metric, labels
+        self._class_weights = np.ones(classes) if class_weights is None else class_weights
+        self._by_class = by_class or isinstance(metric, MacroF1)
+        # For each distinct row, over the splits that held it out: its summed losses, and how often
+        # it was given each class.
+        self._losses = np.zeros(len(labels))
+        self._predictions = np.zeros((len(labels) if self._by_class else 0, classes))
+
+    def add(self, scores: Scores, roles: Roles) -> Floats:
+        """Return each split's test value and training value, as (2, splits)."""
+        metric = self._metric
+        if isinstance(metric, MacroF1):
+            return np.array([metric.of_counts(each) for each in self._count(scores, roles)])
+        if self._by_class:
+            scores = scores if isinstance(scores, LinearScores) else list(scores)  # read twice
+            self._count(scores, roles)
+        if isinstance(metric, WholeSplitMetric):
+            return _split_by_split(metric, scores, roles, self._losses)
+        assert isinstance(metric, MeanLoss)
+        test, train = _summed_losses(metric, scores, roles, self._losses)
+        weights = self._class_weights[:, None] * (roles.test_counts > 0)
+        with np.errstate(invalid="ignore"):  # a split with no test rows has no value
+            tested = metric.mean(weights * test, weights * roles.test_counts)
+        return np.array([tested, metric.mean(train, roles.train_counts)])
+
+    def row_losses(self) -> Floats:
+        """Each distinct row's test losses, summed over all the splits."""
+        if not isinstance(self._metric, MacroF1):
+            return self._losses
+        # One test set may hold a single row of a class, so the slopes come from all the splits.
+        costs = self._metric.linearised(self._pooled())
+        return (self._predictions * costs[self._labels]).sum(axis=1)
+
+    def class_counts(self) -> ClassCounts | None:
+        """The test rows of all the splits together, if their predictions were counted."""
+        return self._pooled() if self._by_class else None
+
+    def _pooled(self) -> ClassCounts:
+        return ClassCounts.of(self._predictions, self._labels, self._class_weights)
+
+    def _count(self, scores: Scores, roles: Roles) -> tuple[ClassCounts, ClassCounts]:
+        """Count each split's test rows and its training rows, as (classes, splits)."""
+        rule, sums = self._metric.rule, aligned((4, *roles.test_counts.shape))
+        counts = self._class_weights, tuple(sums), self._predictions
+        for rows, tile in scores:
+            preferences = padded(rule.preferences(tile))
+            count_predictions(preferences, rows, rule.favourite, roles.about, roles.index, counts)
+        test, train = np.split(sums[..., : len(roles)], 2)
+        tested = self._class_weights[:, None] * roles.test_counts
+        return ClassCounts(tested, *test), ClassCounts(roles.train_counts, *train)
 
 
-def _summed_losses(
-    metric: MeanLoss, scores: LinearScores | Tiles, roles: Roles, by_row: Floats
-) -> Floats:
+def _summed_losses(metric: MeanLoss, scores: Scores, roles: Roles, by_row: Floats) -> Floats:
     """Over each split's test rows and over its training rows, as (2, classes, splits)."""
     sums = aligned((3, *roles.test_counts.shape))
     in_tested_cells, _, trained_in_tested_cells = sums
@@ -61,7 +101,7 @@ def _summed_losses(
 
 
 def _split_by_split(
-    metric: WholeSplitMetric, scores: LinearScores | Tiles, roles: Roles, by_row: Floats
+    metric: WholeSplitMetric, scores: Scores, roles: Roles, by_row: Floats
 ) -> Floats:
     by_split = np.concatenate([tile for _, tile in scores]).transpose(2, 1, 0)
     labels, terms = roles.distinct.labels[roles.rows], np.zeros(len(roles.rows))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.metrics import brier_score_loss, f1_score
 from tables import random_table, source_of
 
 from gdcurve.engine.experiment import Experiment
@@ -43,6 +44,25 @@ def test_always_naming_the_common_class_errs_by_the_rare_share():
 def test_guessing_has_the_log_loss_of_the_class_shares():
     source = source_of(rare_table(500, 50), "log-loss")
     assert source.guess.value == pytest.approx(stats.entropy([0.9, 0.1]))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_guessing_has_the_brier_score_of_the_class_shares(classes):
+    table = random_table(classes=classes)
+    shares = np.tile(np.bincount(table.labels) / 120, (120, 1))
+    expected = brier_score_loss(table.labels, shares)
+    assert source_of(table, "brier").guess.value == pytest.approx(expected)
+
+
+def test_no_random_guess_has_a_better_macro_f1_than_the_baseline():
+    table = rare_table(500, 50)
+    # Each row is given both classes, weighted by the chance of each.
+    labels, given = np.repeat(table.labels, 2), np.tile([0, 1], 500)
+    scores = [
+        f1_score(labels, given, average="macro", sample_weight=np.tile([1 - chance, chance], 500))
+        for chance in np.linspace(0, 1, 21)
+    ]
+    assert source_of(table, "macro-f1").guess.value == pytest.approx(1 - max(scores))
 
 
 @pytest.mark.parametrize(

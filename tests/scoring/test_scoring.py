@@ -31,18 +31,20 @@ def errors_of(model, source, m, splits=8):
     return losses_of(model, source, m, splits).errors
 
 
-def pipeline_probabilities(table, m, scaler=StandardScaler, spared=0, on_training=False):
+def pipeline_probabilities(table, m, scaler=StandardScaler, metric="error", on_training=False):
     X, p = np.column_stack([table.numeric, table.codes]), table.numeric.shape[1]
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(), scaler()), slice(0, p)),
         (OneHotEncoder(handle_unknown="ignore", sparse_output=False), slice(p, None)),
     )
     pipeline = make_pipeline(columns, LogisticRegression(solver="newton-cg", tol=1e-10))
+    spared = int(metric in ("balanced-error", "macro-f1"))
     for train, test in rows_of_splits(table, m, spared=spared):
         rows = train if on_training else test
         probabilities = pipeline.fit(X[train], table.labels[train]).predict_proba(X[rows])
-        # Balanced error asks for the class whose probability has risen most over its share.
-        yield table.labels[rows], probabilities / np.bincount(table.labels[train]) ** spared
+        if metric == "balanced-error":  # it asks for the probability that most exceeds its share
+            probabilities /= np.bincount(table.labels[train])
+        yield table.labels[rows], probabilities
 
 
 def auc(truth, probabilities):
@@ -55,6 +57,8 @@ REFERENCES = {
     "balanced-error": lambda truth, p: 1 - metrics.balanced_accuracy_score(truth, p.argmax(axis=1)),
     "log-loss": metrics.log_loss,
     "auc": auc,
+    "macro-f1": lambda truth, p: 1 - metrics.f1_score(truth, p.argmax(axis=1), average="macro"),
+    "brier": lambda truth, p: metrics.brier_score_loss(truth, p, labels=range(p.shape[1])),
 }
 SPLIT_BY = {
     "row": {},
@@ -72,8 +76,7 @@ def test_penalised_logistic_equals_a_pipeline(metric, classes, split_by, monkeyp
     table = random_table(600, 3, (3, 20), classes, gaps=0.1, **SPLIT_BY[split_by])
     losses = losses_of(LogisticL2(), source_of(table, metric), 30)
     for ours, on_training in [(losses.errors, False), (losses.train_errors, True)]:
-        spared = int(metric == "balanced-error")
-        splits = pipeline_probabilities(table, 30, spared=spared, on_training=on_training)
+        splits = pipeline_probabilities(table, 30, metric=metric, on_training=on_training)
         assert ours == pytest.approx([REFERENCES[metric](*split) for split in splits], abs=1e-4)
 
 

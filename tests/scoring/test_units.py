@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import f1_score, roc_auc_score
 from tables import random_table, source_of
 
 from gdcurve.models.base import Linear
@@ -47,6 +47,15 @@ def test_auc_has_the_jackknifes_variance():
     assert variance_of_rule(table, "auc") == pytest.approx(299 * np.var(left_out), rel=0.05)
 
 
+def test_macro_f1_has_the_jackknifes_variance():
+    table, _ = table_with(300, 30)
+    labels, given = table.labels, table.numeric[:, 0] > 0
+    left_out = [
+        f1_score(np.delete(labels, i), np.delete(given, i), average="macro") for i in range(300)
+    ]
+    assert variance_of_rule(table, "macro-f1") == pytest.approx(299 * np.var(left_out), rel=0.03)
+
+
 def clustered_variance(wrong, units):
     sums = np.bincount(units, wrong - wrong.mean())[np.unique(units)]
     return (sums**2).sum() / len(wrong) ** 2 * len(sums) / (len(sums) - 1)
@@ -62,6 +71,13 @@ def test_time_has_the_variance_between_stretches():
     table, wrong = table_with(600, 200, times=np.arange(600.0))
     expected = clustered_variance(wrong[300:], np.arange(300) // 30)
     assert variance_of_rule(table, "error") == pytest.approx(expected)
+
+
+def test_macro_f1_over_time_has_the_variance_between_periods():
+    table, _ = table_with(600, 200, times=np.arange(600.0))
+    labels, given = table.labels[300:].reshape(10, -1), table.numeric[300:].reshape(10, -1) > 0
+    scores = [f1_score(*period, average="macro") for period in zip(labels, given, strict=True)]
+    assert variance_of_rule(table, "macro-f1") == pytest.approx(np.var(scores, ddof=1) / 10, 0.1)
 
 
 def test_the_variances_of_groups_and_time_add():
