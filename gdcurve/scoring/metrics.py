@@ -233,8 +233,11 @@ class Auc(WholeSplitMetric):
             test.append(misranked_share(*ranked, tested, k, terms))
             train.append(misranked_share(*ranked, trained, k, unused))
         known = np.isfinite(test).sum()
-        by_row += terms / max(known, 1)
-        return np.nansum(test) / known if known else np.nan, sum(train) / len(train)
+        if not known:
+            return np.nan, sum(train) / len(train)
+        # The terms sum to 0. Without the split's value, every period of time would look alike.
+        by_row += (terms + tested * np.nansum(test)) / known
+        return np.nansum(test) / known, sum(train) / len(train)
 
     def one_mistake(self, class_sizes: Ints) -> float:
         return 0.5 / class_sizes[class_sizes > 0].min()

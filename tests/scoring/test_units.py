@@ -73,11 +73,15 @@ def test_time_has_the_variance_between_stretches():
     assert variance_of_rule(table, "error") == pytest.approx(expected)
 
 
-def test_macro_f1_over_time_has_the_variance_between_periods():
+@pytest.mark.parametrize(
+    ("metric", "score"),
+    [("macro-f1", lambda y, x: f1_score(y, x > 0, average="macro")), ("auc", roc_auc_score)],
+)
+def test_a_score_over_time_has_the_variance_between_periods(metric, score):
     table, _ = table_with(600, 200, times=np.arange(600.0))
-    labels, given = table.labels[300:].reshape(10, -1), table.numeric[300:].reshape(10, -1) > 0
-    scores = [f1_score(*period, average="macro") for period in zip(labels, given, strict=True)]
-    assert variance_of_rule(table, "macro-f1") == pytest.approx(np.var(scores, ddof=1) / 10, 0.1)
+    labels, values = table.labels[300:].reshape(10, -1), table.numeric[300:].reshape(10, -1)
+    scores = [score(*period) for period in zip(labels, values, strict=True)]
+    assert variance_of_rule(table, metric) == pytest.approx(np.var(scores, ddof=1) / 10, 0.1)
 
 
 def test_the_variances_of_groups_and_time_add():
