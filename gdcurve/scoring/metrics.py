@@ -150,7 +150,7 @@ class MacroF1(MeanOverClasses):
     def small_test_bias(self, mean: float, pooled: ClassCounts, trained_share: float) -> float:
         """How far the `mean` of random splits' values lies above that on a large test set.
 
-        F1 is concave in the counts, so it is too low on average where a class has few test rows.
+        F1 is a ratio of counts, so its mean is biased where a class has few test rows.
         Pooling the splits' counts removes that bias, but also forgives the fits for differing from
         each other. So only the test sets' part of the splits' variance is pooled: that part grows
         with the odds that a row is trained on, and the training sets' part with their inverse.

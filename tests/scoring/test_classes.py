@@ -99,7 +99,7 @@ def test_small_test_sets_bias_each_splits_macro_f1_but_not_the_curve():
     assert curve_table(run)["error"].tolist() == pytest.approx([truth] * 2, abs=0.01)
 
     ours = splits_table(run).query("m == 216")["error"]
-    assert ours.mean() > truth + 0.02
+    assert abs(ours.mean() - truth) > 0.02
     weights = splitter_for(table, spared=1).class_weights(216)[table.labels]
     theirs = [
         1 - f1_score(table.labels[test], given[test], average="macro", sample_weight=weights[test])
