@@ -5,8 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.compiler import inner_loop, kernel
-from gdcurve.kernels.vectors import fma, lanes, load, maximum, minimum, store, where
+from gdcurve.kernels.compiler import allocating_kernel, inner_loop, kernel
+from gdcurve.kernels.vectors import (
+    broadcast,
+    fma,
+    lanes,
+    load,
+    maximum,
+    minimum,
+    store,
+    where,
+    zeros_for,
+)
 
 KNOWN, SUM, SQUARES = range(3)  # the rows of `moments` in `class_moments`
 ORIGIN, LEAST, GREATEST = range(3)  # the rows of `ranges`
@@ -116,3 +126,26 @@ def assign_bins(values: Floats, numbers: Ints, cuts: Floats, first_level: int, c
                 for edge in range(1, bins):
                     level += value > cuts[split, j, edge]
                 codes[split, i, first_column + j] = level
+
+
+@allocating_kernel
+def add_bin_weights(values: Floats, cuts: Floats, weights: Floats, scores: Floats) -> None:
+    """Add to `scores` (rows, outputs, splits) the weights of the bins that `values` fall in.
+
+    `cuts` (p, bins, splits) are as in `assign_bins`, and `weights` is (p, bins, outputs, splits).
+    Splits are in whole vectors, so that one comparison serves several of them.
+    """
+    splits = scores.shape[2]
+    bins = np.empty(splits)
+    for j in range(len(cuts)):
+        own_cuts, own_weights = cuts[j], weights[j]
+        for i in range(len(values)):
+            for b in range(0, splits, lanes(bins)):
+                value, passed = broadcast(values, (i, j)), zeros_for(bins)
+                value = where(value == value, value, load(own_cuts, (0, b)))
+                for edge in range(1, len(own_cuts)):
+                    passed += value > load(own_cuts, (edge, b))
+                store(bins, b, passed)
+            for k in range(scores.shape[1]):
+                for split in range(splits):
+                    scores[i, k, split] += own_weights[np.uint32(bins[split]), k, split]

@@ -20,9 +20,9 @@ class ClassCounts(NamedTuple):
         weights, classes = class_weights[labels], len(class_weights)
         hits = predictions[np.arange(len(labels)), labels]
         return cls(
-            actual=np.bincount(labels, weights * predictions.sum(axis=1), classes),
+            actual=np.bincount(labels, weights * predictions.sum(axis=1), classes).astype(float),
             predicted=weights @ predictions,
-            hits=np.bincount(labels, weights * hits, classes),
+            hits=np.bincount(labels, weights * hits, classes).astype(float),
         )
 
     def precision(self) -> Floats:

@@ -89,7 +89,7 @@ class TableSource:
 
     def _evaluate(self, transform: Transform, roles: Roles, by_class: bool, fit: Fit) -> Losses:
         step = 1
-        if isinstance(fit, Linear) and not self.task.binned:  # bins differ from split to split
+        if isinstance(fit, Linear):
             step = splits_at_once(self.metric, len(roles.rows) * self.task.outputs)
         predictors = iter(() if isinstance(fit, Linear) else fit)
         class_weights = None

@@ -10,18 +10,20 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from gdcurve.arrays import Bools, Floats, Ints
-from gdcurve.kernels.tally import decision_losses, misranked_share
+from gdcurve.kernels.ranking import Ranking, misranked_shares
+from gdcurve.kernels.tally import decision_losses
 from gdcurve.kernels.vectors import padded
 from gdcurve.measure import MEASURES, Measure
 from gdcurve.scoring.confusion import ClassCounts
 from gdcurve.scoring.decisions import FAIR, DecisionRule, below_best
+from gdcurve.scoring.roles import Roles
 
 WORST_LOG_LOSS = -np.log(np.finfo(float).eps)  # a probability counts as at least 2.2e-16
 
 
 @dataclass(frozen=True, eq=False)
 class Metric:
-    """What all metrics share. A metric is a `MeanLoss`, a `WholeSplitMetric` or `MacroF1`."""
+    """What all metrics share. A metric is a `MeanLoss`, `MacroF1` or `Auc`."""
 
     costs: Floats  # (true class, predicted class); 1 for every mistake, unless the user gives them
     rule: DecisionRule
@@ -82,20 +84,6 @@ class MeanLoss(Metric):
         return sums.sum(axis=0) / rows.sum(axis=0)
 
 
-class WholeSplitMetric(Metric):
-    """A metric that is no mean over rows, and so needs all of a split's scores at once."""
-
-    def of_split(
-        self, scores: Floats, labels: Ints, tested: Floats, trained: Floats, by_row: Floats
-    ) -> tuple[float, float]:
-        """One split's test value and training value, from its scores (outputs, rows).
-
-        `tested` and `trained` count the copies of each row in each role. Each tested row's effect
-        on the value is added to `by_row`.
-        """
-        raise NotImplementedError
-
-
 class ErrorRate(MeanLoss):
     measure = MEASURES["error"]
     names_a_class = True
@@ -143,9 +131,7 @@ class MacroF1(MeanOverClasses):
 
     def of_counts(self, counts: ClassCounts) -> Floats:
         """The value for each set of counts, or NaN where there are no rows."""
-        f1 = counts.f1()
-        with np.errstate(invalid="ignore"):
-            return 1 - np.nansum(f1, axis=0) / np.isfinite(f1).sum(axis=0)
+        return 1 - _mean_of_known(counts.f1())
 
     def small_test_bias(self, mean: float, pooled: ClassCounts, trained_share: float) -> float:
         """How far the `mean` of random splits' values lies above that on a large test set.
@@ -209,7 +195,7 @@ class Brier(MeanLoss):
         return losses / 2 if len(shares) == 2 else losses
 
 
-class Auc(WholeSplitMetric):
+class Auc(Metric):
     """1 - AUC. With several classes, it is the mean of each class against the rest."""
 
     measure = MEASURES["auc"]
@@ -222,22 +208,19 @@ class Auc(WholeSplitMetric):
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
         return np.count_nonzero(test_counts, axis=0) > 1
 
-    def of_split(
-        self, scores: Floats, labels: Ints, tested: Floats, trained: Floats, by_row: Floats
-    ) -> tuple[float, float]:
+    def of_splits(self, scores: Floats, roles: Roles, by_row: Floats) -> Floats:
+        """Each split's test value and training value, from its scores (outputs, splits, rows).
+
+        Each tested row's effect on the value is added to `by_row`.
+        """
         rankings = {1: scores[0]} if len(scores) == 1 else dict(enumerate(_log_odds(scores)))
-        terms, unused = np.zeros((2, len(by_row)))
-        test, train = [], []
-        for k, ranking in rankings.items():
-            ranked = ranking, np.argsort(ranking), labels
-            test.append(misranked_share(*ranked, tested, k, terms))
-            train.append(misranked_share(*ranked, trained, k, unused))
-        known = np.isfinite(test).sum()
-        if not known:
-            return np.nan, sum(train) / len(train)
-        # The terms sum to 0. Without the split's value, every period of time would look alike.
-        by_row += (terms + tested * np.nansum(test)) / known
-        return np.nansum(test) / known, sum(train) / len(train)
+        # A class counts in a split's mean only if its test rows have that class.
+        weights = 1 / np.clip(np.count_nonzero(roles.test_counts, axis=0), 1, len(rankings))
+        shares = []
+        for k, own in rankings.items():
+            ranking = Ranking(k, roles.rows, own, np.argsort(own))
+            shares.append(misranked_shares(ranking, roles.trained, roles.about, weights, by_row))
+        return _mean_of_known(np.array(shares))
 
     def one_mistake(self, class_sizes: Ints) -> float:
         return 0.5 / class_sizes[class_sizes > 0].min()
@@ -262,8 +245,14 @@ def metric_for(
     return METRICS[name](1 - np.eye(classes), rule)
 
 
+def _mean_of_known(by_class: Floats) -> Floats:
+    """The mean over the first axis, leaving out NaN. It is NaN if nothing else is left."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(by_class, axis=0) / np.isfinite(by_class).sum(axis=0)
+
+
 def _log_odds(scores: Floats) -> Floats:
-    """log(p / (1 - p)) from scores (classes, rows). It ranks as p does, but never rounds to 1."""
+    """log(p / (1 - p)) from scores (classes, ...). It ranks as p does, but never rounds to 1."""
     shifted = scores - scores.max(axis=0)
     weights = np.exp(shifted)
     best = shifted == 0

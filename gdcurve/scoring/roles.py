@@ -43,7 +43,7 @@ class Roles:
 
     `test_counts` and `train_counts` are each split's rows by class, (classes, splits).
     `times_tested` and `times_trained` count each distinct row's uses, and `rows` are those in use.
-    `about` and `index` say the same in the form that kernels/tally.py takes.
+    `about` and `index` say the same in the form that the kernels take.
     """
 
     def __init__(self, distinct: DistinctRows, trained: Ints, tested: Ints) -> None:
@@ -67,9 +67,3 @@ class Roles:
         if len(self.trained[splits]) == len(self):
             return self
         return Roles(self.distinct, self.trained[splits], self.tested[:, splits])
-
-    def copies_in(self, split: int) -> tuple[Floats, Floats]:
-        """How many copies of each of `rows` the split is tested on, and trains on."""
-        trained = np.bincount(self.trained[split], minlength=len(self.distinct.first))[self.rows]
-        tested = self.tested[self.distinct.cells[self.rows], split]
-        return tested * (self.distinct.copies[self.rows] - trained), trained.astype(float)

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
+from gdcurve.kernels.columns import add_bin_weights
 from gdcurve.kernels.products import BLAS_COLUMNS
 from gdcurve.kernels.tally import LinearFits, linear_scores
-from gdcurve.kernels.vectors import aligned
+from gdcurve.kernels.vectors import aligned, padded
 from gdcurve.models.base import Predictor
 from gdcurve.sampling.batch import Task
-from gdcurve.sampling.columns import Columns, slices
+from gdcurve.sampling.columns import Columns, slices, unscaled
 from gdcurve.sampling.features import Features, Transform
 from gdcurve.scoring.source import finite
 
@@ -59,7 +60,7 @@ class Scorer:
     def __init__(self, features: Features, first: Ints, task: Task) -> None:
         self._features, self._first, self._task = features, first, task
         table = features.columns
-        values = table.values[first]
+        values = np.empty((len(first), 0)) if task.binned else table.values[first]
         # Measuring from a typical value keeps a large offset, as in a timestamp, from cancelling.
         sample = np.sort(values[:: max(1, len(first) // TYPICAL_ROWS)], axis=0)
         middle = np.isfinite(sample).sum(axis=0) // 2
@@ -72,10 +73,10 @@ class Scorer:
         # Rows with a sparse block are all distinct.
         self._columns = replace(table, values=values, codes=table.codes[first], raw=None)
 
-    def linear(self, weights: Floats, transform: Transform, rows: Ints) -> LinearScores | Tiles:
+    def linear(self, weights: Floats, transform: Transform, rows: Ints) -> Scores:
         """The scores of the distinct `rows` under linear `weights` (splits, outputs, width)."""
-        if self._task.binned:
-            return self._in_own_bins(finite(weights), transform, rows)
+        if transform.cuts is not None:
+            return self._in_own_bins(finite(weights), transform.cuts, rows)
         splits, p, marks = len(weights), len(self._origin), len(self._gappy)
         fill, shift, scale = transform.maps.transpose(1, 2, 0)[:, :, None]
         folded = aligned((weights.shape[2] + marks, weights.shape[1], splits))
@@ -94,8 +95,13 @@ class Scorer:
             scores = finite(predictor(self._features.rows(transform, self._first[rows[part]])))
             yield rows[part], (np.diff(scores) if task.classes == 2 else scores)[..., None]
 
-    def _in_own_bins(self, weights: Floats, transform: Transform, rows: Ints) -> Tiles:
-        """One split's scores, where it has cut the numeric columns into bins of its own."""
-        for part in slices(len(rows), self._task.entries + self._task.classes):
-            binned = self._features.rows(transform, self._first[rows[part]])
-            yield rows[part], binned.times(weights[0])[..., None]
+    def _in_own_bins(self, weights: Floats, cuts: Floats, rows: Ints) -> Tiles:
+        """The scores where each split has cut the numeric columns into bins of its own."""
+        splits, p, bins = cuts.shape
+        shared, of_bins = np.split(weights, [-p * bins], axis=2)
+        of_bins = padded(of_bins.T.reshape(p, bins, -1, splits))
+        cuts = padded(cuts.transpose(1, 2, 0))
+        for own, tile in self.linear(shared, Transform(unscaled(splits, 0)), rows):
+            scores = padded(tile)
+            add_bin_weights(self._features.columns.values[self._first[own]], cuts, of_bins, scores)
+            yield own, scores[..., :splits]

@@ -6,16 +6,16 @@ from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.tally import add_linear_losses, add_losses, count_predictions
 from gdcurve.kernels.vectors import aligned, padded
 from gdcurve.scoring.confusion import ClassCounts
-from gdcurve.scoring.metrics import MacroF1, MeanLoss, Metric, WholeSplitMetric
+from gdcurve.scoring.metrics import Auc, MacroF1, MeanLoss, Metric
 from gdcurve.scoring.roles import Roles
 from gdcurve.scoring.scores import LinearScores, Scores
 
-SCORES_AT_ONCE = 1 << 21  # that a metric of whole splits holds in memory
+SCORES_AT_ONCE = 1 << 21  # that are held in memory for AUC, which ranks a whole split
 
 
 def splits_at_once(metric: Metric, scores_a_split: int) -> int:
     """How many linear fits to score together."""
-    if isinstance(metric, WholeSplitMetric):
+    if isinstance(metric, Auc):
         return max(1, SCORES_AT_ONCE // scores_a_split)
     return SCORES_AT_ONCE
 
@@ -47,8 +47,8 @@ class Tally:
         if self._by_class:
             scores = scores if isinstance(scores, LinearScores) else list(scores)  # read twice
             self._count(scores, roles)
-        if isinstance(metric, WholeSplitMetric):
-            return _split_by_split(metric, scores, roles, self._losses)
+        if isinstance(metric, Auc):
+            return metric.of_splits(_by_split(scores), roles, self._losses)
         assert isinstance(metric, MeanLoss)
         test, train = _summed_losses(metric, scores, roles, self._losses)
         weights = self._class_weights[:, None] * (roles.test_counts > 0)
@@ -100,14 +100,8 @@ def _summed_losses(metric: MeanLoss, scores: Scores, roles: Roles, by_row: Float
     return sums[:2, :, : len(roles)]
 
 
-def _split_by_split(
-    metric: WholeSplitMetric, scores: Scores, roles: Roles, by_row: Floats
-) -> Floats:
-    by_split = np.concatenate([tile for _, tile in scores]).transpose(2, 1, 0)
-    labels, terms = roles.distinct.labels[roles.rows], np.zeros(len(roles.rows))
-    values = [
-        metric.of_split(np.ascontiguousarray(own), labels, *roles.copies_in(split), terms)
-        for split, own in enumerate(by_split)
-    ]
-    by_row[roles.rows] += terms
-    return np.transpose(values)
+def _by_split(scores: Scores) -> Floats:
+    """All the tiles in one array, as (outputs, splits, rows)."""
+    tiles = [tile.transpose(1, 2, 0) for _, tile in scores]
+    shape = *tiles[0].shape[:2], sum(tile.shape[2] for tile in tiles)
+    return np.concatenate(tiles, axis=2, out=np.empty(shape))

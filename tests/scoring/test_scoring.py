@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import sparse, special, stats
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
@@ -16,8 +17,10 @@ from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from tables import draw, random_table, rows_of_splits, source_of
 
 from gdcurve.datasets.builtin.panels import load_panel
+from gdcurve.models.base import Linear
 from gdcurve.models.logistic import LogisticL2
 from gdcurve.models.naive_bayes import NaiveBayes
+from gdcurve.sampling.columns import Rows
 
 
 def losses_of(model, source, m, splits=8):
@@ -130,6 +133,32 @@ def test_discretizing_cuts_at_the_quantiles_of_the_right_rows(per_split):
         expected.append(metrics.log_loss(table.labels[test], probabilities))
     source = source_of(table, "log-loss", "discretize", per_split)
     assert errors_of(NaiveBayes(), source, 41) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_all_splits_bins_score_as_each_split_does_alone(classes):
+    table = random_table(150, 3, (3,), classes, gaps=0.2)
+    words = sparse.random_array((150, 6), density=0.3, rng=0).ceil().tocsr()
+    table = replace(table, numeric=table.numeric.round(-1), sparse=words)
+    batch, evaluate, seeds = draw(source_of(table, "log-loss", "discretize"), 30, 11)
+    fit = NaiveBayes().fit(batch, seeds)
+    each_class = np.insert(fit.weights, 0, 0, axis=1) if classes == 2 else fit.weights
+    alone = [partial(Rows.times, weights=weights) for weights in each_class]
+    assert evaluate(fit).errors == pytest.approx(evaluate(alone).errors)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_auc_counts_ties_and_copies_and_only_the_classes_that_are_tested(classes):
+    table = random_table(60, 0, (2, 3), classes)
+    batch, evaluate, _ = draw(source_of(table, "auc"), 52)
+    weights = np.random.default_rng(0).integers(2, size=(batch.task.outputs, batch.width))
+    weights = weights * np.linspace(1, 2, len(weights))[:, None]
+    design = np.column_stack([np.ones(60), OneHotEncoder().fit_transform(table.codes).toarray()])
+    scores = design @ weights.T
+    scores = np.insert(scores, 0, 0, axis=1) if classes == 2 else scores
+    probabilities = special.softmax(scores, axis=1).round(12)
+    expected = [auc(table.labels[t], probabilities[t]) for _, t in rows_of_splits(table, 52)]
+    assert evaluate(Linear(np.tile(weights, (8, 1, 1)))).errors == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("favourite", [-1, 0, 1])
