@@ -15,6 +15,7 @@ from populations import Gaussian, grouped_table, series_table
 
 from gdcurve.analysis.uncertainty import model_curve, paired_curve
 from gdcurve.datasets.table import Table
+from gdcurve.sampling.sizes import GROWTH
 
 MODELS = ("naive-bayes", "logistic-l2")
 REPEATS = 100
@@ -51,7 +52,8 @@ CASES = {
 
 def estimates(table: Table, m: int, metric: str, seed: int) -> np.ndarray:
     """The mean and the margin, for each model and then for their difference."""
-    run = curves(table, MODELS, [m], metric=metric, repeats=REPEATS, seed=seed)
+    sizes = [int(m / GROWTH**2), m]  # the smaller one shows how much training sets differ
+    run = curves(table, MODELS, sizes, metric=metric, repeats=REPEATS, seed=seed)
     found = [*(model_curve(run, model) for model in MODELS), paired_curve(run, *MODELS)]
     return np.array([[curve.mean[-1], curve.margin()[-1]] for curve in found]).T
 
