@@ -135,6 +135,9 @@ def _curve(
         counted = share**2 * (_deviations(seen.row_means)[0] ** 2).sum(axis=1) / units
         of_table = spread * _explained_share(seen, mean, spread, units)
         training = np.maximum(of_table * share * (1 - share) - counted, 0)
+        # Larger training sets share most of their rows, which hides how much those rows matter.
+        if (varying := share <= 0.5).any():
+            training[~varying] = np.maximum(training[~varying], training[varying][-1])
         training += 2 * ROLE_CORRELATION * np.sqrt(training * np.diag(test))
     # Training sets of two sizes are nested, so they are correlated as nested samples' means are.
     nested = np.sqrt(np.minimum.outer(sizes, sizes) / np.maximum.outer(sizes, sizes))
