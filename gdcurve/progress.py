@@ -1,4 +1,4 @@
-"""What a run says while it works. The library says nothing; the command overrides this."""
+"""What a run says while it works. This says nothing; `TerminalProgress` overrides it."""
 
 
 class Progress:

@@ -14,7 +14,8 @@ from gdcurve.settings.run import RunOptions
 @shared.quiet
 def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
     """Redraw the figures and reports in DIR from its CSVs."""
-    from gdcurve.cli.console import TerminalProgress, print_paths
+    from gdcurve.cli.console import print_paths
+    from gdcurve.pipeline.progress_bar import TerminalProgress
     from gdcurve.publishing import redraw
 
     with TerminalProgress(quiet=quiet) as progress:
@@ -29,7 +30,8 @@ def plot(folder: Path, overlay: bool | None, quiet: bool) -> None:
 def compare(folder: Path, quiet: bool) -> None:
     """Hold the run in DIR against the paper's Figure 1, point by point."""
     from gdcurve import publishing
-    from gdcurve.cli.console import TerminalProgress, print_lines, print_paths
+    from gdcurve.cli.console import print_lines, print_paths
+    from gdcurve.pipeline.progress_bar import TerminalProgress
     from gdcurve.results.text import format_table
 
     with TerminalProgress(quiet=quiet) as progress:

@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gdcurve.arrays import Floats
+from gdcurve.measure import Measure
 from gdcurve.plots.style import Style
 from gdcurve.plots.text import shortened
 from gdcurve.results.dataset import DatasetResult
+from gdcurve.results.outlook import Outlook, outlooks
 
 # Earlier results, and the tables of a simulation, lack some of these columns.
 CURVE = ("m", "error", "se", "train_error", "error_low", "error_high", "gap_low", "gap_high")
-FORECAST = ("given", "estimate", "low", "high", "gain", "gain_low", "gain_high")
+FORECAST = ("given", "estimate", "low", "high")
 SUMMARY = (
     *("asymptote", "asymptote_low", "asymptote_high"),
     *("m_converged", "m_converged_low", "m_converged_high", "tolerance", "recommended"),
@@ -33,11 +36,15 @@ Columns = Any  # a record array: each column is an attribute, of floats with NaN
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """One model's rows of the result's tables, with its label and line style."""
+    """One model's rows of the result's tables, with its label and line style.
+
+    The rows hold errors, for which lower is better. `measure.shown` gives the heights to draw.
+    """
 
     model: str
     label: str
     style: Style
+    measure: Measure
     curve: Columns
     forecast: Columns  # only at sizes beyond the curve, in order
     summary: Any  # one record
@@ -46,6 +53,17 @@ class Series:
     @property
     def colour(self) -> str:
         return self.style["color"]
+
+    @property
+    def line(self) -> Floats:
+        """Two rows, the sizes and the heights: first those measured, then those forecast."""
+        errors = np.append(self.curve.error, self.forecast.estimate)
+        return np.array([np.append(self.curve.m, self.forecast.given), self.measure.shown(errors)])
+
+    def height_at(self, m: float) -> float:
+        """Interpolate the line in log m, as it is drawn. It is NaN beyond the line's ends."""
+        sizes, heights = self.line
+        return np.interp(np.log(m), np.log(sizes), heights, left=np.nan, right=np.nan)
 
     @property
     def rows_needed(self) -> tuple[float, float, float]:
@@ -106,15 +124,20 @@ class Chart:
         return [(shown[a], shown[b], row) for a, b, row in rows if a in shown and b in shown]
 
     @cached_property
+    def outlooks(self) -> list[tuple[Series, Outlook]]:
+        """What to expect at each forecast size whose best model is shown, with that model."""
+        shown = {series.model: series for series in self.series}
+        return [(shown[each.model], each) for each in outlooks(self.result) if each.model in shown]
+
+    @cached_property
     def size_range(self) -> tuple[float, float]:
         """The first and last size shown, forecasts included."""
         sizes = np.unique(np.hstack([series.curve.m for series in self.series]))
         last = max(np.hstack([sizes, *(series.forecast.given for series in self.series)]))
         if not self.is_users or len(sizes) <= FEWEST_SHOWN:
             return sizes[0], last
-        needed = [series.summary.m_converged for series in self.series]
-        # Start early enough to show where each model converges.
-        first = max(np.nanmin([sizes[-1] / SHOWN_SPAN, *np.divide(needed, 2)]), FEWEST_ROWS)
+        first = max(sizes[-1] / SHOWN_SPAN, FEWEST_ROWS)
+        first = min(first, self.result.record.settings.forecast or first)
         index = np.searchsorted(sizes, first, side="right") - 1
         return sizes[np.clip(index, 0, len(sizes) - FEWEST_SHOWN)], last
 
@@ -139,4 +162,4 @@ def _series(result: DatasetResult, model: str, label: str, style: Style) -> Seri
     forecast = forecast[np.unique(forecast.given, return_index=True)[1]]
     state = dict(zip(result.summary["model"], result.summary["state"], strict=True))[model]
     summary = _rows_of(model, result.summary, SUMMARY)[0]
-    return Series(model, label, style, curve, forecast, summary, state)
+    return Series(model, label, style, result.measure, curve, forecast, summary, state)

@@ -13,6 +13,7 @@ from gdcurve.plots.style import (
     LegendEntries,
     Style,
     annotate,
+    backdrop,
     draw_message,
     draw_range,
     label_as_numbers,
@@ -113,7 +114,8 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
             entries["power law, where it was fitted"] = {"color": GREY, **FIT}
             rate = f"{summary.rate:.2f} ({summary.rate_low:.2f} to {summary.rate_high:.2f})"
             notes += [(f"exponent {rate}, m = {ends[0]:,.0f}–{ends[1]:,.0f}", series.colour)]
-    ax.set_ylabel(f"excess {chart.measure.label}")
+    noun = chart.measure.shown_label
+    ax.set_ylabel(f"{noun} still to gain" if chart.measure.higher_is_better else f"excess {noun}")
     set_size_axis(ax, *chart.size_range, chart.size_label)
     if not drawn:
         draw_message(ax, "No curve falls to a determined asymptote")
@@ -143,9 +145,8 @@ def _write_in_corner(ax: Axes, lines: list[tuple[str, str]], *, top: bool) -> No
     width, height = size_in_inches(ax)
     if 1.3 * SMALLER * em() * len(lines) > height * MOST_NOTES:
         return
-    backdrop = {"facecolor": ax.get_facecolor(), "linewidth": 0, "alpha": 0.75, "pad": 0.5}
     for line, (text, colour) in enumerate(lines if top else lines[::-1]):
         shift = (-0.2, -1.1 - 1.3 * line) if top else (0.6, 0.6 + 1.3 * line)
-        style: Style = {"color": colour, "ha": "right" if top else "left", "bbox": backdrop}
+        style: Style = {"color": colour, "ha": "right" if top else "left", "bbox": backdrop(ax)}
         style["xycoords"] = "axes fraction"
         annotate(ax, text, (top, top), shift, scale=SMALLER, max_width=width, **style)

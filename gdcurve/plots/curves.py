@@ -1,7 +1,5 @@
 """The learning curves of one dataset, and what the analysis found in them, on given axes."""
 
-from typing import Any
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
@@ -12,7 +10,7 @@ from gdcurve.analysis import wording
 from gdcurve.arrays import Floats
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.published import published_curves
-from gdcurve.plots.chart import Chart, Series
+from gdcurve.plots.chart import Chart
 from gdcurve.plots.style import (
     GREY,
     RANGE,
@@ -20,6 +18,7 @@ from gdcurve.plots.style import (
     LegendEntries,
     Style,
     annotate,
+    backdrop,
     draw_range,
     label_as_numbers,
     style_axes,
@@ -33,6 +32,7 @@ TRAINING: Style = {"linewidth": 0.9, "alpha": 0.55}
 FORECAST: Style = {"linestyle": (0, (1, 1.4)), "linewidth": 1.7}
 CONVERGED: Style = {"marker": "o", "markersize": 6, "markeredgewidth": 1.4, "linestyle": ""}
 CROSSING: Style = {"marker": "D", "markersize": 5, "linestyle": ""}
+ASKED: Style = {"marker": "s", "markersize": 6, "linestyle": ""}
 PUBLISHED: Style = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
 PUBLISHED_MARKERS = {"generative": ("o", "naive Bayes"), "discriminative": ("s", "logistic")}
 AT_EDGE: Style = {"xycoords": ("data", "axes fraction"), "ha": "right"}
@@ -56,9 +56,9 @@ def draw_band(ax: Axes, m: Floats, low: Floats, high: Floats, colour: str) -> No
         ax.fill_between(m, low, high, color=colour, alpha=BAND["alpha"], linewidth=0)
 
 
-def draw_standard_errors(ax: Axes, curve: Any, colour: str) -> None:
+def draw_standard_errors(ax: Axes, m: Floats, mean: Floats, se: Floats, colour: str) -> None:
     """Shade two standard errors of the mean over the splits, on each side of the curve."""
-    draw_band(ax, curve.m, curve.error - 2 * curve.se, curve.error + 2 * curve.se, colour)
+    draw_band(ax, m, mean - 2 * se, mean + 2 * se, colour)
 
 
 def set_size_axis(ax: Axes, first: float, last: float, label: str) -> None:
@@ -91,21 +91,25 @@ def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> LegendEntri
     `overlay` adds the paper's published points. Return the legend's entries for the marks.
     """
     for series in chart.series:
-        draw_means(ax, series.curve.m, series.curve.error, series.style, series.label)
+        m, heights = series.curve.m, chart.measure.shown(series.curve.error)
+        draw_means(ax, m, heights, series.style, series.label)
         if not has_intervals(chart):
-            draw_standard_errors(ax, series.curve, series.colour)
-    ax.set_ylabel(chart.measure.label)
+            draw_standard_errors(ax, m, heights, series.curve.se, series.colour)
+    ax.set_ylabel(chart.measure.shown_label)
     entries = _draw_published(ax, chart) if overlay and chart.measure.published else {}
     if chart.result.on_paper_sizes:
         _set_papers_axes(ax, chart)
         return entries
     set_size_axis(ax, *chart.size_range, chart.size_label)
-    set_y_limits(ax, *_values_to_show(chart))
-    for draw in _draw_training, _draw_forecasts, _draw_asymptotes, _draw_converged, _draw_crossings:
+    set_y_limits(ax, *map(chart.measure.shown, _errors_to_show(chart)))
+    for draw in _draw_training, _draw_forecasts, _draw_asymptotes, _draw_crossings:
         entries |= draw(ax, chart)
-    _write_values_outside(ax, chart)
+    _mark_asked_size(ax, chart)
     if chart.is_users:
         _draw_guessing(ax, chart)
+    else:
+        entries |= _draw_converged(ax, chart)
+    _write_values_outside(ax, chart)
     return entries
 
 
@@ -141,9 +145,10 @@ def _draw_published(ax: Axes, chart: Chart) -> LegendEntries:
     return dict(reversed(entries.items()))
 
 
-def _values_to_show(chart: Chart) -> tuple[Floats, Floats]:
-    """Return the values that the y axis must show, and those that it shows if they are near."""
-    essential = []
+def _errors_to_show(chart: Chart) -> tuple[Floats, Floats]:
+    """Return the errors that the y axis must show, and those that it shows if they are near."""
+    asked = chart.result.record.settings.forecast
+    essential: list[ArrayLike] = [each.error[0] for _, each in chart.outlooks if each.m == asked]
     wanted: list[ArrayLike] = [chart.result.record.baseline if chart.is_users else np.nan]
     for series in chart.series:
         curve, summary = series.curve[series.curve.m >= chart.size_range[0]], series.summary
@@ -154,7 +159,9 @@ def _values_to_show(chart: Chart) -> tuple[Floats, Floats]:
             essential += [errors[len(curve) - 1 :]]
         if series is chart.best and has_intervals(chart):
             essential += [curve.error_low[-1:], curve.error_high[-1:], series.forecast.low]
-        wanted += [errors, curve.train_error[-1:]]
+        wanted += [errors]
+        if not chart.is_users:  # A forest's training error would flatten a user's curves.
+            wanted += [curve.train_error[-1:]]
         wanted += [[summary.asymptote, summary.asymptote_low, summary.asymptote_high]]
     return np.hstack(essential), np.hstack(wanted)
 
@@ -164,22 +171,31 @@ def _draw_training(ax: Axes, chart: Chart) -> LegendEntries:
     for series in with_training:
         marker = "_" if len(series.curve) == 1 else ""
         style = {"color": series.colour, "marker": marker, **TRAINING}
-        ax.plot(series.curve.m, series.curve.train_error, label="_training", **style)
+        heights = chart.measure.shown(series.curve.train_error)
+        ax.plot(series.curve.m, heights, label="_training", **style)
     return {"on the training rows": {"color": GREY, **TRAINING}} if with_training else {}
 
 
 def _write_values_outside(ax: Axes, chart: Chart) -> None:
     """Give the last value of a curve that ends outside the axes, at the edge that it left by."""
     bottom, top = ax.get_ylim()
-    below = [series for series in chart.series if series.curve.train_error[-1] < bottom]
-    for line, series in enumerate(below[:MOST_LABELLED]):
-        text, end = f"training {wording.value(series.curve.train_error[-1])} ↓", series.curve.m[-1]
-        annotate(ax, text, (end, 0), (0, 0.4 + 1.25 * line), color=series.colour, **AT_EDGE)
-    above = [series for series in chart.series if series.curve.error[-1] > top]
-    for line, series in enumerate(above[:MOST_LABELLED]):
-        text = f"{series.short_label} {wording.value(series.curve.error[-1])} ↑"
-        end = series.curve.m[-1]
-        annotate(ax, text, (end, 1), (0, -2.4 - 1.25 * line), color=series.colour, **AT_EDGE)
+    below, above = [], []
+    for series in chart.series:
+        end = series.curve[-1]
+        # A model that is out of sight needs no word on its training rows.
+        name, height = series.short_label, chart.measure.shown(end.error)
+        if bottom <= height <= top:
+            name, height = "training", chart.measure.shown(end.train_error)
+        if height < bottom:
+            below.append((series, f"{name} {wording.value(height)} ↓"))
+        elif height > top:
+            above.append((series, f"{name} {wording.value(height)} ↑"))
+    # The first line at each edge is kept for guessing, which lies at the worse one.
+    from_bottom, from_top = (1.65, -1.15) if chart.measure.higher_is_better else (0.4, -2.4)
+    for labels, edge, first, step in (below, 0, from_bottom, 1.25), (above, 1, from_top, -1.25):
+        for line, (series, text) in enumerate(labels[:MOST_LABELLED]):
+            at, shift = (series.curve.m[-1], edge), (-0.2, first + step * line)
+            annotate(ax, text, at, shift, color=series.colour, **AT_EDGE)
 
 
 def _draw_forecasts(ax: Axes, chart: Chart) -> LegendEntries:
@@ -187,7 +203,7 @@ def _draw_forecasts(ax: Axes, chart: Chart) -> LegendEntries:
     entries, best = {}, chart.best
     for series in chart.series:
         if len(series.forecast):
-            line = _measured_and_forecast(series)[:, len(series.curve) - 1 :]
+            line = series.line[:, len(series.curve) - 1 :]
             ax.plot(*line, color=series.colour, zorder=3, label="_forecast", **FORECAST)
             entries["forecast"] = {"color": GREY, **FORECAST}
     curve, forecast = best.curve, best.forecast
@@ -198,11 +214,26 @@ def _draw_forecasts(ax: Axes, chart: Chart) -> LegendEntries:
         if (times := m / chart.result.record.rows) in (2, 10):
             annotate(ax, f"{times:g}×", (m, 1), (-0.2, -1.1), **AT_EDGE)
     if has_intervals(chart):
-        low = np.append(curve.error_low, forecast.low)
-        high = np.append(curve.error_high, forecast.high)
-        draw_band(ax, _measured_and_forecast(best)[0], low, high, best.colour)
+        low = chart.measure.shown(np.append(curve.error_low, forecast.low))
+        high = chart.measure.shown(np.append(curve.error_high, forecast.high))
+        draw_band(ax, best.line[0], low, high, best.colour)
         entries[f"95% interval of {best.short_label}"] = {"color": best.colour, **BAND}
     return entries
+
+
+def _mark_asked_size(ax: Axes, chart: Chart) -> None:
+    """Mark and label the forecast that `--forecast` asked for, on the best model at that size."""
+    for series, outlook in chart.outlooks:
+        m, height = outlook.m, chart.measure.shown(outlook.error[0])
+        if m != chart.result.record.settings.forecast or m > chart.size_range[1]:
+            continue
+        ax.plot(m, height, color=series.colour, zorder=5, label="_asked", **ASKED)
+        text = f"{m:,} rows: {series.short_label} {wording.value(height)}"
+        # No curve passes on the better side of the best one, so the label goes there.
+        shift = (0, 0.9) if chart.measure.higher_is_better else (0, -1.7)
+        across = x_fraction(ax, m)
+        side = "left" if across < 0.2 else "right" if across > 0.8 else "center"
+        annotate(ax, text, (m, height), shift, ha=side, color=series.colour, bbox=backdrop(ax))
 
 
 def _draw_asymptotes(ax: Axes, chart: Chart) -> LegendEntries:
@@ -211,14 +242,16 @@ def _draw_asymptotes(ax: Axes, chart: Chart) -> LegendEntries:
     (bottom, top), step = ax.get_ylim(), ASYMPTOTE_SPACING * em()
     inches = ax.figure.dpi_scale_trans
     for place, series in enumerate(with_range, start=1):
-        summary = series.summary
+        summary, shown = series.summary, chart.measure.shown
+        height, ends = shown(summary.asymptote), (summary.asymptote_low, summary.asymptote_high)
         beside = ax.get_yaxis_transform() + ScaledTranslation(place * step, 0, inches)
         style: Style = {"color": series.colour, "transform": beside}
-        draw_range(ax, summary.asymptote_low, summary.asymptote_high, 1, vertical=True, **style)
-        if bottom <= summary.asymptote <= top:
-            ax.plot(1, summary.asymptote, "o", ms=4.5, label="_asymptote", clip_on=False, **style)
+        low, high = sorted(map(shown, ends))
+        draw_range(ax, low, high, 1, vertical=True, **style)
+        if bottom <= height <= top:
+            ax.plot(1, height, "o", ms=4.5, label="_asymptote", clip_on=False, **style)
             if not chart.is_users:
-                ax.axhline(summary.asymptote, color=series.colour, **ASYMPTOTE)
+                ax.axhline(height, color=series.colour, **ASYMPTOTE)
     if not with_range:
         return {}
     middle = ax.transAxes + ScaledTranslation((len(with_range) + 1) / 2 * step, 0, inches)
@@ -235,7 +268,7 @@ def _draw_converged(ax: Axes, chart: Chart) -> LegendEntries:
     entries = {}
     for series in chart.series:
         m = series.summary.m_converged
-        if m >= chart.size_range[0] and np.isfinite(level := _error_at(series, m)):
+        if m >= chart.size_range[0] and np.isfinite(level := series.height_at(m)):
             ax.plot(m, level, zorder=4, label="_converged", **converged_style(series.colour, ax))
             entries["converged"] = converged_style(GREY, ax)
     return entries
@@ -249,7 +282,7 @@ def _draw_crossings(ax: Axes, chart: Chart) -> LegendEntries:
         marks = {row.m_cross_table: ("on this table", "none")}
         marks[row.m_cross] = "on fresh samples too", "full"
         for m, (where, fill) in marks.items():
-            y = _error_at(a, m)
+            y = a.height_at(m)
             if chart.best in (a, b) and m >= chart.size_range[0] and bottom < y < top:
                 style = {"color": text_colour(), "fillstyle": fill, **CROSSING}
                 entries[f"crossing, {where}"] = style
@@ -261,25 +294,15 @@ def _draw_crossings(ax: Axes, chart: Chart) -> LegendEntries:
     return dict(sorted(entries.items()))
 
 
-def _measured_and_forecast(series: Series) -> Floats:
-    """Return two rows, the sizes and the errors: first those measured, then those forecast."""
-    curve, forecast = series.curve, series.forecast
-    return np.hstack([[curve.m, curve.error], [forecast.given, forecast.estimate]])
-
-
-def _error_at(series: Series, m: float) -> float:
-    """Interpolate a model's error in log m, as its line is drawn. It is NaN beyond the line."""
-    sizes, errors = _measured_and_forecast(series)
-    return np.interp(np.log(m), np.log(sizes), errors, left=np.nan, right=np.nan)
-
-
 def _draw_guessing(ax: Axes, chart: Chart) -> None:
-    """Draw and label the error of guessing, or give its value if it lies above the axes."""
-    level, (bottom, top) = chart.result.record.baseline, ax.get_ylim()
+    """Draw and label the level of guessing, or give its value if it lies outside the axes."""
+    level, (bottom, top) = chart.measure.shown(chart.result.record.baseline), ax.get_ylim()
     text, last = f"guessing: {wording.value(level)}", chart.best.curve.m[-1]
     ax.axhline(level, label="_guessing", **REFERENCE_LINE)
     if level > top:
         annotate(ax, f"{text} ↑", (last, 1), (-0.2, -1.1), **AT_EDGE)
-    elif level >= bottom:
+    elif level < bottom:
+        annotate(ax, f"{text} ↓", (last, 0), (-0.2, 0.4), **AT_EDGE)
+    else:
         under = level > top - 0.1 * (top - bottom)
         annotate(ax, text, (last, level), (-0.2, -1.15 if under else 0.4), ha="right")

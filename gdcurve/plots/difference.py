@@ -1,4 +1,4 @@
-"""Each model's error minus the recommended model's, with its paired 95% interval."""
+"""Each model's difference from the recommended model, with its paired 95% interval."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,12 +19,13 @@ def reference_model(chart: Chart) -> Series | None:
 
 
 def draw_difference(ax: Axes, chart: Chart) -> None:
-    """Draw each model's error minus the reference model's, with a paired 95% band.
+    """Draw each model's error or score minus the reference model's, with a paired 95% band.
 
     Both were tested on the same rows, so the band is narrower than either model's own.
     """
     set_size_axis(ax, *chart.size_range, chart.size_label)
     ax.set_ylabel("difference")
+    sign = -1 if chart.measure.higher_is_better else 1
     if (reference := reference_model(chart)) is None:
         draw_message(ax, "No paired differences are stored")
         return
@@ -35,12 +36,12 @@ def draw_difference(ax: Axes, chart: Chart) -> None:
     for rank, series in enumerate(others):
         curve = series.curve[np.isin(series.curve.m, reference.curve.m)]
         gap = curve.error - reference.curve.error[np.isin(reference.curve.m, curve.m)]
-        draw_means(ax, curve.m, gap, series.style, series.label)
+        draw_means(ax, curve.m, sign * gap, series.style, series.label)
         if rank < MOST_BANDS:
-            draw_band(ax, curve.m, curve.gap_low, curve.gap_high, series.colour)
+            draw_band(ax, curve.m, sign * curve.gap_low, sign * curve.gap_high, series.colour)
         shown = curve.m >= chart.size_range[0]
         wanted += [gap[shown], curve.gap_low[shown], curve.gap_high[shown]]
         # Models are compared at the last size, so large early gaps may leave the axes.
         if rank == 0 or not chart.is_hopeless(series):
             essential += [gap[-1:], curve.gap_low[-1:], curve.gap_high[-1:]]
-    set_y_limits(ax, np.hstack(essential), np.hstack(wanted))
+    set_y_limits(ax, sign * np.hstack(essential), sign * np.hstack(wanted))

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gdcurve.analysis.wording import with_and, with_interval
+from gdcurve.analysis.wording import value, with_and, with_interval
 from gdcurve.errors import UsageError
 from gdcurve.plots import convergence, curves, difference
 from gdcurve.plots.chart import Chart
@@ -29,7 +29,7 @@ VIEWS = ("curves", "convergence", "difference")
 NOISE = "Means over the splits, ± 2 standard errors."
 CAPTIONS = {
     "intervals": "Lines are means over the splits. Bands, bars and brackets are 95% intervals.",
-    "convergence": "The error minus its asymptote. A power law is a straight line here.",
+    "convergence": "How far each curve is from its asymptote. A power law is a straight line here.",
     "difference": "A 95% band that is clear of zero shows a difference.",
 }
 PANEL_SHARE = 0.88, 0.75  # of matplotlib's figure size, for a lone panel
@@ -47,10 +47,10 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
     chart = Chart(result, line_styles(result.kinds))
     paper = result.on_paper_sizes
     reference = difference.reference_model(chart) if chart.is_users else None
-    shows_excess = not (paper or reference) and any(
+    shows_excess = not (paper or chart.is_users) and any(
         np.isfinite(convergence.excess_of(series)).sum() > 1 for series in chart.series
     )
-    shows_rows_needed = not paper and convergence.has_rows_needed(chart)
+    shows_rows_needed = not (paper or chart.is_users) and convergence.has_rows_needed(chart)
 
     heights = [3.6]
     if shows_rows_needed:
@@ -67,11 +67,12 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
         set_title(axes[1], convergence.heading(chart), left=True)
     if reference:
         difference.draw_difference(axes[-1], chart)
-        title = f"difference from {reference.short_label} (a band above zero is worse)"
+        worse = "below" if chart.measure.higher_is_better else "above"
+        title = f"difference from {reference.short_label} (a band {worse} zero is worse)"
         set_title(axes[-1], title, left=True)
     elif shows_excess:
         marks |= convergence.draw_excess(axes[-1], chart)
-        set_title(axes[-1], "excess over the asymptote", left=True)
+        set_title(axes[-1], "distance from the asymptote", left=True)
     for upper in axes[:-1]:
         upper.set_xlabel("")
     _widen_for_asymptotes(figure, [chart], columns=1)
@@ -186,8 +187,9 @@ def _has_corner_notes(chart: Chart, view: str) -> bool:
 
     A user's curves need that corner for guessing and the forecast, and the paper's stay plain.
     """
-    plain = chart.is_users or chart.result.on_paper_sizes
-    return view == "convergence" or (view == "curves" and not plain)
+    if chart.is_users:
+        return False
+    return view == "convergence" or (view == "curves" and not chart.result.on_paper_sizes)
 
 
 def _model_entries(charts: Sequence[Chart]) -> LegendEntries:
@@ -195,16 +197,18 @@ def _model_entries(charts: Sequence[Chart]) -> LegendEntries:
 
 
 def _gains_sentence(chart: Chart) -> str:
-    """Say what the best model would gain from more rows, or nothing if there is no forecast.
+    """Say what more rows would gain over today's best model, or nothing if there is no forecast.
 
     A gain is known far better than the band around the curve suggests, so it is given in words.
     """
-    gains = [
-        f"{with_interval(row.gain, row.gain_low, row.gain_high)} at {row.given:,.0f} rows"
-        for row in chart.best.forecast
-        if np.isfinite(row.gain)
-    ]
-    return f"{chart.best.short_label} would gain {with_and(gains)}." if gains else ""
+    gains = []
+    for series, outlook in chart.outlooks:
+        gain, low, high = outlook.gain
+        if np.isfinite(gain):
+            amount = with_interval(None if value(gain) == value(0) else gain, low, high)
+            change = "" if series is chart.best else f" with {series.short_label}"
+            gains.append(f"{amount or 'nothing'} at {outlook.m:,} rows{change}")
+    return f"The gain over {chart.best.short_label} today is {with_and(gains)}." if gains else ""
 
 
 def _widen_for_asymptotes(figure: Figure, charts: Sequence[Chart], columns: int) -> None:

@@ -87,7 +87,7 @@ def _wrapped(caption: str, width: float) -> dict[str, Any]:
     """Return the properties of `caption`, broken into lines that are at most `width` inches."""
     properties = literal(caption, SMALLER)
     for length in range(len(caption), 0, -10):
-        lines = textwrap.wrap(properties["text"], length)
+        lines = textwrap.wrap(properties["text"], length, break_on_hyphens=False)
         if all(text_width(properties | {"text": line}) <= width for line in lines):
             break
     return properties | {"text": "\n".join(lines)}

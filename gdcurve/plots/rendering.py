@@ -1,5 +1,6 @@
 """Save a figure as the bytes of a PNG and a PDF file."""
 
+from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
@@ -14,8 +15,8 @@ FORMATS: dict[str, dict[str, Any]] = {
 }
 
 
-def render(figure: Figure, stem: str) -> dict[str, bytes]:
-    """Return the contents of STEM.png and STEM.pdf by name. Neither holds a date.
+def render(figure: Figure, stem: str, suffixes: Iterable[str] = FORMATS) -> dict[str, bytes]:
+    """Return the contents of a file STEM.SUFFIX for each suffix, by name. None holds a date.
 
     The figure keeps the layout that it was saved with.
     """
@@ -27,8 +28,8 @@ def render(figure: Figure, stem: str) -> dict[str, bytes]:
     figure.set_layout_engine(None)
     figure.set_layout_engine("none")  # None alone would bring in the engine of the user's settings.
     files = {}
-    for suffix, options in FORMATS.items():
-        file = BytesIO()
+    for suffix in suffixes:
+        file, options = BytesIO(), FORMATS[suffix]
         figure.savefig(file, format=suffix, dpi=DPI, facecolor="auto", transparent=False, **options)
         files[f"{stem}.{suffix}"] = file.getvalue()
     return files

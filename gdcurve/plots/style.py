@@ -24,7 +24,7 @@ GRID: Style = {"color": GREY, "alpha": 0.16, "linewidth": 0.6}
 REFERENCE_LINE: Style = {"color": GREY, "linestyle": (0, (8, 3)), "linewidth": 0.8}
 RANGE: Style = {"linewidth": 3.5, "alpha": 0.45, "solid_capstyle": "butt"}
 DASHES = {"generative": "-", "discriminative": "--", "hybrid": "-."}
-USUAL_COLOURS = {"naive-bayes": 0, "logistic": 1, "hybrid": 2, "logistic-l2": 1}
+USUAL_COLOURS = {"naive-bayes": 0, "logistic": 1, "hybrid": 2, "logistic-l2": 1, "forest": 3}
 
 
 def line_styles(kinds: Mapping[str, str]) -> dict[str, Style]:
@@ -91,6 +91,11 @@ def annotate(
     position: Style = {"xytext": shift, "textcoords": "offset fontsize", "annotation_clip": False}
     position["in_layout"] = False  # Annotations lie inside the axes, so they need no margin.
     return ax.annotate(xy=at, **{"color": GREY, "zorder": 5, **position, **letters, **style})
+
+
+def backdrop(ax: Axes) -> Style:
+    """Return the `bbox` of an annotation that stays legible over lines and bands."""
+    return {"facecolor": ax.get_facecolor(), "linewidth": 0, "alpha": 0.75, "pad": 0.5}
 
 
 def draw_message(ax: Axes, text: str) -> None:

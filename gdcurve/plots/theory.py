@@ -64,7 +64,7 @@ def curve_figure(curve: pd.DataFrame, asymptotes: pd.DataFrame, kinds: Kinds) ->
         for model, points in dataset_curve.groupby("model", sort=False):
             line = float_columns(points, ("m", "error", "se"))
             draw_means(ax, line.m, line.error, styles[model], model)
-            draw_standard_errors(ax, line, styles[model]["color"])
+            draw_standard_errors(ax, line.m, line.error, line.se, styles[model]["color"])
         ax.axhline(first["bayes_error"], **REFERENCE_LINE)
         for row in rows.dropna(subset="asymptote").itertuples():
             ax.axhline(row.asymptote, color=styles[row.model]["color"], **ASYMPTOTE)

@@ -1,12 +1,12 @@
 """Results as plain text, the same for the terminal and for `print(result)`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import pandas as pd
 from rich.cells import cell_len
 
 from gdcurve.analysis.crossover import stored_rows_ratio
-from gdcurve.analysis.wording import rows, times, value, with_interval
+from gdcurve.analysis.wording import rows, shown_level, times, value, with_interval
 from gdcurve.errors import printable
 from gdcurve.findings import Topic
 from gdcurve.results.dataset import DatasetResult
@@ -45,7 +45,7 @@ def describe_run(
         if dataset in brief:
             blocks += [f"{dataset.name}: {line}" for line in warnings]
             continue
-        answer = _texts(dataset, "answer")
+        answer = texts_of(dataset, "answer")
         if not (answer and answer[0].startswith(dataset.name)):
             record = dataset.record
             answer.insert(
@@ -55,9 +55,10 @@ def describe_run(
             "\n".join(answer + warnings),
             format_table(*summary_table(dataset), left_columns=5),
         ]
-        blocks.append("\n".join(_texts(dataset, "detail", "model")))
+        blocks.append("\n".join(texts_of(dataset, "detail", "model") + texts_of(dataset, "recipe")))
         if with_reading:
-            blocks.append("\n".join(_texts(dataset, "table", "split")))
+            blocks.append("\n".join(texts_of(dataset, "table", "split")))
+        blocks += texts_of(dataset, "use")
     for name in group.not_recomputed if group else ():
         stored = any(dataset.name == name for dataset in datasets)
         fate = "Its stored result is left in place." if stored else "It has no stored result."
@@ -65,46 +66,49 @@ def describe_run(
     return printable("\n\n".join(filter(None, blocks)))
 
 
-def _texts(dataset: DatasetResult, *topics: Topic) -> list[str]:
+def texts_of(dataset: DatasetResult, *topics: Topic) -> list[str]:
+    """Return the texts of the dataset's findings on these topics, without its warnings."""
     return [f.text for f in dataset.findings if f.topic in topics and not f.warning]
 
 
-def summary_table(dataset: DatasetResult) -> Cells:
-    """Return a header, and a row of text for each model: where it ends, and how it converges."""
-    header = [
-        "model",
-        f"{dataset.measure.label} at {dataset.curve['m'].max():,} rows",
-        "on training rows",
-        "asymptote",
-        "rows to converge",
-    ]
-    last = dataset.curve.groupby("model").tail(1).set_index("model")
+def summary_table(dataset: DatasetResult, show: Callable[[float], str] = value) -> Cells:
+    """Return a header, and a row of text for each model, with numbers as `show` writes them."""
+    measure = dataset.measure
+
+    def level(row: Mapping[str, object], column: str) -> str:
+        ends = row.get(f"{column}_low"), row.get(f"{column}_high")
+        return shown_level(measure, row.get(column), *ends, show)
+
+    at_largest = f"{measure.shown_label} at {dataset.curve['m'].max():,} rows"
+    last_points = {row["model"]: row for row in dataset.curve.to_dict("records")}
     body = [
         [
             row["model"],
-            _interval(row, "last"),
-            with_interval(last.get("train_error", {}).get(row["model"]), None, None),
-            _interval(row, "asymptote"),
-            _interval(row, "m_converged"),
+            level(row, "last"),
+            level(last_points[row["model"]], "train_error"),
+            level(row, "asymptote"),
         ]
         for row in dataset.summary.to_dict("records")
     ]
-    return _without_empty_columns(header, body)
+    return without_empty_columns(["model", at_largest, "on training rows", "asymptote"], body)
 
 
 def _panel_table(panels: Sequence[DatasetResult]) -> Cells:
     """Return a header, and a row of text for each panel."""
     header = ["dataset", "converges first, at m", "times as many for the next"]
-    header += ["last m", "ends lowest", "last crossing"]
+    header += ["last m", "ends best", "last crossing"]
     body = []
     for panel in panels:
         lowest, pairs = panel.summary.sort_values("last").iloc[0], panel.crossover
         its_pairs = pairs[pairs[["model_a", "model_b"]].eq(lowest["model"]).any(axis=1)]
         crossings = its_pairs.get("m_cross_table", its_pairs["m_cross"])  # Format 1 has only one.
         crossing = with_interval(crossings.max(), None, None, rows)
-        ending = f"{lowest['m_last']:,}", f"{value(lowest['last'])} {lowest['model']}"
+        ending = (
+            f"{lowest['m_last']:,}",
+            f"{value(panel.measure.shown(lowest['last']))} {lowest['model']}",
+        )
         body.append([panel.name, *_first_to_converge(panel), *ending, crossing])
-    return _without_empty_columns(header, body)
+    return without_empty_columns(header, body)
 
 
 def _first_to_converge(panel: DatasetResult) -> tuple[str, str]:
@@ -132,7 +136,8 @@ def _interval(row: Mapping[str, object], column: str) -> str:
     return with_interval(*parts, rows if column.startswith("m_") else value)
 
 
-def _without_empty_columns(header: list[str], body: list[list[str]]) -> Cells:
+def without_empty_columns(header: list[str], body: list[list[str]]) -> Cells:
+    """Return the table without the columns that have no text in any row."""
     kept = [index for index in range(len(header)) if any(row[index] for row in body)]
     return [header[index] for index in kept], [[row[index] for index in kept] for row in body]
 

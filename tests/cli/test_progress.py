@@ -1,10 +1,13 @@
 """The time left, and the notice of a long run."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
 from click.testing import CliRunner
 
 from gdcurve.cli import main
-from gdcurve.cli.console import TerminalProgress
+from gdcurve.pipeline.progress_bar import TerminalProgress
 
 
 class Watched(TerminalProgress):
@@ -40,6 +43,21 @@ def test_a_run_that_turns_out_to_be_long_says_so_once():
     for _ in range(5):
         progress.work(6, 1)
     assert progress.notes == ["This will take about 10 min. To shorten it, do less."]
+
+
+def test_in_a_notebook_the_bar_is_one_output_that_is_updated_and_then_emptied(monkeypatch):
+    shown = []
+    output = SimpleNamespace(update=lambda content, **_: shown.append(content))
+    ipython = SimpleNamespace(display=lambda *_, **__: output)
+    monkeypatch.setitem(sys.modules, "IPython.display", ipython)
+    progress = Watched()
+    progress._console.is_jupyter = True
+    with progress:
+        progress.begin("a", 100)
+        progress.work(0.01, 1)  # too soon to be shown
+        progress.work(1, 49)
+    assert len(shown) == 3 and shown[-1] == {"text/plain": ""}
+    assert [str(cell) for cell in shown[1].columns[2].cells] == [" 50%"]
 
 
 @pytest.mark.parametrize(("repeats", "is_long"), [("10", False), ("30000", True)])

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import gdcurve
+from gdcurve.measure import MEASURES
 
 NB, LR = "naive-bayes", "logistic"
 SIZES = 2 * 2 ** np.arange(11)  # to 2,048
@@ -28,6 +29,7 @@ def with_invented_tables(result):
         "state": ["converged", "falling"],
         "recommended": [False, True],
         "tolerance": 0.01,
+        "m_last": 2048,
         "last": [laws[NB][-1], laws[LR][-1]],
         "last_low": [0.18, 0.093],
         "last_high": [0.225, 0.138],
@@ -46,6 +48,7 @@ def with_invented_tables(result):
     crossover = {"model_a": NB, "model_b": LR, "verdict": "crosses", "m_cross_table": 28.0}
     crossover |= {"m_cross": 28.0, "m_cross_low": 20.0, "m_cross_high": 45.0}
     crossover |= {"rows_ratio": 90.0, "rows_ratio_low": 20.0, "rows_ratio_high": 500.0}
+    crossover |= {"gap": 0.087, "gap_low": 0.08, "gap_high": 0.095}
     forecast = pd.DataFrame(
         [
             (LR, "forecast", 2 * ROWS, 0.109, 0.088, 0.135, 0.003, 0.001, 0.006),
@@ -80,6 +83,31 @@ def users():
     y = np.arange(ROWS) % 10 < 3
     (result,) = gdcurve.run(X, y, models=[NB, LR], sizes=[20], repeats=2).datasets
     return with_invented_tables(result)
+
+
+@pytest.fixture(scope="session")
+def scored(users):
+    """The same numbers, as 1 − AUC."""
+    record = users.record.model_copy(update={"measure": MEASURES["auc"], "baseline": 0.5})
+    return replace(users, record=record)
+
+
+@pytest.fixture(scope="session")
+def overtaken(users):
+    """With `--forecast 9000`, listed first. From that size on, naive Bayes would be the best."""
+    columns = ["model", "given", "estimate", "low", "high", "overall_gain"]
+    rows = [
+        (LR, 9000, 0.106, 0.08, 0.13, np.nan),
+        (NB, 9000, 0.09, 0.07, 0.11, 0.022),
+        (NB, 2 * ROWS, 0.15, 0.13, 0.17, np.nan),
+        (LR, 2 * ROWS, 0.109, 0.088, 0.135, 0.003),
+    ]
+    forecast = pd.DataFrame(rows, columns=columns).assign(question="forecast", gain=0.5)
+    forecast["overall_gain_low"] = forecast["overall_gain"] - 0.002
+    forecast["overall_gain_high"] = forecast["overall_gain"] + 0.004
+    settings = users.record.settings.model_copy(update={"forecast": 9000})
+    record = users.record.model_copy(update={"settings": settings})
+    return replace(users, record=record, forecast=forecast)
 
 
 @pytest.fixture(scope="session")

@@ -127,8 +127,8 @@ def test_saving_needs_no_tex_even_if_the_settings_ask_for_it(users):
 
 
 def test_a_model_with_the_name_of_a_mark_keeps_its_own_legend_entry(users):
-    legend = dataset_figure(with_models(users, ["converged"])).legends[0]
-    assert [text.get_text() for text in legend.get_texts()].count("converged") == 2
+    legend = dataset_figure(with_models(users, ["on the training rows"])).legends[0]
+    assert [text.get_text() for text in legend.get_texts()].count("on the training rows") == 2
 
 
 def test_the_asymptotes_of_many_models_do_not_narrow_the_panel(users):
@@ -217,7 +217,7 @@ def test_results_without_the_later_columns_still_draw(users, view):
     labels = {line.get_label() for line in ax.lines}
     assert (labels >= set(old.kinds)) == (view != "difference")
     assert not labels & {"_training", "_fit"}
-    assert len(dataset_figure(old).axes) == 3
+    assert len(dataset_figure(old).axes) == 1
 
 
 def test_a_grid_keeps_a_place_for_a_missing_dataset_and_marks_a_stored_one(panel):

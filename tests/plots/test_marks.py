@@ -10,8 +10,6 @@ from matplotlib.figure import Figure
 import gdcurve
 from gdcurve.analysis.crossover import stored_rows_ratio
 from gdcurve.datasets.builtin.catalogue import PANELS
-from gdcurve.plots.chart import Chart
-from gdcurve.plots.convergence import draw_rows_needed
 from gdcurve.plots.figures import dataset_figure, plot
 from gdcurve.plots.style import COLOURS, line_styles
 
@@ -126,21 +124,61 @@ def test_a_panel_carries_the_rows_to_converge_and_their_ratio(panel):
     assert words(drawn(panel))[-3:] == expected
 
 
-def test_a_user_is_told_a_ratio_only_if_it_is_shown_to_be_over_one(users, panel):
-    unclear = [changed(result, "crossover", rows_ratio_low=0.9) for result in (users, panel)]
-    told = ["times" in words(dataset_figure(result).axes[1])[1] for result in unclear]
-    assert told == [False, True]
+def caption(result):
+    return dataset_figure(result).legends[0].get_title().get_text().replace("\n", " ")
 
 
 def test_the_gains_are_written_under_a_users_figure(users):
-    caption = dataset_figure(users).legends[0].get_title().get_text().replace("\n", " ")
-    assert "0.003 (0.001 to 0.006) at 4,800 rows and 0.008 (0.002 to 0.015) at 24,000" in caption
+    gains = "0.003 (0.001 to 0.006) at 4,800 rows and 0.008 (0.002 to 0.015) at 24,000 rows."
+    assert gains in caption(users)
 
 
-def test_a_long_name_is_cut_and_its_figures_are_not(users):
-    ax = Figure().add_subplot()
-    draw_rows_needed(ax, Chart(users, line_styles(users.kinds), labels={NB: "name" * 50}))
-    assert words(ax)[0].endswith("name: 40 (25 to 70)")
+def test_the_gain_is_that_of_the_best_model_at_each_size_which_is_named(overtaken):
+    gains = "0.003 (0.001 to 0.007) at 4,800 rows and 0.022 (0.020 to 0.026) at 9,000 rows"
+    assert f"over logistic today is {gains} with naive-bayes." in caption(overtaken)
+
+
+def test_the_size_that_was_asked_for_is_marked_on_its_best_model(users, overtaken):
+    ax = drawn(overtaken)
+    assert [mark.tolist() for mark in lines(ax, "_asked", NB)] == [[[9000, 0.09]]]
+    assert "9,000 rows: naive-bayes 0.090" in words(ax)
+    assert not lines(drawn(users), "_asked")
+
+
+def test_a_score_is_drawn_as_people_write_it(users, scored):
+    ax, plain = drawn(scored), drawn(users)
+    assert ax.get_ylabel() == "AUC"
+    for label in NB, LR, "_training", "_forecast", "_asymptote", "_crossing":
+        assert lines(plain, label)
+        for score, error in zip(lines(ax, label), lines(plain, label), strict=True):
+            assert score[:, 1] == pytest.approx(1 - error[:, 1])
+    assert band(ax, LR)[1] == pytest.approx(1 - band(plain, LR)[2])
+    assert lines(ax, "_range", LR)[0][:, 1] == pytest.approx([0.87, 0.92])
+    assert ax.get_ylim()[0] < 0.75 and 0.919 < ax.get_ylim()[1] < 1
+
+
+def test_a_lower_score_is_a_difference_below_zero(scored):
+    ax = dataset_figure(scored).axes[-1]
+    ((m, gap),) = (points.T for points in lines(ax, NB))
+    assert gap == pytest.approx(0.6 / np.sqrt(m) - 0.1 - 0.4 / m)
+    assert band(ax, NB)[1] == pytest.approx(gap - 0.008)
+    assert ax.get_ylim()[0] < gap[-1] and "below zero is worse" in ax.get_title()
+
+
+def test_a_users_plot_has_no_rows_to_converge(users):
+    main, difference = dataset_figure(users).axes
+    assert not lines(main, "_converged") and difference.get_ylabel() == "difference"
+    assert "3,600" not in "".join(words(drawn(users, view="convergence")))
+
+
+def test_the_forest_keeps_a_colour_of_its_own():
+    def colours(*models):
+        styles = line_styles(dict.fromkeys(models, "discriminative"))
+        return [style["color"] for style in styles.values()]
+
+    *linear, forest = colours(NB, "logistic-l2", "hybrid", "forest")
+    assert forest not in linear
+    assert colours("forest:trees=9", "knn")[0] == colours("knn", "forest")[1] == forest
 
 
 def test_large_early_gaps_do_not_flatten_the_last_difference(users):
@@ -149,36 +187,12 @@ def test_large_early_gaps_do_not_flatten_the_last_difference(users):
     assert low < 0 and 0.1 < high < 0.3
 
 
-def test_the_rows_needed_have_their_intervals_and_ratio(users):
-    ax = dataset_figure(users).axes[1]
-    assert "within 0.01 of" in ax.get_title()
-    assert [bar[:, 0].tolist() for bar in lines(ax, "_range")] == [[25, 70], [900, 20000]]
-    assert [point[0, 0] for point in lines(ax, "_converged")] == [40, 3600]
-    assert words(ax)[0] == "naive-bayes: 40 (25 to 70)"
-    assert words(ax)[1].startswith("logistic: 3,600 (900 to 20,000); 90 (20 to 500) times")
-
-
-def test_the_ratio_is_turned_over_when_the_second_model_is_quicker(users):
-    swapped = {"model_a": LR, "model_b": NB, "rows_ratio": 1 / 90}
-    swapped |= {"rows_ratio_low": 1 / 500, "rows_ratio_high": 1 / 20}
-    ax = dataset_figure(changed(users, "crossover", **swapped)).axes[1]
-    assert "90 (20 to 500) times" in words(ax)[1]
-
-
 def test_a_stored_ratio_is_read_in_either_order_and_is_nan_where_there_is_none(users):
     table = users.crossover
     assert stored_rows_ratio(table, NB, LR) == (90, 20, 500)
     assert stored_rows_ratio(table, LR, NB) == pytest.approx((1 / 90, 1 / 500, 1 / 20))
     assert np.isnan(stored_rows_ratio(table, NB, "lda")).all()
     assert np.isnan(stored_rows_ratio(table[["model_a", "model_b"]], LR, NB)).all()
-
-
-def test_an_open_interval_of_rows_runs_off_the_axes_with_no_point(users):
-    unknown = {"m_converged": [40, np.nan], "m_converged_high": [70, np.nan]}
-    ax = dataset_figure(changed(changed(users, **unknown), "crossover", rows_ratio=np.nan)).axes[1]
-    assert lines(ax, "_range", LR)[0][:, 0].tolist() == [900, ax.get_xlim()[1]]
-    assert np.isnan(lines(ax, "_converged", LR)[0][0, 0])
-    assert words(ax)[1] == "logistic: at least 900; 20 to 500 times the fewest"
 
 
 @pytest.mark.parametrize(("m_cross", "fill"), [(28.0, "full"), (np.nan, "none")])
@@ -200,7 +214,6 @@ def test_a_late_crossing_in_the_noise_is_not_marked_as_one_that_would_hold(panel
 
 def test_a_users_plot_starts_where_the_sizes_matter_and_a_panels_at_the_smallest(users, panel):
     assert 16 / 1.5 < drawn(users).get_xlim()[0] < 16  # the last size before a hundredth
-    assert 8 / 1.5 < drawn(changed(users, m_converged=20)).get_xlim()[0] < 8
     assert drawn(panel).get_xlim()[0] < 2
 
 

@@ -4,16 +4,21 @@ from base64 import b64decode
 from collections import defaultdict
 from dataclasses import replace
 from html.parser import HTMLParser
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
 
 import gdcurve
-from gdcurve.findings import Finding
-from gdcurve.plots.report import report
+from gdcurve.findings import Finding, Topic
+from gdcurve.plots.report import notebook_html, report
 
 
 class Parsed(HTMLParser):
     def __init__(self, content):
         super().__init__()
-        self.tags, self.texts = [], defaultdict(list)
+        self.tags, self.texts, self.in_order = [], defaultdict(list), []
         self.feed(content.decode())
 
     def handle_starttag(self, tag, attributes):
@@ -22,6 +27,11 @@ class Parsed(HTMLParser):
     def handle_data(self, text):
         if text.strip():
             self.texts[self.tags[-1][0]].append(text.strip())
+            self.in_order.append(text.strip())
+
+    def after(self, text, count):
+        start = self.in_order.index(text) + 1
+        return self.in_order[start : start + count]
 
 
 def page(result, **fields):
@@ -41,29 +51,101 @@ def test_a_run_writes_a_report_with_its_answers_picture_and_command(tmp_path):
     assert "url(" not in parsed.texts["style"][0]
 
 
-def test_warnings_come_first_then_the_decision(users):
-    findings = [Finding("answer", "Use it."), Finding("table", "A leak.", warning=True)]
-    assert page(users, findings=findings).texts["p"][:2] == ["Warning: A leak.", "Use it."]
-
-
-def test_the_table_holds_each_models_numbers(users):
-    parsed = page(users)
-    headings = [given["data-label"] for tag, given in parsed.tags if tag == "td"]
-    assert headings[0] == "error at 2,048 rows"
-    assert headings[4:6] == ["gain at 4,800 rows", "gain at 24,000 rows"]
-    assert parsed.texts["td"][-6:] == ["0.113", "0.083", "0.100", "3,600", "0.003", "0.008"]
-    assert parsed.texts["small"][-5:] == [
-        "(0.093 to 0.138)",
-        "(0.080 to 0.130)",
-        "(900 to 20,000)",
-        "(0.001 to 0.006)",
-        "(0.002 to 0.015)",
+def test_a_report_opens_with_the_decision_and_ends_with_the_line_that_predicts(users):
+    findings = [
+        Finding("use", "To predict:\ngdcurve predict"),
+        Finding("answer", "As printed."),
+        Finding("recipe", "It is a line."),
+        Finding("table", "A leak.", warning=True),
     ]
+    parsed = page(users, findings=findings)
+    warning, verdict, measured, rivals, *_, recipe, gains = parsed.after(users.title, 8)
+    assert (warning, verdict) == ("Warning: A leak.", "Use logistic.")
+    assert "is 11.3% (9.3% to 13.8%), against 30.0% for guessing" in measured
+    assert rivals == "naive-bayes is worse by 8.7 points (8.0 to 9.5)."
+    assert (recipe, gains) == ("It is a line.", "What more rows would gain")
+    assert "As printed." in parsed.texts["li"]
+    assert parsed.in_order[-3:-1] == ["To predict:", "gdcurve predict"]
+    assert parsed.texts["pre"][-1] == "gdcurve predict"
+
+
+def test_a_score_is_given_as_itself_and_not_in_percent(scored):
+    parsed = page(scored, findings=[])
+    assert "its AUC on rows that it has not seen is 0.887 (0.862 to 0.907)" in parsed.texts["p"][0]
+    assert parsed.after("4,800", 4) == ["0.891", "(0.865 to 0.912)", "0.003", "(0.001 to 0.006)"]
+    assert parsed.after("logistic", 5) == [
+        *("0.887", "(0.862 to 0.907)", "0.917", "0.900", "(0.870 to 0.920)")
+    ]
+    assert "1 −" not in "".join(parsed.in_order)
+
+
+def test_a_rival_that_is_too_close_to_call_has_its_difference_in_either_order(users):
+    pair = {"model_a": "logistic", "model_b": "naive-bayes"}
+    crossover = users.crossover.assign(**pair, gap=-0.017, gap_low=-0.04, gap_high=0.006)
+    expected = "Too close to call: naive-bayes. The difference is 1.7 points (-0.6 to 4.0)."
+    assert expected in page(replace(users, crossover=crossover)).texts["p"]
+
+
+def test_no_model_is_recommended_unless_it_beats_guessing(users):
+    parsed = page(replace(users, summary=users.summary.assign(recommended=False)))
+    assert parsed.texts["h2"][0] == "No model is shown to beat guessing."
+
+
+def test_the_rows_for_a_target_are_in_the_opening(users):
+    assert "It needs about 3,600 (900 to 20,000) rows for the target of 11.0%." in page(
+        users
+    ).after("Use logistic.", 3)
+
+
+def test_the_gains_are_in_order_of_size_and_name_the_model_where_it_changes(users, overtaken):
+    assert page(overtaken).after("gain over today", 12) == [
+        *("4,800", "logistic", "10.9%", "(8.8% to 13.5%)", "0.3 points", "(0.1 to 0.7)"),
+        *("9,000", "naive-bayes", "9.0%", "(7.0% to 11.0%)", "2.2 points", "(2.0 to 2.6)"),
+    ]
+    assert "best model" not in page(users).texts["th"]
+
+
+@pytest.mark.parametrize(("high", "text"), [(0.02, "0.0 to 2.0 points"), (0, "next to nothing")])
+def test_a_gain_is_never_given_as_zero(users, high, text):
+    forecast = users.forecast.assign(gain=1e-4, gain_low=0.0, gain_high=high)
+    assert page(replace(users, forecast=forecast)).after("4,800", 3)[-1] == text
+
+
+def test_the_classes_are_those_of_the_recommended_model(users):
+    classes = pd.DataFrame(
+        [
+            ("naive-bayes", "no", 1680, 0.5, 0.5),
+            ("logistic", "no", 1680, 0.7, 1.0),
+            ("logistic", "<yes>", 720, np.nan, 0.0),
+        ],
+        columns=["model", "class", "rows", "precision", "recall"],
+    )
+    assert page(replace(users, classes=classes)).after("recall", 8) == [
+        *("no", "1,680", "70.0%", "100.0%", "<yes>", "720", "never predicted", "0.0%")
+    ]
+
+
+def test_a_section_with_nothing_in_it_is_left_out(users):
+    titles = page(replace(users, forecast=pd.DataFrame()), findings=[], command="").texts["h2"]
+    assert titles == ["Use logistic.", "The models", "How the rows were split", "Method"]
+
+
+def test_a_notebook_shows_the_decision_the_table_and_the_plot(users, panel):
+    name = "<b>$1 to $2</b>"
+    named = replace(users, record=users.record.model_copy(update={"dataset": name}))
+    one = Parsed(notebook_html(gdcurve.Result([users])).encode())
+    assert one.in_order[0] == "Use logistic." and "error at 2,048 rows" in one.texts["th"]
+    assert "mathjax_ignore" in one.tags[0][1]["class"]
+    picture = dict(one.tags)["img"]["src"].removeprefix("data:image/png;base64,")
+    assert b64decode(picture).startswith(b"\x89PNG")
+    several = Parsed(notebook_html(gdcurve.Result([named, panel])).encode())
+    assert [tag for tag, _ in several.tags] == ["div", "pre", "img"]
+    assert name in several.texts["pre"][0]
 
 
 def test_a_users_text_stays_text(users):
     text = """</title></pre><b class="x">'bold' & $body</b> 客户"""
-    findings = [Finding(topic, text) for topic in ("answer", "detail", "model", "table", "split")]
+    findings = [Finding(topic, text) for topic in get_args(Topic)]
     renamed = {
         name: getattr(users, name).replace({"logistic": text})
         for name in ("curve", "summary", "crossover", "forecast")

@@ -1,4 +1,4 @@
-"""The table that gives many panels a row each."""
+"""Results as the terminal shows them."""
 
 import re
 from dataclasses import replace
@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import gdcurve
+from gdcurve.findings import Finding
+from gdcurve.measure import MEASURES
 
 ENDS = "", "_low", "_high"
 UNKNOWN = None, None, None
@@ -36,3 +38,18 @@ def test_a_model_converges_first_only_if_no_other_might(panel, a, b, ratio, cell
     result = gdcurve.Result([replace(panel, summary=summary, crossover=crossover)] * 3)
     row = re.split(r"  +", str(result).splitlines()[2])
     assert row[1 : row.index("8")] == cells
+
+
+def test_the_recipe_follows_the_details_and_the_line_that_predicts_comes_last(panel):
+    topics = "use", "recipe", "table", "detail"
+    record = panel.record.model_copy(update={"findings": [Finding(t, f"[{t}]") for t in topics]})
+    text = str(gdcurve.Result([replace(panel, record=record)]))
+    assert re.findall(r"\[(\w+)\]", text) == ["detail", "recipe", "table", "use"]
+    assert text.endswith("[use]")
+
+
+def test_the_table_gives_a_score_as_people_write_it(panel):
+    record = panel.record.model_copy(update={"measure": MEASURES["auc"], "findings": ()})
+    summary = panel.summary.assign(last=0.18, last_low=0.1, last_high=0.3)
+    text = str(gdcurve.Result([replace(panel, record=record, summary=summary)]))
+    assert "  AUC at 8 rows" in text and "0.820 (0.700 to 0.900)" in text
