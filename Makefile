@@ -5,12 +5,13 @@ GDCURVE := $(BIN)/gdcurve
 
 .PHONY: all-figures extra-figures test lint bench
 
+# The two runs at the paper's sizes are quiet, since their comparisons say what matters of them.
 all-figures: $(VENV)/installed
-	$(GDCURVE) run --config configs/figure1.toml
-	$(GDCURVE) compare results/figure1
-	$(GDCURVE) run --config configs/figure1-as-plotted.toml
-	$(GDCURVE) compare results/figure1-as-plotted
 	$(GDCURVE) run --config configs/asymptotes.toml
+	$(GDCURVE) run --config configs/figure1.toml --quiet
+	$(GDCURVE) compare results/figure1
+	$(GDCURVE) run --config configs/figure1-as-plotted.toml --quiet
+	$(GDCURVE) compare results/figure1-as-plotted
 
 extra-figures: $(VENV)/installed
 	$(GDCURVE) simulate --config configs/scaling.toml

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 import gdcurve
 from gdcurve.analysis.summary import NO_ASYMPTOTE
-from gdcurve.analysis.wording import rows, times, value, with_interval
+from gdcurve.analysis.wording import rows, value, with_interval
 from gdcurve.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -118,21 +118,13 @@ def results_table():
     folder = ROOT / "results/asymptotes"
     summary = pd.read_csv(folder / "summaries.csv", index_col=["dataset", "model"])
 
-    def cell(row, column, style):
-        ends = row[column], row[f"{column}_low"], row[f"{column}_high"]
-        return with_interval(*ends, style)
-
     for _, pair in pd.read_csv(folder / "crossovers.csv").iterrows():
         models = [summary.loc[pair["dataset"], name] for name in ("naive-bayes", "logistic")]
-        needed = [
-            "guessing" if row["state"] == "guessing" else cell(row, "m_converged", rows)
-            for row in models
-        ]
-        ratio = cell(pair, "rows_ratio", times) if pair["rows_ratio"] > 0 else ""
-        crossing = with_interval(pair["m_cross_table"], None, None, rows)
+        sizes = [rows(row["m_90"]) + ("+" if row["m_90_is_lower_bound"] else "") for row in models]
+        ends = [f"{models[0]['m_last']:,}", *(value(row["last"]) for row in models)]
+        crossing = with_interval(pair["m_cross_table"], None, None, rows) or "none"
         crossing = f"**{crossing}**" if pair["verdict"] == "crosses" else crossing
-        limits = [cell(row, "asymptote", value) for row in models]
-        yield f"| {' | '.join([pair['dataset'], *needed, ratio, *limits, crossing])} |"
+        yield f"| {' | '.join([pair['dataset'], *sizes, *ends, crossing])} |"
 
 
 def test_the_readmes_table_and_gaps_are_the_committed_results():
@@ -140,7 +132,7 @@ def test_the_readmes_table_and_gaps_are_the_committed_results():
     table = list(results_table())
     assert "\n".join(table) in readme
     crossings = [row.split("|")[-2].strip() for row in table]
-    crossing, sure = sum(map(bool, crossings)), sum("**" in cell for cell in crossings)
+    crossing, sure = len(table) - crossings.count("none"), sum("**" in cell for cell in crossings)
     assert f"cross on {crossing} panels; on {sure}," in " ".join(readme.split())
     for config in "figure1", "figure1-as-plotted":
         gap = pd.read_csv(ROOT / "results" / config / "comparison.csv")["mean_gap"].iloc[-1]

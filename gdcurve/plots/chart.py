@@ -21,7 +21,7 @@ FORECAST = ("given", "estimate", "low", "high")
 SUMMARY = (
     *("asymptote", "asymptote_low", "asymptote_high"),
     *("m_converged", "m_converged_low", "m_converged_high", "tolerance", "recommended"),
-    *("rate", "rate_low", "rate_high", "rate_from", "rate_to"),
+    *("m_90", "m_90_is_lower_bound"),
 )
 PAIR = ("m_cross_table", "m_cross")
 # A user's plot runs from a hundredth of the table's rows to at most a hundred times them. Nobody
@@ -48,7 +48,6 @@ class Series:
     curve: Columns
     forecast: Columns  # only at sizes beyond the curve, in order
     summary: Any  # one record
-    state: str  # as in summary.csv, such as "converged" or "rising"
 
     @property
     def colour(self) -> str:
@@ -160,6 +159,5 @@ def _series(result: DatasetResult, model: str, label: str, style: Style) -> Seri
     shown = (forecast.given > curve.m[-1]) & (forecast.given <= SHOWN_SPAN * result.record.rows)
     forecast = forecast[shown & np.isfinite(forecast.estimate)]
     forecast = forecast[np.unique(forecast.given, return_index=True)[1]]
-    state = dict(zip(result.summary["model"], result.summary["state"], strict=True))[model]
     summary = _rows_of(model, result.summary, SUMMARY)[0]
-    return Series(model, label, style, result.measure, curve, forecast, summary, state)
+    return Series(model, label, style, result.measure, curve, forecast, summary)

@@ -7,6 +7,7 @@ from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from gdcurve.analysis import wording
+from gdcurve.analysis.panel_sentences import nine_tenths, still_moving
 from gdcurve.arrays import Floats
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.published import published_curves
@@ -30,7 +31,7 @@ from gdcurve.plots.text import em
 ASYMPTOTE: Style = {"linestyle": ":", "linewidth": 1.1}
 TRAINING: Style = {"linewidth": 0.9, "alpha": 0.55}
 FORECAST: Style = {"linestyle": (0, (1, 1.4)), "linewidth": 1.7}
-CONVERGED: Style = {"marker": "o", "markersize": 6, "markeredgewidth": 1.4, "linestyle": ""}
+DESCENT: Style = {"markersize": 6, "markeredgewidth": 1.4, "linestyle": "", "zorder": 4}
 CROSSING: Style = {"marker": "D", "markersize": 5, "linestyle": ""}
 ASKED: Style = {"marker": "s", "markersize": 6, "linestyle": ""}
 PUBLISHED: Style = {"markersize": 3.8, "fillstyle": "none", "linestyle": ""}
@@ -108,7 +109,7 @@ def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> LegendEntri
     if chart.is_users:
         _draw_guessing(ax, chart)
     else:
-        entries |= _draw_converged(ax, chart)
+        entries |= _draw_descents(ax, chart)
     _write_values_outside(ax, chart)
     return entries
 
@@ -247,7 +248,7 @@ def _draw_asymptotes(ax: Axes, chart: Chart) -> LegendEntries:
         beside = ax.get_yaxis_transform() + ScaledTranslation(place * step, 0, inches)
         style: Style = {"color": series.colour, "transform": beside}
         low, high = sorted(map(shown, ends))
-        draw_range(ax, low, high, 1, vertical=True, **style)
+        draw_range(ax, low, high, 1, **style)
         if bottom <= height <= top:
             ax.plot(1, height, "o", ms=4.5, label="_asymptote", clip_on=False, **style)
             if not chart.is_users:
@@ -259,19 +260,22 @@ def _draw_asymptotes(ax: Axes, chart: Chart) -> LegendEntries:
     return {"asymptote and its range": {"color": GREY, "marker": "o", **RANGE}}
 
 
-def converged_style(colour: str, ax: Axes) -> Style:
-    """Return the style of the hollow circle that marks where a model has converged."""
-    return {"color": colour, "markerfacecolor": ax.get_facecolor(), **CONVERGED}
+def descent_style(ax: Axes, colour: str, is_lower_bound: bool) -> Style:
+    """Return the style of the mark at `m_90`: a circle, or an arrowhead if it would lie later."""
+    marker = ">" if is_lower_bound else "o"
+    return {"color": colour, "marker": marker, "markerfacecolor": ax.get_facecolor(), **DESCENT}
 
 
-def _draw_converged(ax: Axes, chart: Chart) -> LegendEntries:
-    entries = {}
+def _draw_descents(ax: Axes, chart: Chart) -> LegendEntries:
+    entries, name = {}, nine_tenths(chart.measure)
     for series in chart.series:
-        m = series.summary.m_converged
-        if m >= chart.size_range[0] and np.isfinite(level := series.height_at(m)):
-            ax.plot(m, level, zorder=4, label="_converged", **converged_style(series.colour, ax))
-            entries["converged"] = converged_style(GREY, ax)
-    return entries
+        m, is_lower_bound = series.summary.m_90, series.summary.m_90_is_lower_bound == 1
+        if np.isfinite(m):
+            style = descent_style(ax, series.colour, is_lower_bound)
+            ax.plot(m, series.height_at(m), label="_m_90", **style)
+            label = f"{name}, {still_moving(chart.measure)}" if is_lower_bound else name
+            entries[label] = style | {"color": GREY}
+    return dict(sorted(entries.items()))
 
 
 def _draw_crossings(ax: Axes, chart: Chart) -> LegendEntries:

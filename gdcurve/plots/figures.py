@@ -8,11 +8,20 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gdcurve.analysis.descent import stored_descents
+from gdcurve.analysis.panel_sentences import headline
 from gdcurve.analysis.wording import value, with_and, with_interval
 from gdcurve.errors import UsageError
 from gdcurve.plots import convergence, curves, difference
 from gdcurve.plots.chart import Chart
-from gdcurve.plots.layout import LEGEND_LINE, add_legend, add_legend_below, add_panels, new_figure
+from gdcurve.plots.layout import (
+    LEGEND_LINE,
+    add_heading,
+    add_legend,
+    add_legend_below,
+    add_panels,
+    new_figure,
+)
 from gdcurve.plots.style import (
     LegendEntries,
     annotate,
@@ -34,37 +43,29 @@ CAPTIONS = {
 }
 PANEL_SHARE = 0.88, 0.75  # of matplotlib's figure size, for a lone panel
 MOST_LEGEND = 0.3  # the share of the height of a user's axes that the legend may cover
-LEGEND_PLACES = {"curves": "lower left", "convergence": "center left"}  # away from the corner notes
-BAR_HEIGHT = 2.3  # ems for each model in the panel of rows to converge
 
 
 def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
     """Return the figure of one dataset, which is saved as curve.png.
 
-    Under the learning curves come the rows to converge, and then either the differences from the
-    recommended model or the excess over the asymptote. `overlay` adds the published points.
+    Under the learning curves come the differences from the recommended model or, for a panel, the
+    distance from the asymptote. `overlay` adds the published points.
     """
     chart = Chart(result, line_styles(result.kinds))
-    paper = result.on_paper_sizes
     reference = difference.reference_model(chart) if chart.is_users else None
-    shows_excess = not (paper or chart.is_users) and any(
+    shows_excess = _is_continued_panel(chart) and any(
         np.isfinite(convergence.excess_of(series)).sum() > 1 for series in chart.series
     )
-    shows_rows_needed = not (paper or chart.is_users) and convergence.has_rows_needed(chart)
-
     heights = [3.6]
-    if shows_rows_needed:
-        heights.append(BAR_HEIGHT * em() * (len(chart.series) + 0.35))
     if reference or shows_excess:
         heights.append(1.5 if reference else 2.0)
     figure = new_figure()
     axes = add_panels(figure, 7.2, heights)
 
     marks = curves.draw_curves(axes[0], chart, overlay=overlay)
-    set_title(axes[0], result.title, 1.2, left=True)
-    if shows_rows_needed:
-        convergence.draw_rows_needed(axes[1], chart)
-        set_title(axes[1], convergence.heading(chart), left=True)
+    lesson = "" if chart.is_users else headline(stored_descents(result.summary), chart.measure)
+    lesson = f"On this table, {lesson}" if lesson else ""
+    figure.set_figheight(figure.get_figheight() + add_heading(axes[0], result.title, lesson, 1.2))
     if reference:
         difference.draw_difference(axes[-1], chart)
         worse = "below" if chart.measure.higher_is_better else "above"
@@ -162,7 +163,11 @@ def plot(
     # Here the legend lies over the curves, so it explains only as many marks as fit.
     lines = max(len(chart.series), int(MOST_LEGEND * size_in_inches(ax)[1] / (LEGEND_LINE * em())))
     entries = [*_model_entries([chart]).items(), *marks.items()][:lines]
-    place = LEGEND_PLACES[view] if _has_corner_notes(chart, view) else "best"
+    place = "best"
+    if view == "convergence":
+        place = "upper right"  # away from the notes in the opposite corner
+    elif view == "curves" and _is_continued_panel(chart):
+        place = "upper left" if chart.measure.higher_is_better else "lower left"
     add_legend(ax, entries, loc=place, frameon=True, edgecolor="none")
     return ax
 
@@ -174,22 +179,16 @@ def _draw_view(ax: Axes, chart: Chart, view: str, overlay: bool) -> LegendEntrie
         difference.draw_difference(ax, chart)
         return {}
     if view == "convergence":
-        marks = convergence.draw_excess(ax, chart)
-    else:
-        marks = curves.draw_curves(ax, chart, overlay=overlay)
-    if _has_corner_notes(chart, view) and convergence.has_rows_needed(chart):
-        convergence.write_rows_needed(ax, chart)
+        return convergence.draw_excess(ax, chart)
+    marks = curves.draw_curves(ax, chart, overlay=overlay)
+    if _is_continued_panel(chart):
+        convergence.write_descents(ax, chart)
     return marks
 
 
-def _has_corner_notes(chart: Chart, view: str) -> bool:
-    """Whether the rows to converge are written in the top right corner.
-
-    A user's curves need that corner for guessing and the forecast, and the paper's stay plain.
-    """
-    if chart.is_users:
-        return False
-    return view == "convergence" or (view == "curves" and not chart.result.on_paper_sizes)
+def _is_continued_panel(chart: Chart) -> bool:
+    """Whether this is one of the paper's panels at sizes of our own. The paper's stay plain."""
+    return not (chart.is_users or chart.result.on_paper_sizes)
 
 
 def _model_entries(charts: Sequence[Chart]) -> LegendEntries:

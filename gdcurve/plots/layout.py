@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from gdcurve.plots.style import GREY, LegendEntries, Style
+from gdcurve.plots.style import GREY, LegendEntries, Style, set_title, size_in_inches
 from gdcurve.plots.text import SMALL, SMALLER, em, literal, text_width
 
 DPI = 150
@@ -19,6 +19,7 @@ PANEL_MARGINS = 6, 5.4  # the width and height that a panel's ticks, labels and 
 LEGEND_LINE = 1.3  # the height of a legend's entry
 LEGEND_HANDLE = 4.6  # the width of an entry without its label
 LONGEST_LABEL = 26
+LONGEST_LINE = 160  # characters of a caption
 LEGEND_SPACING: Style = {"handlelength": 2.6, "handletextpad": 0.6, "borderpad": 0.2}
 
 
@@ -43,6 +44,20 @@ def add_panels(figure: Figure, width: float, heights: list[float], columns: int 
     return [figure.add_subplot(grid[index]) for index in range(len(heights))]
 
 
+def add_heading(ax: Axes, title: str, sentences: str, scale: float = 1.0) -> float:
+    """Put a title at the left above `ax`, with `sentences` wrapped under it.
+
+    Return the height that the sentences take, in inches, which the figure should gain.
+    """
+    text = _wrapped(sentences, size_in_inches(ax)[0], SMALL)
+    height = len(text["text"].splitlines()) * LEGEND_LINE * SMALL * em()
+    set_title(ax, title, scale, left=True, raised=height)
+    if sentences:
+        place: Style = {"xy": (0, 1), "xycoords": "axes fraction", "va": "bottom"}
+        ax.annotate(xytext=(0, 0.4), textcoords="offset fontsize", **place, **text)
+    return height
+
+
 def add_legend_below(figure: Figure, groups: list[LegendEntries], caption: str) -> None:
     """Put a caption and a legend under the panels, and enlarge the figure to hold them.
 
@@ -64,7 +79,7 @@ def add_legend_below(figure: Figure, groups: list[LegendEntries], caption: str) 
     columns = max(1, math.ceil(len(entries) / rows))
     legend = add_legend(owner, entries, ncols=columns, frameon=False, **place)
     # The caption is the legend's title, since `supxlabel` would be drawn over an outside legend.
-    title = _wrapped(caption, 0.85 * width)
+    title = _wrapped(caption, 0.85 * width, SMALLER)
     legend.set_title(caption)
     legend.get_title().set(**title, color=GREY, multialignment="center")
     lines = rows + len(title["text"].splitlines())
@@ -83,10 +98,10 @@ def add_legend(owner: Axes | Figure, entries: list[tuple[str, Style]], **options
     return legend
 
 
-def _wrapped(caption: str, width: float) -> dict[str, Any]:
+def _wrapped(caption: str, width: float, scale: float) -> dict[str, Any]:
     """Return the properties of `caption`, broken into lines that are at most `width` inches."""
-    properties = literal(caption, SMALLER)
-    for length in range(len(caption), 0, -10):
+    properties, lines = literal(caption, scale), []
+    for length in range(min(len(caption), LONGEST_LINE), 0, -4):
         lines = textwrap.wrap(properties["text"], length, break_on_hyphens=False)
         if all(text_width(properties | {"text": line}) <= width for line in lines):
             break

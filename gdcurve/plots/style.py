@@ -68,10 +68,16 @@ def style_axes(ax: Axes) -> None:
     ax.set_axisbelow(True)
 
 
-def set_title(ax: Axes, title: str, scale: float = 1.0, *, left: bool = False) -> None:
-    """Show `title` as it is, centred or at the left, and shortened if it is too wide."""
+def set_title(
+    ax: Axes, title: str, scale: float = 1.0, *, left: bool = False, raised: float = 0
+) -> None:
+    """Show `title` as it is, centred or at the left, and shortened if it is too wide.
+
+    It stands `raised` inches higher than usual.
+    """
+    pad = mpl.rcParams["axes.titlepad"] + 72 * raised
     # A given height spares matplotlib a slow search for one at every draw.
-    ax.set_title("", y=1.0, x=0 if left else 0.5, ha="left" if left else "center")
+    ax.set_title("", y=1.0, pad=pad, x=0 if left else 0.5, ha="left" if left else "center")
     max_width = size_in_inches(ax)[0] + (0 if left else 2.5 * em())
     ax.title.set(**literal(title, scale, max_width=max_width))
 
@@ -104,25 +110,18 @@ def draw_message(ax: Axes, text: str) -> None:
     ax.set(xticks=[], yticks=[])
 
 
-def draw_range(
-    ax: Axes, low: float, high: float, at: float, *, vertical: bool, **style: Any
-) -> None:
-    """Draw the interval from `low` to `high` as a bar, placed at `at` on the other axis.
+def draw_range(ax: Axes, low: float, high: float, x: float, **style: Any) -> None:
+    """Draw the interval from `low` to `high` as an upright bar at `x`.
 
     An end that is NaN or outside the axes becomes an arrow at the edge. Set the limits first.
     """
-    first, last = ax.get_ylim() if vertical else ax.get_xlim()
-
-    def plot(along: Any, **options: Any) -> None:
-        fixed = [at] * len(along)
-        x, y = (fixed, along) if vertical else (along, fixed)
-        ax.plot(x, y, clip_on=False, **options, **style)
-
-    plot(np.clip([np.fmax(low, first), np.fmin(high, last)], first, last), label="_range", **RANGE)
-    if not low >= first:
-        plot([first], marker="v" if vertical else "<", markersize=4.5)
-    if not high <= last:
-        plot([last], marker="^" if vertical else ">", markersize=4.5)
+    bottom, top = ax.get_ylim()
+    ends = np.clip([np.fmax(low, bottom), np.fmin(high, top)], bottom, top)
+    ax.plot([x, x], ends, label="_range", clip_on=False, **RANGE, **style)
+    if not low >= bottom:
+        ax.plot(x, bottom, marker="v", markersize=4.5, clip_on=False, **style)
+    if not high <= top:
+        ax.plot(x, top, marker="^", markersize=4.5, clip_on=False, **style)
 
 
 def label_as_numbers(axis: Axis, *, integers: bool) -> None:

@@ -10,10 +10,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from gdcurve.analysis.wording import value, with_and
 from gdcurve.measure import MEASURES
 from gdcurve.plots.chart import float_columns
 from gdcurve.plots.curves import ASYMPTOTE, draw_means, draw_standard_errors, set_size_axis
-from gdcurve.plots.layout import add_legend_below, add_panels, new_figure
+from gdcurve.plots.layout import add_heading, add_legend_below, add_panels, new_figure
 from gdcurve.plots.style import (
     GREY,
     REFERENCE_LINE,
@@ -32,10 +33,11 @@ from gdcurve.results.simulation import Simulation
 Kinds = Mapping[str, str]
 MARKERS = "osD^v<>P"
 POINTS: Style = {"linestyle": "", "markersize": 4.5}
-LAWS: LegendEntries = {
-    "power": {"linestyle": "-", "linewidth": 1.2},
-    "logarithmic": {"linestyle": ":", "linewidth": 1.5},
+GUIDES: LegendEntries = {
+    "growth as n": {"color": GREY, "linestyle": "--", "linewidth": 1.0},
+    "growth as log n": {"color": GREY, "linestyle": ":", "linewidth": 1.4},
 }
+ABOUT = 0.8  # Growth by this share of n's own counts as growth as n.
 BARS = "Bars are ± 2 standard errors."
 
 
@@ -45,9 +47,9 @@ def study_figures(simulation: Simulation) -> dict[str, Figure]:
     if settings.study == "efficiency":
         return {"efficiency": efficiency_figure(tables["efficiency"])}
     if settings.study == "scaling":
-        needed, fits = tables["scaling"], tables["scaling_fits"]
+        needed = tables["scaling"].merge(tables["asymptotes"][["dataset", "model", "bayes_error"]])
         return {
-            "scaling": scaling_figure(needed, fits, kinds, settings.tolerance),
+            "scaling": scaling_figure(needed, kinds, settings.tolerance),
             "lemma3": parameter_figure(tables["lemma3"]),
             "theorem4": margin_figure(tables["theorem4"]),
         }
@@ -80,50 +82,78 @@ def curve_figure(curve: pd.DataFrame, asymptotes: pd.DataFrame, kinds: Kinds) ->
     return figure
 
 
-def scaling_figure(
-    needed: pd.DataFrame, fits: pd.DataFrame, kinds: Kinds, tolerance: float
-) -> Figure:
-    """Plot the examples needed against the number of features, with the laws fitted to them."""
+def scaling_figure(needed: pd.DataFrame, kinds: Kinds, tolerance: float) -> Figure:
+    """Plot the examples needed against the number of features, beside two rates of growth."""
     figure, panels = _panels(needed, "group")
     styles = {
         model: {**POINTS, "color": style["color"], "marker": MARKERS[index % len(MARKERS)]}
         for index, (model, style) in enumerate(line_styles(kinds).items())
     }
+    heading_height = 0.0
     for ax, rows in panels:
         ax.set(xlabel="features, n", ylabel="examples needed, m")
-        if needed["needed"].isna().all():
+        reached = rows.dropna(subset="needed").sort_values("features", kind="stable")
+        if reached.empty:
             draw_message(ax, "No model came near its asymptote")
             continue
         ax.set(xscale="log", yscale="log")
         ax.set_xlim(rows["features"].min() / 1.3, rows["features"].max() * 1.3)
         ax.set_ylim(needed["needed"].min() / 2, needed["needed"].max() * 2)
-        for model, points in rows.groupby("model", sort=False):
+        for model, points in reached.groupby("model", sort=False):
             colour = styles[model]["color"]
             ax.vlines(points["features"], points["needed_low"], points["needed_high"], colour)
             ax.plot(points["features"], points["needed"], **styles[model])
-        n = np.geomspace(rows["features"].min(), rows["features"].max(), 100)
-        _draw_fits(ax, n, fits[fits["group"] == rows["group"].iloc[0]].dropna(), styles)
         label_as_numbers(ax.yaxis, integers=True)
         label_as_numbers(ax.xaxis, integers=True)
         ax.set_xticks(_thinned(rows["features"].unique()))
-    laws = {
-        "fit of a·nᵇ": {"color": GREY, **LAWS["power"]},
-        "fit of a + b·log n": {"color": GREY, **LAWS["logarithmic"]},
-    }
-    caption = f"Examples that bring the mean error within {tolerance:g} of its limit. {BARS}"
-    add_legend_below(figure, [styles, laws], caption)
+        reached = reached[reached["features"] > 1]  # Growth as log n cannot start from log 1 = 0.
+        if reached["features"].nunique() > 1:
+            _draw_guides(ax, reached)
+            height = add_heading(ax, str(rows["group"].iloc[0]), _what_growth_shows(reached))
+            heading_height = max(heading_height, height)
+    figure.set_figheight(figure.get_figheight() + heading_height * math.isqrt(len(panels)))
+    caption = (
+        f"Examples that bring the mean error within {tolerance:g} of its limit. {BARS} "
+        "The guides start at the first points, and are not fitted."
+    )
+    add_legend_below(figure, [styles, GUIDES], caption)
     return figure
 
 
-def _draw_fits(ax: Axes, n: np.ndarray, fits: pd.DataFrame, styles: LegendEntries) -> None:
-    for fit in fits.itertuples():
-        m = fit.a * n**fit.b if fit.law == "power" else fit.a + fit.b * np.log(n)
-        ax.plot(n, np.where(m > 0, m, np.nan), color=styles[fit.model]["color"], **LAWS[fit.law])
-    powers = fits[fits["law"] == "power"].sort_values("b", ascending=False)
-    for line, fit in enumerate(powers.itertuples()):
-        text = f"b = {fit.b:.2f}, misses by {fit.misfit:.0%}"
-        style: Style = {"xycoords": "axes fraction", "color": styles[fit.model]["color"]}
-        annotate(ax, text, (0, 1), (0.6, -1.4 - 1.3 * line), **style)
+def _draw_guides(ax: Axes, rows: pd.DataFrame) -> None:
+    """Draw growth as n from the highest of the first points, and as log n from the lowest."""
+    n = np.geomspace(rows["features"].min(), rows["features"].max(), 50)
+    first = rows.loc[rows["features"] == rows["features"].min(), "needed"]
+    ax.plot(n, first.max() * n / n[0], zorder=1, **GUIDES["growth as n"])
+    ax.plot(n, first.min() * np.log(n) / np.log(n[0]), zorder=1, **GUIDES["growth as log n"])
+
+
+def _what_growth_shows(rows: pd.DataFrame) -> str:
+    """Say how each model's need grows, and what the family's Bayes error leaves open."""
+    fewest, most = rows.iloc[0], rows.iloc[-1]
+    n, log_n = most["features"] / fewest["features"], math.log(most["features"], fewest["features"])
+    rates = []
+    for model, points in rows.groupby("model", sort=False):
+        growth = points["needed"].iloc[-1] / points["needed"].iloc[0]
+        if not set(points["features"]) >= {fewest["features"], most["features"]}:
+            rates.append(f"by an unknown factor for {model}")
+        elif growth <= log_n:
+            rates.append(f"no faster than log n for {model}")
+        elif growth < ABOUT * n:
+            rates.append(f"between log n and n for {model}")
+        else:
+            rates.append(f"about as n or faster for {model}")
+    shown = f"From end to end, the need grows {with_and(rates)}."
+    first, last = value(fewest["bayes_error"]), value(most["bayes_error"])
+    if first == last:
+        return (
+            f"{shown} This does not test the paper's log n, which needs a fixed signal in each "
+            f"feature: here the Bayes error stays at {first}."
+        )
+    return (
+        f"{shown} This does not show what features alone cost, since they also take the Bayes "
+        f"error from {first} to {last}."
+    )
 
 
 def parameter_figure(errors: pd.DataFrame) -> Figure:

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from gdcurve.analysis.descent import stored_descents
 from gdcurve.errors import UsageError
 from gdcurve.plots.figures import dataset_figure, grid_figure
+from gdcurve.plots.overview import overview_figure
 from gdcurve.plots.rendering import render
 from gdcurve.plots.report import report
 from gdcurve.plots.theory import study_figures
@@ -34,11 +36,25 @@ def draw_grid(run: Run, stem: str, overlay: bool, view: str = "curves") -> Files
 
 
 def draw_group(run: Run, stem: str, overlay: bool) -> Files:
-    """Return the grid of curves and, unless the sizes are the paper's, that of excess errors."""
+    """Return the grid of curves and, unless the sizes are the paper's, that of excess errors.
+
+    Panels that all run beyond the paper's sizes also get the figure that sums them up.
+    """
     files = draw_grid(run, stem, overlay)
     if not all(dataset.on_paper_sizes for dataset in run.datasets):
         files |= draw_grid(run, f"{stem}-excess", overlay, "convergence")
+    if _has_overview(run):
+        datasets = [dataset.as_stored() for dataset in run.datasets]
+        files |= render(overview_figure(datasets), f"{stem}-lesson")
     return files
+
+
+def _has_overview(run: Run) -> bool:
+    return (
+        all(dataset.panel and not dataset.on_paper_sizes for dataset in run.datasets)
+        and len({dataset.measure for dataset in run.datasets}) == 1
+        and any(stored_descents(dataset.summary) for dataset in run.datasets)
+    )
 
 
 def draw_simulation(simulation: Simulation) -> Files:

@@ -191,10 +191,10 @@ class Group(Record):
     @staticmethod
     def possible_files(name: str) -> set[str]:
         stem = name.removesuffix(GROUP_SUFFIX)
-        return pictures(stem, f"{stem}-excess") | set(JOINED.values())
+        return pictures(stem, f"{stem}-excess", f"{stem}-lesson") | set(JOINED.values())
 
     def implied_files(self, name: str) -> set[str]:
-        files = self.possible_files(name)
+        files = self.possible_files(name) - pictures(f"{name.removesuffix(GROUP_SUFFIX)}-lesson")
         return files if self.from_config else files - set(JOINED.values())
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 import pandas as pd
 from rich.cells import cell_len
 
-from gdcurve.analysis.crossover import stored_rows_ratio
-from gdcurve.analysis.wording import rows, shown_level, times, value, with_interval
+from gdcurve.analysis.descent import stored_descents
+from gdcurve.analysis.panel_sentences import nine_tenths, soonest_first, still_moving
+from gdcurve.analysis.wording import rows, shown_level, value, with_interval
 from gdcurve.errors import printable
 from gdcurve.findings import Topic
 from gdcurve.results.dataset import DatasetResult
@@ -23,7 +24,6 @@ SIMULATION_COLUMNS = {
         ["group", "model"],
         {"features": ",.0f", "needed": ",.0f", "needed_low": ",.0f", "needed_high": ",.0f"},
     ),
-    "scaling_fits": (["group", "model", "law"], {"a": ".2f", "b": ".2f", "misfit": ".0%"}),
     "efficiency": (["dataset"], {"m": ",.0f", "efficiency": ".3f", "se": ".3f", "efron": ".3f"}),
 }
 # With more panels than this, each gets only a row. One source table, such as adult, gives two.
@@ -39,7 +39,7 @@ def describe_run(
     """
     panels = [dataset for dataset in datasets if dataset.panel]
     brief = panels if len(panels) > MOST_PANELS_IN_FULL else []
-    blocks = [format_table(*_panel_table(brief), left_columns=6)] if brief else []
+    blocks = _describe_panels(brief) if brief else []
     for dataset in datasets:
         warnings = [f"Warning: {found.text}" for found in dataset.findings if found.warning]
         if dataset in brief:
@@ -93,47 +93,31 @@ def summary_table(dataset: DatasetResult, show: Callable[[float], str] = value) 
     return without_empty_columns(["model", at_largest, "on training rows", "asymptote"], body)
 
 
-def _panel_table(panels: Sequence[DatasetResult]) -> Cells:
-    """Return a header, and a row of text for each panel."""
-    header = ["dataset", "converges first, at m", "times as many for the next"]
-    header += ["last m", "ends best", "last crossing"]
-    body = []
-    for panel in panels:
-        lowest, pairs = panel.summary.sort_values("last").iloc[0], panel.crossover
-        its_pairs = pairs[pairs[["model_a", "model_b"]].eq(lowest["model"]).any(axis=1)]
-        crossings = its_pairs.get("m_cross_table", its_pairs["m_cross"])  # Format 1 has only one.
-        crossing = with_interval(crossings.max(), None, None, rows)
-        ending = (
-            f"{lowest['m_last']:,}",
-            f"{value(panel.measure.shown(lowest['last']))} {lowest['model']}",
+def _describe_panels(panels: Sequence[DatasetResult]) -> list[str]:
+    """Return a table with a row for each panel, and the paragraphs that explain it."""
+    measure = panels[0].measure
+    header = ["dataset", f"{nine_tenths(measure)} by", "last m", "ends best", "last crossing"]
+    header, body = without_empty_columns(header, [_panel_row(panel) for panel in panels])
+    meaning = ""
+    if any(stored_descents(panel.summary) for panel in panels):
+        meaning = (
+            "Each row describes one table. The way runs from a blind guess to where a curve ends.\n"
+            f"+ marks a curve that is {still_moving(measure)}, so it would take longer."
         )
-        body.append([panel.name, *_first_to_converge(panel), *ending, crossing])
-    return without_empty_columns(header, body)
+    return [format_table(header, body, left_columns=5), meaning, *texts_of(panels[0], "recipe")]
 
 
-def _first_to_converge(panel: DatasetResult) -> tuple[str, str]:
-    """Return two cells: the first model to converge, and how many times its rows the next needs.
-
-    Both are empty if a model whose rows are unknown might converge sooner.
-    """
-    summary = panel.summary[panel.summary["state"] != "guessing"]
-    needed = summary["m_converged"].astype(float)
-    if "m_converged_low" in summary:  # Format 1 lacks it.
-        needed = needed.fillna(summary["m_converged_low"].astype(float))
-    order = summary.loc[needed.sort_values(na_position="first").index].to_dict("records")
-    if not order or pd.isna(order[0]["m_converged"]):
-        return "", ""
-    names, ratio = [row["model"] for row in order[:2]], ""
-    if len(names) == 2:
-        estimate, low, high = stored_rows_ratio(panel.crossover, *names)
-        if estimate > 0 or low > 1:  # A bound such as "at least 0.3" would say nothing.
-            ratio = with_interval(estimate, low, high, times)
-    return f"{names[0]} {_interval(order[0], 'm_converged')}", ratio
-
-
-def _interval(row: Mapping[str, object], column: str) -> str:
-    parts = row[column], row.get(f"{column}_low"), row.get(f"{column}_high")
-    return with_interval(*parts, rows if column.startswith("m_") else value)
+def _panel_row(panel: DatasetResult) -> list[str]:
+    descents = [
+        f"{each.model} {rows(each.m_90 or 0)}{'+' if each.m_90_is_lower_bound else ''}"
+        for each in soonest_first(stored_descents(panel.summary))
+    ]
+    best, pairs = panel.summary.sort_values("last").iloc[0], panel.crossover
+    its_pairs = pairs[pairs[["model_a", "model_b"]].eq(best["model"]).any(axis=1)]
+    crossings = its_pairs.get("m_cross_table", its_pairs["m_cross"])  # Format 1 has only one.
+    crossing = with_interval(crossings.max(), None, None, rows) or "none"
+    ending = f"{value(panel.measure.shown(best['last']))} {best['model']}"
+    return [panel.name, ", ".join(descents), f"{best['m_last']:,}", ending, crossing]
 
 
 def without_empty_columns(header: list[str], body: list[list[str]]) -> Cells:

@@ -30,6 +30,8 @@ def with_invented_tables(result):
         "recommended": [False, True],
         "tolerance": 0.01,
         "m_last": 2048,
+        "m_90": [16, 128],
+        "m_90_is_lower_bound": [False, True],
         "last": [laws[NB][-1], laws[LR][-1]],
         "last_low": [0.18, 0.093],
         "last_high": [0.225, 0.138],

@@ -127,7 +127,7 @@ def test_saving_needs_no_tex_even_if_the_settings_ask_for_it(users):
 
 
 def test_a_model_with_the_name_of_a_mark_keeps_its_own_legend_entry(users):
-    legend = dataset_figure(with_models(users, ["on the training rows"])).legends[0]
+    legend = dataset_figure(with_models(users, ["on the training rows"])).axes[0].get_legend()
     assert [text.get_text() for text in legend.get_texts()].count("on the training rows") == 2
 
 
@@ -210,13 +210,13 @@ def test_threads_draw_the_same_bytes_and_change_no_setting(users, monkeypatch):
 @pytest.mark.parametrize("view", VIEWS)
 def test_results_without_the_later_columns_still_draw(users, view):
     late = r"train_error|error_|gap_|m_converged_|rate_low|rate_high|tolerance|recommended|gain|"
-    late += "m_cross_table|rows_ratio"
+    late += "m_cross_table|rows_ratio|m_90"
     tables = {name: getattr(users, name) for name in ("curve", "summary", "crossover", "forecast")}
     old = replace(users, **{n: t.loc[:, ~t.columns.str.match(late)] for n, t in tables.items()})
     ax = grid_figure([old], Group(name="all", datasets=[old.name]), view=view).axes[0]
     labels = {line.get_label() for line in ax.lines}
     assert (labels >= set(old.kinds)) == (view != "difference")
-    assert not labels & {"_training", "_fit"}
+    assert not labels & {"_training", "_m_90"}
     assert len(dataset_figure(old).axes) == 1
 
 

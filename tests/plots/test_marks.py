@@ -3,15 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import same_color
 from matplotlib.figure import Figure
 
 import gdcurve
-from gdcurve.analysis.crossover import stored_rows_ratio
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.plots.figures import dataset_figure, plot
+from gdcurve.plots.overview import overview_figure
 from gdcurve.plots.style import COLOURS, line_styles
+from gdcurve.plots.theory import scaling_figure
 
 NB, LR = "naive-bayes", "logistic"
 COLOUR = {NB: COLOURS[0], LR: COLOURS[1]}
@@ -93,17 +95,8 @@ def test_the_excess_is_the_error_less_the_asymptote_and_stops_in_the_noise(panel
     assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
 
 
-def test_the_exponent_is_drawn_over_its_fitted_range_with_its_interval(panel):
-    ax = drawn(panel, view="convergence")
-    np.testing.assert_allclose(lines(ax, "_fit", NB), [[[4, 0.4 / 4], [64, 0.4 / 64]]])
-    np.testing.assert_allclose(lines(ax, "_fit", LR), [[[32, 0.6 / 32**0.5], [1024, 0.6 / 32]]])
-    assert "exponent 0.50 (0.40 to 0.70), m = 32–1,024" in words(ax)
-
-
-def test_an_exponent_without_an_interval_is_not_shown(panel):
-    ax = drawn(changed(panel, rate_low=np.nan, rate_high=np.nan), view="convergence")
-    assert not lines(ax, "_fit")
-    assert "exponent" not in "".join(words(ax))
+def test_the_excess_has_no_exponent_and_only_the_rows_to_converge_that_are_well_known(panel):
+    assert words(drawn(panel, view="convergence")) == ["within the tolerance by 40 (25 to 70)"]
 
 
 def test_an_undetermined_asymptote_has_a_range_and_no_point_or_line(panel):
@@ -119,9 +112,41 @@ def test_the_convergence_view_says_why_a_model_is_missing(panel):
     assert "not drawn: asymptote not determined" in words(ax)
 
 
-def test_a_panel_carries_the_rows_to_converge_and_their_ratio(panel):
-    expected = ["40 (25 to 70)", "3,600 (900 to 20,000)", "ratio 90 (20 to 500)"]
-    assert words(drawn(panel))[-3:] == expected
+def test_a_panel_carries_m_90_on_its_curves_and_marks_the_one_that_is_still_falling(panel):
+    ax = drawn(panel)
+    assert words(ax)[-2:] == ["naive-bayes 16", "logistic 130 (still falling)"]
+    np.testing.assert_allclose(lines(ax, "_m_90"), [[[16, 0.225]], [[128, 0.1 + 0.6 / 128**0.5]]])
+    assert [line.get_marker() for line in ax.lines if line.get_label() == "_m_90"] == ["o", ">"]
+    heading = words(dataset_figure(panel).axes[0])[-1]
+    assert heading.startswith(
+        "On this table, naive-bayes is nine tenths of the way down by 16 rows"
+    )
+
+
+def test_the_overview_counts_who_is_sooner_and_who_ends_best_and_shades_the_exceptions(panel):
+    left, right = overview_figure([panel, changed(panel, m_90=[50, 20]), panel]).axes
+    assert left.get_title() == "naive-bayes is sooner on 2 of 3"
+    assert right.get_title() == "logistic ends best on 3 of 3"
+    assert [[band.get_y() for band in ax.patches] for ax in (left, right)] == [[0.5], []]
+    np.testing.assert_allclose(lines(left, "_m_90", NB), [[[16, 0]], [[50, 1]], [[16, 2]]])
+    assert lines(right, "_end", NB)[0][0, 0] == pytest.approx(0.2 + 0.4 / 2048)
+
+
+@pytest.mark.parametrize(
+    ("exponent", "bayes_error", "expected"),
+    [
+        (0.2, [0.1, 0.1], ["no faster than log n for logistic", "stays at 0.100"]),
+        (0.6, [0.3, 0.01], ["between log n and n for logistic", "from 0.300 to 0.010"]),
+        (1.0, [0.1, 0.1], ["about as n or faster for logistic"]),
+    ],
+)
+def test_the_scaling_figure_has_guides_and_says_what_it_shows(exponent, bayes_error, expected):
+    n = np.array([8, 512])
+    needed = dict.fromkeys(["needed", "needed_low", "needed_high"], 10 * (n / 8) ** exponent)
+    table = pd.DataFrame(needed).assign(group="g", model=LR, features=n, bayes_error=bayes_error)
+    (ax,) = scaling_figure(table, {LR: "discriminative"}, 0.05).axes
+    assert [line.get_ydata()[-1] for line in ax.lines[1:]] == pytest.approx([640, 30])
+    assert all(phrase in words(ax)[0].replace("\n", " ") for phrase in expected)
 
 
 def caption(result):
@@ -167,7 +192,7 @@ def test_a_lower_score_is_a_difference_below_zero(scored):
 
 def test_a_users_plot_has_no_rows_to_converge(users):
     main, difference = dataset_figure(users).axes
-    assert not lines(main, "_converged") and difference.get_ylabel() == "difference"
+    assert not lines(main, "_m_90") and difference.get_ylabel() == "difference"
     assert "3,600" not in "".join(words(drawn(users, view="convergence")))
 
 
@@ -185,14 +210,6 @@ def test_large_early_gaps_do_not_flatten_the_last_difference(users):
     steep = users.curve["error"] + (users.curve["model"] == NB) * 1e4 / users.curve["m"] ** 2
     low, high = drawn(changed(users, "curve", error=steep), view="difference").get_ylim()
     assert low < 0 and 0.1 < high < 0.3
-
-
-def test_a_stored_ratio_is_read_in_either_order_and_is_nan_where_there_is_none(users):
-    table = users.crossover
-    assert stored_rows_ratio(table, NB, LR) == (90, 20, 500)
-    assert stored_rows_ratio(table, LR, NB) == pytest.approx((1 / 90, 1 / 500, 1 / 20))
-    assert np.isnan(stored_rows_ratio(table, NB, "lda")).all()
-    assert np.isnan(stored_rows_ratio(table[["model_a", "model_b"]], LR, NB)).all()
 
 
 @pytest.mark.parametrize(("m_cross", "fill"), [(28.0, "full"), (np.nan, "none")])
@@ -245,7 +262,7 @@ def test_the_papers_figure_has_its_own_axes_and_only_the_two_curves():
     (ax,) = dataset_figure(result).axes
     assert [line.get_label() for line in ax.lines] == [NB, LR]
     assert (ax.get_xscale(), ax.get_xlim()) == ("linear", PANELS["pima"].xlim)
-    assert not words(ax)
+    assert not words(drawn(result))
     assert len(drawn(result, overlay=True).lines) == 4
 
 

@@ -1,5 +1,6 @@
 """A drawing that was edited is kept before it is replaced, and one that was not leaves no copy."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -60,6 +61,17 @@ def test_a_table_is_drawn_from_its_csvs_as_it_was_by_its_run():
     gdcurve.run(EXAMPLE, "Churn", repeats=5, jobs=1, out="out")
     do("plot out")
     assert not history()
+
+
+def test_panels_beyond_the_papers_sizes_are_summed_up_in_a_figure_that_their_group_owns():
+    def save(sizes):
+        run = gdcurve.run(["lenses", "liver"], sizes=sizes, models="lda", repeats=2)
+        columns = {"m_90": 5, "m_90_is_lower_bound": False}
+        datasets = [replace(d, summary=d.summary.assign(**columns)) for d in run.datasets]
+        gdcurve.Result(datasets, run.group).save("out")
+        return Path("out/lenses+liver-lesson.png").exists()
+
+    assert save([4, 6]) and not save("paper")
 
 
 def test_an_edited_drawing_outdates_no_comparison():

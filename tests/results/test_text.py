@@ -3,15 +3,11 @@
 import re
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 
 import gdcurve
 from gdcurve.findings import Finding
 from gdcurve.measure import MEASURES
-
-ENDS = "", "_low", "_high"
-UNKNOWN = None, None, None
 
 
 @pytest.fixture(scope="module")
@@ -19,25 +15,17 @@ def panel():
     return gdcurve.run("lenses", models="a=lda,b=qda", sizes=[4, 8], repeats=2).datasets[0]
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "ratio", "cells"),
-    [
-        ((10, 5, 20), (40, 30, 90), (4, 2, 10), ["a 10 (5 to 20)", "4 (2 to 10)"]),
-        ((40, 30, 90), (10, 5, 20), (0.25, 0.1, 0.5), ["b 10 (5 to 20)", "4 (2 to 10)"]),
-        ((None, 60, None), (10, 5, 20), (None, None, 0.33), ["b 10 (5 to 20)", "at least 3"]),
-        ((None, 8, None), (10, 5, 20), (None, None, 2.5), []),
-        ((10, 5, 20), UNKNOWN, UNKNOWN, []),
-    ],
-)
-def test_a_model_converges_first_only_if_no_other_might(panel, a, b, ratio, cells):
-    def columns(stem, *rows):
-        return pd.DataFrame(rows, columns=[stem + end for end in ENDS], dtype=float)
+def test_many_panels_get_a_row_each_with_the_soonest_model_first_and_one_recipe(panel):
+    summary = panel.summary.assign(m_90=[567, 42], m_90_is_lower_bound=[True, False])
+    record = panel.record.model_copy(update={"findings": [Finding("recipe", "It is so.")]})
+    text = str(gdcurve.Result([replace(panel, summary=summary, record=record)] * 3))
+    assert re.split(r"  +", text.splitlines()[2])[:3] == ["lenses", "b 42, a 570+", "8"]
+    assert text.count("still falling") == text.count("It is so.") == 1
 
-    summary = panel.summary.assign(state="falling", **columns("m_converged", a, b))
-    crossover = panel.crossover.assign(**columns("rows_ratio", ratio))
-    result = gdcurve.Result([replace(panel, summary=summary, crossover=crossover)] * 3)
-    row = re.split(r"  +", str(result).splitlines()[2])
-    assert row[1 : row.index("8")] == cells
+
+def test_panels_that_were_stored_without_m_90_get_no_column_for_it(panel):
+    older = replace(panel, summary=panel.summary.filter(regex="^(?!m_90)"))
+    assert "way" not in str(gdcurve.Result([older] * 3))
 
 
 def test_the_recipe_follows_the_details_and_the_line_that_predicts_comes_last(panel):
