@@ -212,7 +212,7 @@ def _draw_forecasts(ax: Axes, chart: Chart) -> LegendEntries:
         ax.axvspan(curve.m[-1], ax.get_xlim()[1], color=GREY, alpha=0.06, linewidth=0, zorder=0)
     for m in forecast.given:
         ax.axvline(m, color=GREY, linewidth=0.5, alpha=0.5)
-        if (times := m / chart.result.record.rows) in (2, 10):
+        if (times := m / chart.result.record.rows_today) in (2, 10):
             annotate(ax, f"{times:g}×", (m, 1), (-0.2, -1.1), **AT_EDGE)
     if has_intervals(chart):
         low = chart.measure.shown(np.append(curve.error_low, forecast.low))

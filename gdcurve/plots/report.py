@@ -121,7 +121,7 @@ def _splits_sentence(result: DatasetResult) -> str:
         " to ".join(f"{end:,}" for end in sorted({column.min(), column.max()}))
         for column in (result.curve["m"], result.curve["repeats"])
     )
-    rows = result.record.rows
+    rows = result.record.rows_today
     return f"Training sets of {sizes} of the {rows:,} rows, with {repeats} splits a size."
 
 

@@ -32,9 +32,9 @@ def decision(result: DatasetResult) -> list[str]:
     summary, show = result.summary.set_index("model").loc[best], level_format(measure)
     level = shown_level(measure, summary["last"], summary["last_low"], summary["last_high"], show)
     measured = (
-        f"Trained on {summary['m_last']:,} of the {record.rows:,} rows, its {measure.shown_label} "
-        f"on rows that it has not seen is {level}, against {show(measure.shown(record.baseline))} "
-        "for guessing."
+        f"Trained on {summary['m_last']:,} of the {record.rows_today:,} rows, its "
+        f"{measure.shown_label} on rows that it has not seen is {level}, against "
+        f"{show(measure.shown(record.baseline))} for guessing."
     )
     if not summary["recommended"]:
         sentences = ["No model is shown to beat guessing.", f"The best is {best}. {measured}"]

@@ -41,7 +41,7 @@ def outlooks(result: DatasetResult) -> list[Outlook]:
             gain = row.get("gain", nan), row.get("gain_low", nan), row.get("gain_high", nan)
         else:
             continue
-        if m <= result.record.rows:
+        if m <= result.record.rows_today:
             gain = nan, nan, nan
         found[m] = Outlook(m, row["model"], (row["estimate"], row["low"], row["high"]), gain)
     return sorted(found.values())

@@ -162,6 +162,11 @@ class RunRecord(Record):
             for key, value in asdict(measure).items()
         }
 
+    @property
+    def rows_today(self) -> int:
+        """The rows that could be trained on today: the table, less a fixed test set."""
+        return self.rows - self.reading.get("test_rows", 0)
+
     @computed_field
     def sentences(self) -> list[str]:
         return [found.text for found in self.findings if found.topic in ("answer", "detail")]

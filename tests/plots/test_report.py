@@ -111,6 +111,12 @@ def test_a_gain_is_never_given_as_zero(users, high, text):
     assert page(replace(users, forecast=forecast)).after("4,800", 3)[-1] == text
 
 
+def test_a_fixed_test_set_is_not_among_todays_rows(users):
+    parsed = page(users, rows=7400, reading={"test_rows": 5000}, findings=[])
+    assert parsed.texts["p"][0].startswith("Trained on 2,048 of the 2,400 rows")
+    assert parsed.after("4,800", 3)[-1] == "0.3 points"
+
+
 def test_the_classes_are_those_of_the_recommended_model(users):
     classes = pd.DataFrame(
         [
