@@ -1,9 +1,12 @@
 """From a pilot of a real table, forecast what more rows gain, and recommend a model.
 
-python benchmarks/forecast.py FOLDER [--cases logistic-l2 ...]
+python benchmarks/forecast.py FOLDER [--cases logistic-l2 ...] [--texts TEXTS] [--fit]
 
 FOLDER keeps the tables, which corpus.py builds, and the measurements. Delete FOLDER/measured to
-measure again.
+measure again. TEXTS is a folder of NAME.csv.gz files, with the columns `text` and `target`.
+
+The law's constants were chosen on the first, third, fifth ... table, in the order of corpus.csv,
+and likewise on the texts in the order of their names. The others are reported as held out.
 """
 
 import argparse
@@ -17,11 +20,12 @@ import numpy as np
 import pandas as pd
 from corpus import corpus_tables
 from measuring import cached, curves
-from scipy.optimize import minimize_scalar
+from scipy.optimize import minimize
 
-from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.extended import extend_curve
 from gdcurve.analysis.law import Law, Weights
+from gdcurve.analysis.outlook import outlook_at
+from gdcurve.analysis.summary import best_of, summarise
 from gdcurve.arrays import Floats
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import load_table
@@ -29,33 +33,38 @@ from gdcurve.engine.measurements import Measurements
 from gdcurve.settings.run import TableOptions
 
 PILOT_SHARE, PILOT_ROWS = 0.1, 500
-RAREST_CLASS = 0.02
+RAREST_CLASS = 0.02  # of a table; texts keep all their classes
 TIMES = 2, 8
-DEFAULTS = "logistic-l2", "naive-bayes", "hybrid"
-FITTED_ON = DEFAULTS[:2]  # the other cases have no part in the constants
-DOUBTS = np.arange(0, 1, 0.05)
-COVERAGE = 0.92  # that the doubt is fitted to; the last few misses would double every width
-LAST_SIZES = 7  # a forecast reads no more
+LINEAR = "logistic-l2", "naive-bayes", "hybrid"
 
 
 class Case(NamedTuple):
     model: str
     metric: str = "error"
     pilots: int = 3
+    repeats: int | None = None  # on the whole table; a pilot has the default
 
 
 CASES = {
-    "logistic-l2": Case("logistic-l2"),
-    "naive-bayes": Case("naive-bayes"),
-    "hybrid": Case("hybrid"),
+    **{model: Case(model) for model in LINEAR},
+    "forest": Case("forest", repeats=30),
     "auc": Case("logistic-l2", "auc"),
-    "forest": Case("forest:trees=20", pilots=1),  # a full forest would take an hour
+    "log-loss": Case("logistic-l2", "log-loss", pilots=1),
+    "forest-auc": Case("forest", "auc", pilots=1, repeats=10),
 }
+TEXT_CASES = {f"text-{model}": Case(model, pilots=2, repeats=10) for model in LINEAR}
+DEFAULTS = {"tables": (*LINEAR, "forest"), "texts": tuple(TEXT_CASES)}
 
 
 class Trial(NamedTuple):
     pilots: list[Measurements]
     whole: Measurements  # at a pilot's largest size, and at TIMES its rows
+
+    @property
+    def truth(self) -> Floats:
+        """The error on the whole table, at each of its sizes."""
+        (model,) = self.whole.models
+        return np.array([self.whole.points[model, m].errors.mean() for m in self.whole.sizes])
 
 
 def read(frame: pd.DataFrame) -> Table:
@@ -63,25 +72,26 @@ def read(frame: pd.DataFrame) -> Table:
 
 
 def trial(frame: pd.DataFrame, case: Case) -> Trial:
-    frame = frame[frame.target.map(frame.target.value_counts(normalize=True)) >= RAREST_CLASS]
+    if "text" not in frame:
+        frame = frame[frame.target.map(frame.target.value_counts(normalize=True)) >= RAREST_CLASS]
     rows = min(int(PILOT_SHARE * len(frame)), PILOT_ROWS)
     run = partial(curves, models=[case.model], metric=case.metric)
     samples = (frame.sample(rows, random_state=number) for number in range(case.pilots))
-    pilots = [run(read(sample), last=LAST_SIZES) for sample in samples]
+    pilots = [run(read(sample), recent=True) for sample in samples]
     sizes = [pilots[0].sizes[-1], *(times * rows for times in TIMES)]
-    return Trial(pilots, run(read(frame), sizes=sizes, seed=1))
+    return Trial(pilots, run(read(frame), sizes=sizes, repeats=case.repeats, seed=1))
 
 
-def trials(folder: Path, case: str) -> dict[str, Trial]:
+def trials(folder: Path, paths: dict[str, Path], label: str, case: Case) -> dict[str, Trial]:
     def measured(name: str, path: Path) -> Trial:
-        key = f"{name}-{case}"
-        return cached(folder / "measured", key, lambda: trial(pd.read_csv(path), CASES[case]))
+        key = f"{name}-{label}"
+        return cached(folder / "measured", key, lambda: trial(pd.read_csv(path), case))
 
-    return {name: measured(name, path) for name, path in corpus_tables(folder)}
+    return {name: measured(name, path) for name, path in paths.items()}
 
 
 class Question(NamedTuple):
-    table: str
+    held_out: bool
     law: Law
     sizes: Floats  # TIMES the pilot's rows
     truth: Floats  # the gains from the pilot's largest size to those
@@ -91,69 +101,111 @@ class Question(NamedTuple):
 
 
 def questions(tables: dict[str, Trial]) -> Iterator[Question]:
-    for name, (pilots, whole) in tables.items():
-        (model,) = whole.models
-        means = np.array([whole.points[model, m].errors.mean() for m in whole.sizes])
-        for pilot in pilots:
-            law = extend_curve(pilot, model).law
-            yield Question(name, law, np.array(whole.sizes[1:], float), means[0] - means[1:])
+    for place, own in enumerate(tables.values()):
+        sizes, truth = np.array(own.whole.sizes[1:], float), own.truth[0] - own.truth[1:]
+        for pilot in own.pilots:
+            yield Question(place % 2 == 1, extend_curve(pilot, *pilot.models).law, sizes, truth)
 
 
-def fit_weights(asked: Sequence[Question]) -> Weights:
-    """The least mean absolute error at the largest multiple, then the least doubt that covers."""
-    truth = np.array([question.truth[-1] for question in asked])
-    laws = [(question.law, question.sizes[-1]) for question in asked]
-    sums = np.array([(1 - (m / k.anchor) ** -k.exponent) * (k.gap + k.trend) for k, m in laws])
-    fit = minimize_scalar(lambda weight: np.abs(weight * sums - truth).mean(), bounds=(0, 1))
-    for doubt in DOUBTS:
-        weights = Weights(fit.x, doubt)
-        low, _, high = np.transpose([question.gains(weights)[:, -1] for question in asked])
-        if np.mean((low <= truth) & (truth <= high)) >= COVERAGE:
-            break
-    return weights
+def fit_weights(cases: Sequence[Sequence[Question]]) -> Weights:
+    """The least absolute error at the largest multiple, with each case's as a share of its gain."""
+    chosen = [[question for question in asked if not question.held_out] for asked in cases]
+
+    def loss(values: Floats) -> float:
+        return sum(
+            np.mean([abs(q.gains(Weights(*values))[1, -1] - q.truth[-1]) for q in asked])
+            / np.mean([abs(q.truth[-1]) for q in asked])
+            for asked in chosen
+        )
+
+    return Weights(*minimize(loss, [0.5, 0, 0], method="Powell", tol=0.001).x)
 
 
-def scores(asked: Sequence[Question], weights: dict[str, Weights]) -> pd.DataFrame:
-    """A row for each multiple."""
-    truth = np.array([question.truth for question in asked])
-    low, gain, high = np.stack([q.gains(weights[q.table]) for q in asked], axis=1)
-    found = {
-        "pilots": len(asked),
-        "error of no gain": np.abs(truth).mean(axis=0),
-        "error": np.abs(gain - truth).mean(axis=0),
-        "covered": ((low <= truth) & (truth <= high)).mean(axis=0),
-        "median width": np.median(high - low, axis=0),
-    }
-    return pd.DataFrame(found, TIMES)
+def own_gains(tables: dict[str, Trial]) -> Iterator[dict[str, float]]:
+    """A row for each pilot and multiple."""
+    for question in questions(tables):
+        bands = question.law.gains(question.sizes).T
+        for times, (low, gain, high), truth in zip(TIMES, bands, question.truth, strict=True):
+            found = {"low": low, "gain": gain, "high": high, "truth": truth}
+            yield {"times": times, "held out": question.held_out} | found
 
 
-def regrets(by_model: Sequence[Trial]) -> Iterator[dict[str, float]]:
-    """For each pilot, how far each choice is above the best model on the whole table."""
-    wholes = [whole for _, whole in by_model]
-    truth = {k: w.points[k, w.sizes[0]].errors.mean() for w in wholes for k in w.models}
-    above = {model: error - min(truth.values()) for model, error in truth.items()}
-    for runs in zip(*(pilots for pilots, _ in by_model), strict=True):
-        points = {key: point for run in runs for key, point in run.points.items()}
-        summary = analyse(replace(runs[0], models=tuple(truth), points=points)).summary
-        named = summary.sort_values(["recommended", "last"], ascending=[False, True]).iloc[0]
-        yield above | {"named": above[named.model], "share recommended": named.recommended}
+def outlooks(by_model: Sequence[dict[str, Trial]]) -> Iterator[dict[str, float]]:
+    """The gain across models, for each pilot and multiple. Today is the pilot's largest size."""
+    for place, name in enumerate(by_model[0]):
+        own = [tables[name] for tables in by_model]
+        sizes = own[0].whole.sizes
+        truth = pd.DataFrame({each.whole.models[0]: each.truth for each in own}, sizes)
+        above_best = truth.sub(truth.min(axis=1), axis=0)
+        for runs in zip(*(each.pilots for each in own), strict=True):
+            points = {key: point for run in runs for key, point in run.points.items()}
+            run = replace(runs[0], models=tuple(truth), points=points, rows=sizes[0])
+            extensions = {model: extend_curve(run, model) for model in run.models}
+            summaries = summarise(run, extensions, None)
+            best = best_of(summaries.values())
+            for times, m in zip(TIMES, sizes[1:], strict=True):
+                outlook = outlook_at(run, extensions, summaries, m)
+                yield {
+                    "times": times,
+                    "held out": place % 2 == 1,
+                    "low": outlook.low,
+                    "gain": outlook.gain,
+                    "high": outlook.high,
+                    "truth": truth.loc[sizes[0]].min() - truth.loc[m].min(),
+                    "too small": outlook.too_small_to_tell,
+                    "names another": outlook.model != best.model,
+                    "regret today": above_best.loc[sizes[0], best.model],
+                    "regret of keeping": above_best.loc[m, best.model],
+                    "regret of the named": above_best.loc[m, outlook.model],
+                }
+
+
+def scores(rows: pd.DataFrame) -> pd.DataFrame:
+    """A line for each multiple and half of the tables, and one for both halves."""
+    rows = rows.assign(
+        half=np.where(rows["held out"], "held out", "chosen on"),
+        no_gain=rows.truth.abs(),
+        bias=rows.gain - rows.truth,
+        error=(rows.gain - rows.truth).abs(),
+        covered=(rows.low <= rows.truth) & (rows.truth <= rows.high),
+        width=rows.high - rows.low,
+    )
+    both = pd.concat([rows, rows.assign(half="all")])
+    means = dict.fromkeys(["no_gain", "error", "bias", "covered"], "mean")
+    return both.groupby(["times", "half"]).agg({"truth": "size", **means, "width": "median"})
+
+
+def report_outlooks(rows: pd.DataFrame) -> None:
+    print(rows.filter(regex="times|regret|another").groupby("times").mean().round(4).to_string())
+    rows = rows[rows.times == TIMES[-1]]
+    said = np.select([rows["too small"], rows.gain <= 0.01], ["too small", "little"], "more")
+    print(pd.crosstab(said, rows.truth > 0.02, rownames=["said"], colnames=["gained over 0.02"]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    parser.add_argument("--cases", nargs="*", choices=CASES, default=list(CASES))
+    parser.add_argument("--texts", type=Path)
+    parser.add_argument("--fit", action="store_true", help="print the weights that fit best")
     options = parser.parse_args()
-    measured = {k: trials(options.folder, k) for k in dict.fromkeys([*FITTED_ON, *options.cases])}
-    asked = {case: list(questions(tables)) for case, tables in measured.items()}
-    training = [question for case in FITTED_ON for question in asked[case]]
-    names = list(measured[FITTED_ON[0]])
-    weights = {name: fit_weights([q for q in training if q.table != name]) for name in names}
-    print("drop and doubt on all tables:", np.round(fit_weights(training), 2))
-    print(pd.concat({case: scores(own, weights) for case, own in asked.items()}).round(4))
-    if set(DEFAULTS) <= set(measured):
-        found = [row for name in names for row in regrets([measured[k][name] for k in DEFAULTS])]
-        print("Error above the best default", pd.DataFrame(found).mean().round(4), sep="\n")
+    tables = dict(corpus_tables(options.folder))
+    measured = {k: trials(options.folder, tables, k, CASES[k]) for k in options.cases}
+    if options.texts:
+        paths = sorted(options.texts.glob("*.csv.gz"))
+        texts = {path.name.removesuffix(".csv.gz"): path for path in paths}
+        measured |= {k: trials(options.folder, texts, k, case) for k, case in TEXT_CASES.items()}
+    if options.fit:
+        print(np.round(fit_weights([list(questions(own)) for own in measured.values()]), 2))
+
+    found = {case: pd.DataFrame(own_gains(own)) for case, own in measured.items()}
+    for kind, cases in DEFAULTS.items():
+        if set(cases) <= set(measured):
+            found[f"best on {kind}"] = rows = pd.DataFrame(outlooks([measured[k] for k in cases]))
+            print(f"Across models, on {kind}")
+            report_outlooks(rows)
+    lines = pd.concat({case: scores(rows) for case, rows in found.items()})
+    print(lines.rename(columns={"truth": "pilots"}).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -5,6 +5,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
+from gdcurve.analysis.law import window_of
 from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
@@ -29,13 +32,15 @@ def curves(
     metric: str = "error",
     repeats: int | None = None,
     seed: int = 0,
-    last: int = 0,
+    recent: bool = False,
 ) -> Measurements:
-    """`last` keeps only that many of the largest sizes."""
+    """`recent` keeps only the sizes that a forecast reads."""
     scorer = metric_for(metric, len(table.classes))
     splitter = splitter_for(table, spared=scorer.spared_rows)
     source = TableSource(splitter, Features(table, USERS), scorer)
-    chosen = choose_sizes(sizes, None, source)[-last:]
+    chosen = choose_sizes(sizes, None, source)
+    if recent:
+        chosen = chosen[-np.count_nonzero(window_of(np.array(chosen, float))) :]
     built = dict(map(build_model, models))
     return Runner(Workers(1)).measure(Experiment(source, built, chosen, repeats, seed))
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcurve.analysis.law import FEWEST_SIZES, Law, fit_law, window_of
-from gdcurve.analysis.uncertainty import ROUNDING, UPPER, Curve, model_curve, sizes_of
+from gdcurve.analysis.law import FEWEST_SIZES, Law, fit_law, range_of, window_of
+from gdcurve.analysis.uncertainty import Curve, model_curve, sizes_of
 from gdcurve.arrays import Floats
 from gdcurve.engine.measurements import Measurements
 from gdcurve.scoring.metrics import Metric
@@ -48,8 +48,6 @@ class ExtendedCurve:
         if self.law:
             beyond = sizes > self.law.anchor
             band[:, beyond] = self.law.gains(sizes[beyond])
-            # A rising curve ends at the metric's worst value.
-            band[:, beyond] = np.maximum(band[:, beyond], curve.mean[-1] - self.metric.measure.most)
         return Band(*band)
 
     def errors(self, sizes: Floats) -> Band:
@@ -59,9 +57,7 @@ class ExtendedCurve:
         margin = self._between(np.minimum(sizes, curve.sizes[-1]), curve.margin())
         low = estimate - np.hypot(margin, beyond * (most - gain))
         high = estimate + np.hypot(margin, beyond * (gain - least))
-        return Band(
-            *np.clip([low, estimate, high], self.metric.measure.least, self.metric.measure.most)
-        )
+        return Band(*np.clip([low, estimate, high], *range_of(self.metric)))
 
     def excesses(self, *, simultaneous: bool = False) -> Band:
         """How far the curve is above its asymptote, at `sizes`."""
@@ -85,12 +81,7 @@ class ExtendedCurve:
 
     def rises(self) -> bool:
         """Whether the trend is upward, and the curve is shown to end above a recent size."""
-        curve = self.curve
-        if not self.law or self.law.trend >= 0:
-            return False
-        rises = self._from_last[window_of(curve.sizes) > 0][:-1]
-        margins = curve.margin_of(rises, 1 - (1 - UPPER) / len(rises))  # Bonferroni's
-        return bool((rises @ curve.mean > margins + ROUNDING).any())
+        return bool(self.law and self.law.rising)
 
     @property
     def _from_last(self) -> Floats:
@@ -111,6 +102,4 @@ def extend_curve(measurements: Measurements, model: str) -> ExtendedCurve:
         return ExtendedCurve(curve, metric, why_no_law="one repeat")
     points = [measurements.points[model, m] for m in sizes_of(measurements, model)]
     train = np.array([point.train_errors.mean() for point in points])
-    return ExtendedCurve(
-        curve, metric, fit_law(curve, train, metric.measure.least, measurements.one_mistake)
-    )
+    return ExtendedCurve(curve, metric, fit_law(curve, train, measurements))

@@ -3,32 +3,44 @@
     error(m) = error(M) - drop * (1 - (m / M) ** -exponent)
 
 The gap between test and training error closes as the rows grow, and how fast gives the exponent.
-The drop is estimated twice: from the size of that gap, and from the trend of the test error.
+The drop is estimated twice: from the size of that gap, and from the trend of the test error. A
+model that memorises its training rows, or has more features than rows, keeps improving for longer
+than either says, so its drop is larger and its exponent smaller. Near an end of the metric's range,
+the law bends so as to stay inside.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import exprel
 
-from gdcurve.analysis.uncertainty import ROUNDING, Curve
+from gdcurve.analysis.uncertainty import ROUNDING, UPPER, Curve
 from gdcurve.arrays import Floats
+from gdcurve.engine.measurements import Measurements
+from gdcurve.scoring.metrics import Metric
 
 FEWEST_SIZES = 4
 WINDOW = 8  # the fit sees the sizes from M / WINDOW, which are six of the automatic ones
-RECENCY = 3  # and weights them by this power of m, since the largest say most about what follows
+RECENCY = 2  # and weights them by this power of m, since the largest say most about what follows
 USUAL_EXPONENT = 0.7  # stands in where the gap is lost in noise; regular models end at 1
 EXPONENT_SPREAD = 0.3  # of real curves' exponents about that
 SLOWEST = 0.6  # a gap that closes more slowly, as a memorising model's does, closes only in part
 GAP_MISFIT = 0.1  # the share by which even an exactly known gap strays from a power law
-EXPONENT_FACTOR = 1.5  # the interval allows an exponent this many times smaller or larger
+
+# The interval's constants. docs/intervals.md says on which tables they were chosen.
+EXPONENT_FACTOR = 2.0  # the exponent may be this many times smaller or larger
+DROP_MISFIT = 0.15  # the share by which the drop may be wrong, however large the table
+MEMORISED_MISFIT = 0.75  # the further share, for a model that makes no training error
+TREND_MARGIN_SHARES = 0.8, 0.3  # of the trend's margin, that count below the drop and above it
 
 
 class Weights(NamedTuple):
-    """benchmarks/forecast.py fits these, and scores each table with a fit to the others."""
+    """The drop is scale * (gap / 2 + trend), times the persistence that the other two weigh."""
 
-    drop: float = 0.36  # of gap + trend; a regular model's gap is twice its drop, which gives 1/3
-    relative_error: float = 0.55  # of the estimated drop, however large the table
+    scale: float = 0.57  # in a regular model each term equals the drop, which would give 1/2
+    memorising: float = 1.0
+    wide: float = 2.5
 
 
 @dataclass(frozen=True)
@@ -38,21 +50,30 @@ class Law:
     gap: float  # the part of test less training error at M that is closing
     trend: float  # the drop that fits the test errors alone; negative if they rise
     trend_margin: float  # of its 95% interval
-    largest_gains: (
-        Floats  # (3, 1): the least, expected and most gain that the metric's range allows
-    )
+    rising: bool  # the curve is shown to end above a recent size
+    memorised: float  # 1 - training error / test error at M, from 0 to 1
+    wideness: float  # 1 - M / features where features outnumber rows, as words do, and else 0
+    to_best: float  # from the error at M down to the metric's best value
+    to_worst: float  # and up to its worst
+    level_margin: float  # of the 95% interval of the error at M
+    one_mistake: float  # about what one more badly predicted test row would add
     weights: Weights = Weights()
+
+    @property
+    def persistence(self) -> float:
+        """How many times as far the curve goes on falling as a regular model's would."""
+        return 1 + self.weights.memorising * self.memorised**2 + self.weights.wide * self.wideness
 
     def gains(self, sizes: Floats) -> Floats:
         """(3, sizes): the least, the expected and the most that the error falls from M to each."""
-        misfit = self.weights.relative_error * (self.gap + abs(self.trend))
-        margin = np.linalg.norm([misfit, self.gap - self.trend, self.trend_margin])
-        drops = self.weights.drop * (self.gap + self.trend + np.array([[-margin], [0], [margin]]))
+        drops = self._drops()[:, None]
         # Keep the initial slope while varying the exponent, so the total drop is divided by the
         # same factor.
         factors = EXPONENT_FACTOR ** (np.sign(drops) * [[1], [0], [-1]])
-        progress = 1 - (sizes / self.anchor) ** -(self.exponent * factors)
-        return np.minimum(drops / factors * progress, self.largest_gains)
+        gains = drops / factors * (1 - self._share_left(sizes, factors))
+        # The error at M is itself uncertain, and so is the most that can be gained.
+        most = self.to_best + self.level_margin * np.array([[-1], [0], [1]])
+        return _bent(gains, np.where(gains > 0, most, self.to_worst))
 
     def slowest_excess(self, sizes: Floats) -> Floats:
         """The most that the error may still be above its asymptote, at sizes from M on.
@@ -60,7 +81,33 @@ class Law:
         Where the metric's range cuts the largest drop short, the curve may yet near it slowly.
         """
         largest_drop = self.gains(np.array([np.inf]))[2]
-        return largest_drop * (sizes / self.anchor) ** -(self.exponent / EXPONENT_FACTOR)
+        return largest_drop * self._share_left(sizes, 1 / EXPONENT_FACTOR)
+
+    def _share_left(self, sizes: Floats, factors: Floats | float) -> Floats:
+        """The share of the drop that is still to come, with the exponent times `factors`."""
+        return (sizes / self.anchor) ** -(factors * self.exponent / np.sqrt(self.persistence))
+
+    def _drops(self) -> Floats:
+        """The least, the expected and the largest drop."""
+        scale = self.weights.scale
+        from_gap, from_trend = scale * self.persistence * np.array([self.gap / 2, self.trend])
+        fitted, disagreement = from_gap + from_trend, from_gap - from_trend
+        expected = fitted if self.rising else max(fitted, 0)
+        # What a model memorises may be noise, and then more rows gain it little. That is seldom so
+        # where it memorises for want of rows for its features.
+        memorised = self.memorised * np.array([1 - self.wideness, 1])
+        misfits = expected * (DROP_MISFIT + MEMORISED_MISFIT * memorised)
+        noises = scale * self.trend_margin * np.array(TREND_MARGIN_SHARES)
+        below, above = np.sqrt(misfits**2 + noises**2 + disagreement**2)
+        least = fitted - below
+        if least < self.one_mistake:
+            least = min(least, 0)  # the table is too coarse to show so small a fall
+        return np.array([least, expected, expected + above])
+
+
+def _bent(gains: Floats, limits: Floats) -> Floats:
+    """limit * (1 - exp(-gain / limit)), in size: a small gain as it is, and none over its limit."""
+    return gains * exprel(-np.abs(gains) / np.maximum(limits, ROUNDING))
 
 
 def window_of(sizes: Floats) -> Floats:
@@ -77,23 +124,45 @@ def slope_contrast(x: Floats, weights: Floats) -> Floats:
     return weights * centred / (weights @ centred**2)
 
 
-def fit_law(curve: Curve, train: Floats, least: float, one_mistake: float) -> Law:
-    """The law for a curve, given its mean training errors and the metric's least value."""
+def fit_law(curve: Curve, train: Floats, measurements: Measurements) -> Law:
+    """The law for one of the measurements' curves, given its mean training error at each size."""
     window, relative = window_of(curve.sizes), curve.sizes / curve.sizes[-1]
     gaps = curve.mean - train
-    noise = np.diag(curve.split_covariance) + one_mistake**2 + ROUNDING**2
+    noise = np.diag(curve.split_covariance) + measurements.one_mistake**2 + ROUNDING**2
     closing = _closing_exponent(np.log(relative), gaps, noise, window)
     exponent, weights = max(closing, SLOWEST), window * relative**RECENCY
     gap = max(weights @ gaps / (weights @ relative**-closing), 0)
     contrast = slope_contrast(relative**-exponent, weights)
+    trend = float(contrast @ curve.mean)
+    best, worst = range_of(measurements.metric)
     return Law(
         anchor=curve.sizes[-1],
         exponent=exponent,
         gap=gap * closing / exponent,
-        trend=float(contrast @ curve.mean),
+        trend=trend,
         trend_margin=float(curve.margin_of(contrast)),
-        largest_gains=curve.mean[-1] - least + np.array([[0], [0], [curve.margin()[-1]]]),
+        rising=trend < 0 and _ends_above_a_recent_size(curve),
+        memorised=min(gap / max(curve.mean[-1] - best, ROUNDING), 1),
+        wideness=1 - curve.sizes[-1] / max(measurements.features, curve.sizes[-1]),
+        to_best=curve.mean[-1] - best,
+        to_worst=worst - curve.mean[-1],
+        level_margin=curve.margin()[-1],
+        one_mistake=measurements.one_mistake,
     )
+
+
+def range_of(metric: Metric) -> tuple[float, float]:
+    """The best and the worst value that the metric can take. A mean cost lies among the costs."""
+    if np.isinf(metric.measure.least):
+        return metric.costs.min(), metric.costs.max()
+    return metric.measure.least, metric.measure.most
+
+
+def _ends_above_a_recent_size(curve: Curve) -> bool:
+    each = np.eye(len(curve.sizes))
+    rises = (each[-1] - each)[window_of(curve.sizes) > 0][:-1]
+    margins = curve.margin_of(rises, 1 - (1 - UPPER) / len(rises))  # Bonferroni's
+    return bool((rises @ curve.mean > margins + ROUNDING).any())
 
 
 def _closing_exponent(logs: Floats, gaps: Floats, noise: Floats, weights: Floats) -> float:

@@ -8,10 +8,12 @@ import numpy as np
 
 from gdcurve.analysis.extended import ExtendedCurve
 from gdcurve.analysis.forecast import Forecast, error_at
-from gdcurve.analysis.summary import NEAR, Summary, best_of
+from gdcurve.analysis.summary import NEAR, NO_ASYMPTOTE, Summary, best_of
 from gdcurve.analysis.uncertainty import paired_curve
 from gdcurve.arrays import Floats
 from gdcurve.engine.measurements import Measurements
+
+NAMING_SHARE = 0.5  # of a little gain: the lead that another model needs at m to be named
 
 
 @dataclass(frozen=True)
@@ -40,15 +42,23 @@ def outlook_at(
 ) -> Outlook:
     """The outlook at m rows, given each model's extended curve and summary by its name."""
     best, today = best_of(summaries.values()).model, measurements.rows
-    forecasts = {k: error_at(extensions[k], summaries[k], m, today) for k in extensions}
+    if why_no_law := extensions[best].why_no_law:
+        return Outlook(m, best, reason=NO_ASYMPTOTE[why_no_law])
+    forecasts = {
+        model: error_at(extended, summaries[model], m, today)
+        for model, extended in extensions.items()
+        if extended.law
+    }
     if reason := forecasts[best].reason:
         return Outlook(m, best, reason=reason)
     known = [forecast for forecast in forecasts.values() if not forecast.reason]
     # Whichever model is best today, the gain is that of the best change from it.
     low, gain, high = _gains_of_changes(measurements, known).max(axis=2).min(axis=1)
+    # The best error cannot fall by more than some model's own error does.
+    high = min(high, max(forecast.gain_high for forecast in known))
     little = NEAR * measurements.metric.dearest_mistake
     lowest = min(known, key=lambda forecast: forecast.estimate)
-    is_worth_naming = forecasts[best].estimate - lowest.estimate > little / 2
+    is_worth_naming = forecasts[best].estimate - lowest.estimate > NAMING_SHARE * little
     return Outlook(m, lowest.model if is_worth_naming else best, gain, low, high, little=little)
 
 

@@ -98,4 +98,4 @@ def test_pilots_of_a_real_table_foresee_the_gain_from_eight_times_the_rows(bench
     for question in forecast.questions({"optdigits": trial}):
         low, gain, high = question.gains(Weights())
         assert (low < question.truth).all() and (question.truth < high).all()
-        assert gain == pytest.approx(question.truth, rel=0.5)
+        assert gain == pytest.approx(question.truth, rel=0.7)

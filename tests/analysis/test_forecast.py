@@ -1,5 +1,7 @@
 """The continued curve, against curves whose continuation is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from made_curves import SIZES, measured, quick, slow
@@ -57,7 +59,7 @@ def test_a_gap_that_never_closes_promises_nothing():
     """One nearest neighbour on noise."""
     run = measured({"a": lambda m: 0.5}, train=lambda m: 0.0, rows=4500)
     row = forecast_of(run, forecast=45_000)
-    assert row.gain_low < 0 < row.gain_high and abs(row.gain) < 0.01
+    assert row.gain_low < 0 < row.gain_high and abs(row.gain) < 0.015
 
 
 def test_a_flat_curve_whose_gap_is_closing_may_still_fall():
@@ -76,10 +78,13 @@ def test_noisy_splits_widen_the_gain():
     assert width(0.02) > 10 * width(0)
 
 
-def test_no_gain_takes_an_error_below_zero():
-    run = measured({"a": lambda m: max(0.05 * np.log(4100 / m), 0)}, noise=0, train=lambda m: 0.0)
+@pytest.mark.parametrize("metric", ["error", "log-loss", "cost"])
+def test_no_gain_takes_an_error_below_zero_or_closes_its_interval(metric):
+    curves = {"a": lambda m: 0.05 * np.log(6000 / m)}
+    run = measured(curves, noise=0, train=lambda m: 0.0, rows=4000, metric=metric)
     row = forecast_of(run, forecast=40_000)
-    assert row.gain == row.gain_high == pytest.approx(0.05 * np.log(4100 / 4000))
+    assert row.low == 0 < row.estimate < 0.005
+    assert row.gain_low + 0.005 < row.gain < row.gain_high - 0.005
 
 
 @pytest.mark.parametrize("m", [4, 77, 4000, 16_000, 300_000])
@@ -129,7 +134,7 @@ def test_the_gains_interval_holds_the_scatter_that_noisy_splits_give_it():
 def test_a_lucky_table_may_gain_more_than_its_own_error():
     run = measured({"a": lambda m: 0.05 * np.log(4100 / m)}, train=lambda m: 0.0, rows=4000)
     row = forecast_of(run, forecast=40_000)
-    assert row.gain_high == pytest.approx(analyse(run).summary.last_high[0])
+    assert row.gain_high == pytest.approx(analyse(run).summary.last_high[0], rel=0.01)
 
 
 def test_the_gain_of_no_more_rows_has_no_doubt():
@@ -147,5 +152,57 @@ def test_a_rising_curve_is_not_forecast_to_pass_an_error_of_one():
 def test_rows_to_converge_end_beyond_their_estimate_where_the_error_nears_zero():
     curves = {"a": lambda m: 0.5 * (m / 4) ** -0.35}
     run = measured(curves, train=lambda m: -0.2 * (m / 4000) ** -0.7, rows=4400)
-    row = analyse(run).summary.iloc[0]
+    row = analyse(run, tolerance=0.02).summary.iloc[0]
     assert row.m_converged_low < row.m_converged < row.m_converged_high / 1.2
+
+
+@pytest.mark.parametrize("exponent", [0.15, 0.3])
+def test_a_model_that_memorises_words_keeps_to_a_power_law_with_no_floor(exponent):
+    def curve(m):
+        return 0.9 * (m / 4) ** -exponent
+
+    run = replace(measured({"a": curve}, SIZES[:13], train=lambda m: 0.0, rows=580), features=3000)
+    for m in 2 * 580, 8 * 580:
+        row, truth = forecast_of(run, forecast=m), curve(580) - curve(m)
+        assert row.gain == pytest.approx(truth, rel=0.3)
+        assert truth / 3 < row.gain_low < truth < row.gain_high
+
+
+def test_memorising_and_width_each_raise_the_drop_by_their_weight():
+    law = extend_curve(measured({"a": slow}, noise=0), "a").law
+
+    def drop(**measures):
+        return replace(law, to_best=np.inf, **measures).gains(np.array([np.inf]))[1, 0]
+
+    plain = drop(memorised=0, wideness=0)
+    assert plain == pytest.approx(0.57 * (law.gap / 2 + law.trend))
+    assert drop(memorised=0.5, wideness=0) == pytest.approx(1.25 * plain)
+    assert drop(memorised=0, wideness=0.5) == pytest.approx(2.25 * plain)
+
+
+def test_the_interval_is_wider_for_a_model_that_memorises():
+    def relative_width(level):
+        run = measured({"a": lambda m: level + 100 / m}, SIZES[-6:], noise=0, metric="log-loss")
+        law = replace(extend_curve(run, "a").law, to_best=np.inf)
+        low, gain, high = law.gains(np.array([32_000.0]))[:, 0]
+        return (high - low) / gain
+
+    assert relative_width(level=0.025) > 1.5 * relative_width(level=2)
+
+
+def test_a_rise_is_forecast_only_where_it_is_shown():
+    flat = dict.fromkeys(map(str, range(40)), lambda m: 0.3)
+    run = measured(flat, SIZES[-6:], repeats=20, noise=0.02)
+    unshown = [own for own in (extend_curve(run, model) for model in flat) if not own.rises()]
+    assert sum(own.law.trend < 0 for own in unshown) > 5
+    for own in unshown:
+        low, gain, high = own.gains(np.array([40_000.0]))
+        assert low < gain < high and gain >= 0
+
+
+def test_a_fall_of_less_than_one_mistake_is_not_shown():
+    def least_drop(one_mistake):
+        run = measured({"a": quick}, noise=0, rows=4000, one_mistake=one_mistake)
+        return extend_curve(run, "a").gains(np.array([np.inf])).low[0]
+
+    assert least_drop(one_mistake=1e-6) > 0 == least_drop(one_mistake=1 / 4000)

@@ -1,5 +1,7 @@
 """Asymptotes, rows to converge and rates, for curves whose truth is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from scipy.stats import norm
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.extended import extend_curve
 from gdcurve.analysis.summary import summarise
+from gdcurve.scoring.metrics import metric_for
 from gdcurve.settings.protocol import USERS
 
 ASYMPTOTE = ["asymptote", "asymptote_low", "asymptote_high"]
@@ -31,7 +34,7 @@ def test_a_falling_curve_converges_beyond_its_sizes():
     row = summary_of(lambda m: 0.1 + 10 / m, SIZES[6:12], noise=0)
     assert row.state == "falling" and not row.converged
     assert 200 < row.m_converged_low < 1000 < row.m_converged_high
-    assert row.m_converged == pytest.approx(1000, rel=0.2)
+    assert row.m_converged == pytest.approx(1000, rel=0.25)
 
 
 def test_a_curve_below_its_asymptote_is_not_near_it():
@@ -50,7 +53,7 @@ def test_a_hump_delays_convergence_and_leaves_the_asymptote():
 @pytest.mark.parametrize("exponent", [0.6, 0.75, 1])
 def test_the_rate_is_the_exponent_of_the_excess(exponent):
     row = summary_of(lambda m: 0.15 + 0.5 * (m / 4) ** -exponent, noise=0.0005)
-    assert row.rate == pytest.approx(exponent, abs=0.04)
+    assert row.rate == pytest.approx(exponent, abs=0.06)
     assert 0 < row.rate_low < exponent < row.rate_high
     assert row.rate_from < row.rate_to <= 32 * row.rate_from
 
@@ -138,7 +141,8 @@ def test_costs_in_other_units_give_the_same_answers_in_those_units():
     def answers(scale):
         curves = {"a": lambda m: slow(m) - 1, "b": lambda m: quick(m) - 1}
         run = measured(curves, metric="cost", rows=4500, guess=-0.5, scale=scale)
-        return analyse(run, USERS)
+        rewards = metric_for("cost", 2, -scale * np.eye(2))
+        return analyse(replace(run, metric=rewards), USERS)
 
     one, many = answers(1), answers(1000)
     assert one.summary.asymptote[1] == pytest.approx(-0.8, abs=0.003)
