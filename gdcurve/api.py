@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
@@ -10,11 +11,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from gdcurve.analysis.summary import best_of
 from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.datasets.user import Sheet, as_pandas, labelled
-from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable
+from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable, unknown
 from gdcurve.pipeline.execution import execute
 from gdcurve.pipeline.request import build_request
+from gdcurve.pipeline.training import RunTable
 from gdcurve.progress import SILENT
 from gdcurve.results.loading import load_results
 from gdcurve.results.run import Run
@@ -22,6 +25,8 @@ from gdcurve.results.simulation import Simulation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from gdcurve.classifier import Classifier
 
 
 class ArrowFrame(Protocol):
@@ -34,8 +39,38 @@ File = str | PathLike[str]
 Frame: TypeAlias = pd.DataFrame | ArrowFrame
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Result(Run):
     """The curves of one or more datasets, and what they say."""
+
+    _tables: Mapping[str, RunTable] = field(default_factory=dict)  # of a run in this process
+
+    def classifier(self, model: Any = None, *, dataset: str | None = None) -> "Classifier":
+        """The recommended model, fitted on all the training rows, as the run read and judged them.
+
+        `model` names another, of the run or not. `dataset` chooses among several.
+        """
+        from gdcurve.classifier import from_run
+
+        by_name = {each.name: each for each in self.datasets}
+        if dataset is None and len(by_name) > 1:
+            raise UsageError(f"Choose a dataset, as in classifier(dataset={min(by_name)!r}).")
+        dataset = dataset or self.datasets[0].name
+        if dataset not in by_name:
+            raise unknown("dataset", dataset, by_name)
+        if dataset not in self._tables:
+            raise GdcurveError(
+                "A result that was loaded or unpickled holds no table to fit on. Fit "
+                "gdcurve.Classifier(model).fit(X, y), use `gdcurve predict`, or call classifier() "
+                f"on what gdcurve.run returns. The run was: {by_name[dataset].record.command}"
+            )
+        if model is None:
+            model = best_of(by_name[dataset].summary.itertuples()).model
+        return from_run(self._tables[dataset], model)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the curves, and not the rows that they were measured on."""
+        return type(self), (self.datasets, self.group)
 
     def plot(
         self,
@@ -110,7 +145,11 @@ def run(
     overrides = {key: v for key, v in {**options, **table_options}.items() if v is not None}
     request = build_request(entries, Path(config) if config else None, overrides)
     outcome = execute(request, SILENT)
-    result = Result(outcome.run.datasets, outcome.run.group) if outcome.run else None
+    tables = {
+        name: RunTable(each.settings, each.table, each.contenders)
+        for name, each in outcome.prepared.items()
+    }
+    result = Result(outcome.run.datasets, outcome.run.group, tables) if outcome.run else None
     for each in result.datasets if result else ():
         for finding in (finding for finding in each.findings if finding.warning):
             warnings.warn(printable(f"{each.name}: {finding.text}"), GdcurveWarning, stacklevel=2)

@@ -12,6 +12,7 @@ import click
 from gdcurve.cli.data import datasets, fetch
 from gdcurve.cli.figures import compare, plot
 from gdcurve.cli.models import models
+from gdcurve.cli.predict import predict
 from gdcurve.cli.run import run
 from gdcurve.cli.simulate import simulate
 from gdcurve.errors import GdcurveError, UsageError, printable
@@ -51,7 +52,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, plot, compare, simulate, datasets, models, fetch],
+    commands=[run, predict, plot, compare, simulate, datasets, models, fetch],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gdcurve")
@@ -61,4 +62,5 @@ def main() -> None:
     \b
     gdcurve run --dataset adult
     gdcurve run --data churn.csv --target Churn
+    gdcurve predict --data churn.csv --target Churn --model hybrid --new new.csv
     """

@@ -41,7 +41,7 @@ class Table:
     groups_are_copies: bool = False  # each group is just a row and its copies
     times: Floats | None = None  # (rows,); test rows are later than training rows
     clues: Clues | None = None  # of a user's table whose groups and times are not settled yet
-    encoder: "Encoder | None" = None  # gives later rows these features; the panels have none
+    encoder: "Encoder | None" = None  # gives later rows these features
     reserves_level: bool = False  # each categorical column has one more level, for unseen values
     findings: tuple[Finding, ...] = ()  # how the table was read, for people
     reading: Mapping[str, Any] = field(default_factory=dict)  # the same, for run.json
@@ -150,7 +150,7 @@ class Table:
             reserves_level=True,
         )
 
-    def of_rows(self, rows: Ints) -> Self:
+    def of_rows(self, rows: Ints | slice) -> Self:
         """The features and labels of these rows alone, with nothing that bears on a split."""
         return type(self)(
             name=self.name,
@@ -163,6 +163,18 @@ class Table:
             sparse=None if self.sparse is None else self.sparse[rows],
             text_names=self.text_names,
             word_counts=self.word_counts,
+        )
+
+    def training_set(self) -> Self:
+        """The rows before any fixed test set, ready for one fit that will meet later rows."""
+        rows = slice(self.training_rows)
+        return replace(
+            self.of_rows(rows),
+            positive=self.positive,
+            raw=None if self.raw is None else self.raw.iloc[rows],
+            raw_sparse=None if self.raw_sparse is None else self.raw_sparse[rows],
+            encoder=self.encoder,
+            reserves_level=True,
         )
 
     @property

@@ -6,6 +6,6 @@ alike pairs of rows are (likeness.py), and whether a split by row flatters a qui
 """
 
 from gdcurve.dependence.order import blocks_of
-from gdcurve.dependence.split import with_dependence
+from gdcurve.dependence.split import with_dependence, without_split_columns
 
-__all__ = ["blocks_of", "with_dependence"]
+__all__ = ["blocks_of", "with_dependence", "without_split_columns"]

@@ -90,6 +90,31 @@ def with_dependence(table: Table) -> Table:
     return with_reading_findings(settled, split_by)
 
 
+def without_split_columns(table: Table) -> Table:
+    """A user's table with the features that `with_dependence` leaves, for a fit with no split.
+
+    It looks only for what could be a feature. In doubt it does not ask, and keeps the columns.
+    """
+    clues = table.clues
+    assert clues is not None
+    features = {*table.column_names, *(() if table.raw is None else table.raw)}
+    if features.isdisjoint(_examined(table, clues)):
+        return table
+    if table.raw is None and not any(map(names_time, features)):
+        clues = replace(clues, time=clues.time or ())
+    try:
+        copies = find_copies(table) if clues.groups is None else None
+        grouping, timing, _ = _choose(table, clues, copies)
+    except GdcurveError:
+        return table
+    left_out = dict(table.reading["left_out"])
+    for choice, reason in (grouping, "groups the rows"), (timing, "orders the rows in time"):
+        if choice and not choice.stays_a_feature:
+            table = _without(table, choice)
+            left_out |= {name: reason for name in choice.columns if name in features}
+    return with_reading_findings(replace(table, reading={**table.reading, "left_out": left_out}))
+
+
 def _choose(
     table: Table, clues: Clues, copies: Ints | None
 ) -> tuple[_Choice | None, _Choice | None, list[Finding]]:

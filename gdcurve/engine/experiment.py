@@ -53,15 +53,9 @@ class Experiment:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        task = self.source.task
+        source, metric = self.source, self.source.metric.measure.name
         for name, model in self.models.items():
-            objection = model.objection(task, max(self.sizes))
-            objection = objection or _lacks_memory(model, task, max(self.sizes))
-            if task.needs_probabilities and not model.gives_probabilities():
-                metric = self.source.metric.measure.name
-                objection = f"gives no probabilities, which the metric {metric} needs here."
-            if objection:
-                raise UsageError(f"On {self.source.name}, {name} {objection}")
+            check_model(name, model, source.task, max(self.sizes), source.name, metric)
 
     @cached_property
     def _cost_classes(self) -> dict[str, str]:
@@ -136,6 +130,15 @@ class Experiment:
         return Checkpoint(
             folder / f"checkpoint-{hashlib.sha256(text.encode()).hexdigest()[:32]}.npz"
         )
+
+
+def check_model(name: str, model: Model, task: Task, m: int, dataset: str, metric: str) -> None:
+    """Raise a UsageError, which uses these names, if the model cannot be fitted on m rows."""
+    objection = model.objection(task, m) or _lacks_memory(model, task, m)
+    if task.needs_probabilities and not model.gives_probabilities():
+        objection = f"gives no probabilities, which the metric {metric} needs here."
+    if objection:
+        raise UsageError(f"On {dataset}, {name} {objection}")
 
 
 def _lacks_memory(model: Model, task: Task, m: int) -> str | None:

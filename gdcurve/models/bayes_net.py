@@ -5,6 +5,7 @@ A column's parents are chosen greedily by marginal likelihood, as in the K2 algo
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -18,7 +19,27 @@ from gdcurve.sampling.columns import Rows, slices
 MAX_COLUMNS = 300  # the search is quadratic in them
 DECIMALS = 8  # of a score, so that rounding does not choose between equally good parents
 
-Family = tuple[int, tuple[int, ...]]  # a column, and its parents besides the class
+
+class Counts(NamedTuple):
+    """How many training rows of each class have each combination of some columns' levels."""
+
+    chosen: Sequence[int]  # the columns
+    keys: Ints  # the numbers of the combinations that occur, ascending
+    counts: Ints  # (keys, classes)
+
+    def matches(self, columns: Ints, levels: Ints) -> Ints:
+        """(rows, classes): the training rows that agree with each row in the chosen columns."""
+        wanted = _combinations(columns, self.chosen, levels)
+        places = np.searchsorted(self.keys[:-1], wanted)
+        return self.counts[places] * (self.keys[places] == wanted)[:, None]
+
+
+class Family(NamedTuple):
+    """A column, and the counts of its parents' levels with and without its own."""
+
+    child: int
+    cells: Counts
+    contexts: Counts
 
 
 class BayesNet(Model):
@@ -46,7 +67,7 @@ class BayesNet(Model):
                 [sample.family(child, order[:i], self.parents) for i, child in enumerate(order)]
                 for order in orders or [np.arange(len(columns))]
             ]
-            yield partial(_scores, sample, networks, prior)
+            yield partial(_scores, networks, prior, self.smoothing)
 
     def objection(self, task: Task, largest_m: int) -> str | None:
         if task.sparse:
@@ -80,14 +101,8 @@ class _Sample:
             parents.append(int(parent))
             context = context * self._levels[parent] + self._columns[parent]
             earlier = earlier[earlier != parent]
-        return int(child), tuple(sorted(parents))
-
-    def log_conditionals(self, family: Family, columns: Ints) -> Floats:
-        """(rows, classes): log P(the child's level | its parents' levels, the class)."""
-        child, parents = family
-        cell = self._matches((*parents, child), columns) + self._smoothing
-        context = self._matches(parents, columns) + self._smoothing * self._levels[child]
-        return np.log(cell / context)
+        parents.sort()
+        return Family(int(child), self._counts([*parents, int(child)]), self._counts(parents))
 
     def _log_marginals(self, child: int, contexts: Ints) -> Floats:
         """The log marginal likelihood of the child's column, for each row of `contexts`.
@@ -101,17 +116,20 @@ class _Sample:
         below = np.log(seen + self._smoothing * levels)[_earlier_copies(cells // levels)]
         return (above - below).sum(axis=1).round(DECIMALS)
 
-    def _matches(self, chosen: Sequence[int], columns: Ints) -> Ints:
-        """(rows, classes): the training rows that agree with each row in the `chosen` columns."""
-        trained, wanted = np.zeros_like(self._columns[0]), np.zeros_like(columns[0])
-        for column in chosen:
-            trained = trained * self._levels[column] + self._columns[column]
-            wanted = wanted * self._levels[column] + columns[column]
+    def _counts(self, chosen: Sequence[int]) -> Counts:
+        trained = _combinations(self._columns, chosen, self._levels)
         keys, groups = np.unique(trained, return_inverse=True)
         cells = groups * self._classes + self._labels
         counts = np.bincount(cells, minlength=len(keys) * self._classes).reshape(len(keys), -1)
-        places = np.searchsorted(keys[:-1], wanted)
-        return counts[places] * (keys[places] == wanted)[:, None]
+        return Counts(chosen, keys, counts)
+
+
+def _combinations(columns: Ints, chosen: Sequence[int], levels: Ints) -> Ints:
+    """For each row, one number for its levels in the `chosen` columns."""
+    numbers = np.zeros_like(columns[0])
+    for column in chosen:
+        numbers = numbers * levels[column] + columns[column]
+    return numbers
 
 
 def _columns(rows: Rows) -> Ints:
@@ -127,10 +145,18 @@ def _earlier_copies(ordered: Ints) -> Ints:
     return places - np.maximum.accumulate(starts, axis=1)
 
 
-def _scores(sample: _Sample, networks: list[list[Family]], prior: Floats, rows: Rows) -> Floats:
+def _scores(networks: list[list[Family]], prior: Floats, smoothing: float, rows: Rows) -> Floats:
     """The log of the networks' mean joint probability."""
     columns, total = _columns(rows), np.full((rows.m, len(prior)), -np.inf)
+    levels = np.array(rows.levels)
+
+    def log_conditionals(family: Family) -> Floats:
+        """(rows, classes): log P(the child's level | its parents' levels, the class)."""
+        cell = family.cells.matches(columns, levels) + smoothing
+        context = family.contexts.matches(columns, levels) + smoothing * levels[family.child]
+        return np.log(cell / context)
+
     for network in networks:
-        joint = prior + sum(sample.log_conditionals(family, columns) for family in network)
+        joint = prior + sum(map(log_conditionals, network))
         total = np.logaddexp(total, joint)
     return total - np.log(len(networks))

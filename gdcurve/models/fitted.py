@@ -7,6 +7,7 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.models.base import Linear, Model, Predictor
 from gdcurve.sampling.batch import Task
+from gdcurve.sampling.columns import slices
 from gdcurve.sampling.features import Features, Transform
 from gdcurve.sampling.splits import split_seeds
 
@@ -20,10 +21,16 @@ class Fitted:
         """The class scores (rows, classes) of a table whose columns are the training table's."""
         prepared = features.rows(self.transform, rows)
         if not isinstance(self.fit, Linear):
-            return self.fit(prepared)
-        scores = prepared.times(self.fit.weights[0])
-        # With two classes, the one output is the second's lead over the first.
-        return np.insert(scores, 0, 0.0, axis=1) if scores.shape[1] == 1 else scores
+            # A predictor may make an array of its rows, with a column for each level.
+            dense_width = 1 + prepared.maps.shape[-1] + sum(prepared.levels)
+            parts = map(prepared.some, slices(len(rows), dense_width))
+            return np.concatenate([self.fit(part) for part in parts])
+        return for_each_class(prepared.times(self.fit.weights[0]))
+
+
+def for_each_class(scores: Floats) -> Floats:
+    """(rows, classes) from (rows, outputs). Of two classes, the one output is the second's lead."""
+    return np.insert(scores, 0, 0.0, axis=1) if scores.shape[1] == 1 else scores
 
 
 def fit_once(

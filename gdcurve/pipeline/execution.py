@@ -22,6 +22,7 @@ class Completed(NamedTuple):
     run: Run | None  # None if no dataset was computed
     paths: list[Path]  # the files that were written
     failures: list[str]  # a message for each dataset that failed
+    prepared: dict[str, Prepared]  # with each dataset's table
 
 
 def execute(request: Request, progress: Progress) -> Completed:
@@ -60,7 +61,7 @@ class _Execution:
         paths = publisher.save(run) if publisher and run else []
         if not self._failures:  # else the same command should not have to repeat the others
             runner.remove_checkpoints()
-        return Completed(run, paths, self._failures)
+        return Completed(run, paths, self._failures, ready)
 
     def _prepare_all(self) -> dict[str, Prepared]:
         datasets, ready = self._request.datasets, {}

@@ -14,6 +14,7 @@ from gdcurve.results.csv_files import curve_table, splits_table
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.sampling.splits import LeaveOneGroupOut
 from gdcurve.scoring.holdout import TableSource
+from gdcurve.settings.command import predicting
 
 ORDER_REPEATS = 10  # two for each block of the file
 
@@ -39,6 +40,7 @@ def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
             findings.append(Finding("answer", "This speaks only of the models that you named."))
         rule = measured.metric.rule
         findings += recipe(answers.best, contenders[answers.best].model, rule, table.classes)
+        findings.append(Finding("use", "\n".join(predicting(settings, answers.best))))
     rejected = sum(point.rejected_turns for point in measured.points.values())
     return DatasetResult(
         record=record.model_copy(update={"findings": tuple(findings), "rejected_turns": rejected}),

@@ -49,16 +49,14 @@ def prepare(
     name: str, settings: Settings, named: dict[str, Contender], options: RunOptions
 ) -> Prepared:
     """Read the table, and settle its models, its metric, its splits and its sizes."""
-    table, panel = _read(name, settings, options.offline), panel_of(settings)
-    if "bins" in settings.model_fields_set and settings.features != "discretize":
-        raise UsageError("--bins needs --features discretize.")
+    table, panel = read_table(name, settings, options.offline), panel_of(settings)
     defaults = PANEL_MODELS if panel else default_models(table)
     contenders = named or build_contenders(defaults, trusted=True)
     by_columns: dict[frozenset[str], dict[str, Model]] = {}
     for key, (model, selection) in contenders.items():
         by_columns.setdefault(selection.left_out(table), {})[key] = model
 
-    metric = _metric(settings, table)
+    metric = metric_of(settings, table)
     splitter = splitter_for(table, spared=metric.spared_rows)
     experiments = []
     for left_out, models in by_columns.items():
@@ -81,13 +79,16 @@ def features_of(table: Table, settings: Settings) -> Features:
     return Features(table, protocol_of(settings), settings.features, settings.bins)
 
 
-def _read(name: str, settings: Settings, offline: bool) -> Table:
+def read_table(name: str, settings: Settings, offline: bool, *, for_splits: bool = True) -> Table:
+    """The dataset's table. Unless it is `for_splits`, it gets the same features but no groups."""
+    if "bins" in settings.model_fields_set and settings.features != "discretize":
+        raise UsageError("--bins needs --features discretize.")
     if panel_of(settings):
         return load_panel(name, offline=offline, complete_rows=settings.complete_rows)
     from gdcurve.datasets.builtin.corpora import load_corpus
     from gdcurve.datasets.downloads.uci import load_uci
     from gdcurve.datasets.user import load_table
-    from gdcurve.dependence import with_dependence
+    from gdcurve.dependence import with_dependence, without_split_columns
 
     keep_raw, test = settings.features == "none", settings.test_data
     with _READING:
@@ -98,10 +99,11 @@ def _read(name: str, settings: Settings, offline: bool) -> Table:
         else:
             number = uci_id(str(settings.name)) or 0
             table = load_uci(number, settings, offline=offline, test=test, keep_raw=keep_raw)
-        return with_dependence(table)
+        return with_dependence(table) if for_splits else without_split_columns(table)
 
 
-def _metric(settings: Settings, table: Table) -> Metric:
+def metric_of(settings: Settings, table: Table) -> Metric:
+    """The metric that the settings ask for, with its decision rule, for the table's classes."""
     favourite = FAIR
     if settings.ties == "positive":
         if table.positive is None:

@@ -39,7 +39,7 @@ def _with_commas(value: Any) -> str:
     return value if isinstance(value, str) else ",".join(_as_names(value))
 
 
-def _as_models(value: Any) -> Any:
+def as_models(value: Any) -> Any:
     """A model with a short name becomes a pair. It may be given as NAME=MODEL, or in a dict."""
     specs = []
     for spec in value.items() if isinstance(value, Mapping) else as_tuple(value):
@@ -54,7 +54,7 @@ def _as_models(value: Any) -> Any:
 Name = Annotated[str, BeforeValidator(str)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_as_names)]
 NamesWithCommas = Annotated[str, BeforeValidator(_with_commas)]
-Models = Annotated[tuple[Any, ...], BeforeValidator(_as_models), Field(min_length=1)]
+Models = Annotated[tuple[Any, ...], BeforeValidator(as_models), Field(min_length=1)]
 
 
 def validated(

@@ -1,11 +1,21 @@
 """Cuts a panel's rows, columns and two classes out of its source table."""
 
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
 from gdcurve.datasets.builtin.catalogue import PANELS, Panel
 from gdcurve.datasets.downloads.fetch import source_file
 from gdcurve.datasets.table import Table
+from gdcurve.datasets.user.cells import Categories, cell_text
+from gdcurve.datasets.user.encoder import Encoder
+from gdcurve.datasets.user.features import ColumnEncoder, NumberColumn
+from gdcurve.datasets.user.numbers import NumberFormat
+from gdcurve.datasets.user.sheet import Schema, Sheet
+from gdcurve.datasets.user.target import Target
 from gdcurve.errors import unknown
+from gdcurve.settings.run import TableOptions
 
 
 def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False) -> Table:
@@ -31,7 +41,22 @@ def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False)
     numeric, categorical = (
         (features, nothing) if panel.kind == "continuous" else (nothing, features)
     )
-    return Table.from_frames(panel.name, numeric, categorical, labels, positive=panel.positive)
+    table = Table.from_frames(panel.name, numeric, categorical, labels, positive=panel.positive)
+    return replace(table, encoder=_encoder(table, features, panel.source.target))
+
+
+def _encoder(table: Table, features: pd.DataFrame, target: str) -> Encoder:
+    """What gives later rows, with the source table's names and values, the panel's features."""
+    columns: dict[str, ColumnEncoder] = dict.fromkeys(
+        table.numeric_names, NumberColumn(NumberFormat(), exponent=0)
+    )
+    for name, codes in zip(table.categorical_names, table.codes.T, strict=True):
+        levels = features[name].iloc[np.unique(codes, return_index=True)[1]]
+        keys = tuple("" if pd.isna(level) else cell_text(level) for level in levels)
+        columns[name] = Categories(keys, declared=True)
+    schema = Schema.of(Sheet(features), TableOptions(target=target))
+    classes = table.classes
+    return Encoder(schema, Target(target, classes, classes, table.positive, np.arange(2)), columns)
 
 
 def _read_columns(panel: Panel, offline: bool) -> pd.DataFrame:

@@ -4,14 +4,15 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from gdcurve.datasets.user import limits
 from gdcurve.datasets.user.frames import of_frame
-from gdcurve.datasets.user.header import HEAD_ROWS, find_header, has_name
-from gdcurve.datasets.user.matrices import labelled
+from gdcurve.datasets.user.header import HEAD_ROWS, NewRowOptions, find_header, has_name
+from gdcurve.datasets.user.matrices import labelled, unlabelled
 from gdcurve.datasets.user.names import Names
 from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import GdcurveError
@@ -42,10 +43,11 @@ def read_workbook(content: bytes, options: TableOptions) -> Sheet:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     rows = [row[sheet.start[1] :] for row in rows] if sheet.start else []
-    columns, start, remarks = find_header(rows[:HEAD_ROWS], options)
+    columns, start, remarks, descriptions = find_header(rows[:HEAD_ROWS], options)
     if len(book.sheet_names) > 1:
         remarks = (f"Read the sheet {sheet.name!r}, of {len(book.sheet_names)}.", *remarks)
-    return of_frame(pd.DataFrame(rows[start:], columns=columns), remarks)
+    frame = pd.DataFrame(rows[start:], columns=columns)
+    return replace(of_frame(frame, remarks), descriptions=descriptions)
 
 
 def read_parquet(content: bytes, options: TableOptions) -> Sheet:
@@ -69,18 +71,21 @@ def read_workbook_or_npz(content: bytes, options: TableOptions) -> Sheet:
     members = zipfile.ZipFile(io.BytesIO(content)).namelist()
     if not all(name.endswith(".npy") for name in members):
         return read_workbook(content, options)
-    if not {"X.npy", "y.npy"} <= set(members):
+    is_new = isinstance(options, NewRowOptions)
+    if "X.npy" not in members or not (is_new or "y.npy" in members):
         raise GdcurveError(f"It needs arrays named X and y: {_SAVE_ARRAYS}.")
     with np.load(io.BytesIO(content), allow_pickle=False) as arrays, _never_unpickled():
-        X, y = arrays["X"], arrays["y"]
-    return labelled(X, y)
+        return unlabelled(arrays["X"]) if is_new else labelled(arrays["X"], arrays["y"])
 
 
 def read_npy(content: bytes, options: TableOptions) -> Sheet:
     """One array is a table if --target numbers one of its columns."""
     with _never_unpickled():
         array = np.load(io.BytesIO(content), allow_pickle=False)
-    if array.ndim != 2 or not str(options.target).isdigit():
+    is_numbered = str(options.target).isdigit()
+    if isinstance(options, NewRowOptions) and not is_numbered:
+        return unlabelled(array)
+    if array.ndim != 2 or not is_numbered:
         raise GdcurveError(
             f"It is one NumPy array, of shape {array.shape}. Save it with its labels, as "
             f"{_SAVE_ARRAYS}. If a column holds them, give its number, from 1, as --target."

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, TextIO
 
@@ -42,7 +43,7 @@ def read_delimited(
 
 def _read(text: TextIO, lines: int, options: TableOptions, training: Schema | None) -> Sheet:
     opening = [*islice(text, _HEAD_LINES), *text.readlines(_HEAD_CHARACTERS)][:HEAD_ROWS]
-    dialect, (names, start, remarks) = _dialect_and_header(opening, options, training)
+    dialect, (names, start, remarks, descriptions) = _dialect_and_header(opening, options, training)
     head = list(split_rows(opening, dialect))
     body = [row for row in head[start:] if any(row)]
     if len(names) > 1 and _has_row_names(body, len(names)):
@@ -70,8 +71,10 @@ def _read(text: TextIO, lines: int, options: TableOptions, training: Schema | No
         named.append(options.target)
     as_text = set(map(loosely, named))
     words += [i for i, name in enumerate(names) if loosely(name) in as_text]
-    how = {"decimal": proven or suggested or _NO_MARK, "dtype": dict.fromkeys(words, str)}
+    how: dict[str, Any] = {"decimal": proven or suggested or _NO_MARK}
+    how["dtype"] = dict.fromkeys(words, str)
     how["na_values"] = {i: [""] if i in how["dtype"] else _GAPS for i in range(len(names))}
+    how["skip_blank_lines"] = len(names) > 1  # with one column, a blank line is an empty cell
 
     frame = _parse(data(), max(map(len, [names, *body[:1]])), dialect | how)
     # pandas pads a short row, and joins the lines between two stray quotes, with no warning.
@@ -93,7 +96,8 @@ def _read(text: TextIO, lines: int, options: TableOptions, training: Schema | No
     if first_join:
         remarks += (f"Quoted cells run over several lines, the first from line {first_join:,}.",)
     frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
-    return Sheet(frame, remarks, proven, suggested, needs_trimming=True)
+    sheet = Sheet(frame, remarks, proven, suggested, needs_trimming=True, has_types=False)
+    return replace(sheet, descriptions=descriptions)
 
 
 def _dialect_and_header(

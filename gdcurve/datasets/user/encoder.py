@@ -9,6 +9,7 @@ import numpy as np
 from gdcurve.datasets.table import Table, stacked_columns
 from gdcurve.datasets.user.cells import Categories
 from gdcurve.datasets.user.features import ColumnEncoder, NumberColumn, VectorColumn
+from gdcurve.datasets.user.header import NewRowOptions
 from gdcurve.datasets.user.inputs import matched, open_sheet
 from gdcurve.datasets.user.matrices import side_by_side
 from gdcurve.datasets.user.sheet import Schema, Sheet
@@ -36,8 +37,13 @@ class Encoder:
         `data` is a path, a frame, an array, a sparse matrix, a list of texts or a `Sheet`.
         `role` is what an error calls it.
         """
-        sheet = open_sheet(data, self.schema.options, role, self.schema, trim=False)
-        return matched(sheet, self.schema, role)
+        schema = self.schema
+        options = NewRowOptions.model_construct(
+            **dict(schema.options), descriptions=schema.descriptions
+        )
+        if self.identifier and self.identifier not in (self.raw_columns or ()):  # 007 is not 7
+            schema = replace(schema, text_names=(*schema.text_names, self.identifier))
+        return matched(open_sheet(data, options, role, schema), schema, role)
 
     def encode(self, data: Any, role: str = "new data") -> Table:
         """A table with one row for each row of `data`, which is anything that `open` takes.
@@ -147,6 +153,19 @@ class Encoder:
         dense = list(self.dense_sources())
         sparse = self.schema.sparse_names or range(self.schema.sparse_width)
         return [dense[j] if j < len(dense) else str(sparse[j - len(dense)]) for j in places]
+
+    def feature_names(self) -> tuple[list[str], list[str], list[str]]:
+        """The names of a table's numeric columns, of its sparse block, and of its levels."""
+        numbers, sparse, levels = list(self.dense_sources()), [], []
+        for name, vocabulary in self.columns_of(Vocabulary).items():
+            sparse += [f"{name}: {word}" for word in vocabulary.words]
+        if self.storage is not None:
+            numbers = self.number_names(self.storage.numeric)
+            sparse += self.number_names(self.storage.positive)
+            sparse += [f"-{name}" for name in self.number_names(self.storage.negative)]
+        for name, column in self.columns_of(Categories).items():
+            levels += [f"{name}={key or '(missing)'}" for key in (*column.keys, "(unseen)")]
+        return numbers, sparse, levels
 
     def _sources(self, places: np.ndarray) -> list[str]:
         column_of = self.dense_sources()

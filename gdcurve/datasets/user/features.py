@@ -44,6 +44,14 @@ class VectorColumn:
 ColumnEncoder: TypeAlias = NumberColumn | VectorColumn | Categories | Vocabulary
 
 
+def _exponent(values: Floats) -> int:
+    """The power of two that brings extreme values near 1. It is 0 for ordinary values."""
+    size = float(np.abs(values).max(initial=0, where=np.isfinite(values)))
+    if size == 0 or 1 / _EXTREME < size < _EXTREME:
+        return 0
+    return int(np.frexp(size)[1])
+
+
 def _scaled(values: Floats, exponent: int) -> Floats:
     """Dividing by a power of two rounds nothing."""
     return np.ldexp(values, -exponent) if exponent else values
@@ -99,7 +107,7 @@ class FeatureColumns:
         length = values.shape[1]
         if taken := self._sheet.frame.columns.intersection(element_names(name, length)).tolist():
             raise GdcurveError(f"{taken[0]!r} also names a number in {name!r}. Rename that column.")
-        exponent = self._exponent(name, values)
+        exponent = _exponent(values)
         self.encoders[name] = VectorColumn(length, exponent)
         self.values[name] = _scaled(values, exponent)
 
@@ -127,17 +135,9 @@ class FeatureColumns:
             self.notes[note].append(f"{code:.0f} in {name}")
         if not self._options.header and suspects.may_identify(values):
             self.notes["May be an identifier, and then belongs in --drop: column {}."].append(name)
-        exponent = self._exponent(name, values)
+        exponent = _exponent(values)
         self.encoders[name] = NumberColumn(number_format, exponent)
         self.values[name] = _scaled(values, exponent)
-
-    def _exponent(self, name: str, values: Floats) -> int:
-        """The power of two that brings extreme values near 1. It is 0 for ordinary values."""
-        size = float(np.abs(values).max(initial=0, where=np.isfinite(values)))
-        if size == 0 or 1 / _EXTREME < size < _EXTREME:
-            return 0
-        self.notes["Too large or small to square, and so rescaled: {}."].append(name)
-        return int(np.frexp(size)[1])
 
     def _check_width(self) -> None:
         numbers, levels = 0, {}

@@ -17,10 +17,17 @@ _REPEATS = 4  # a column of categories has, on average, at least this many rows 
 Rows = Sequence[Sequence[object]]
 
 
+class NewRowOptions(TableOptions):
+    """How to read a file of rows to predict for. It needs no target, and may lose no row."""
+
+    descriptions: frozenset[str]  # as in the training file's `Header`
+
+
 class Header(NamedTuple):
     names: list[str]
     start: int  # the index of the first row of data
     remarks: tuple[str, ...]
+    descriptions: frozenset[str] = frozenset()  # the units or questions in the rows under the names
 
 
 def find_header(head: Rows, options: TableOptions) -> Header:
@@ -33,6 +40,9 @@ def find_header(head: Rows, options: TableOptions) -> Header:
     usual = median_high(list(filter(None, counts)) or filled)
     # A title fills few cells. A first row of data may be mostly blank too, which a header is not.
     title = max(1, usual // 2) if options.header else 1
+    is_new = isinstance(options, NewRowOptions)
+    if is_new and usual == 1:  # without the target, one column may be all
+        title = 0
     # A header may start with #, as in "#,name", where a comment has a space after it.
     comments = [
         c and (filled[i] != usual or "# " in str(head[i][0])) for i, c in enumerate(comments)
@@ -41,6 +51,8 @@ def find_header(head: Rows, options: TableOptions) -> Header:
     if not wide:
         raise GdcurveError("It has only one column. Separate columns with commas or tabs.")
     at = wide[0]
+    if is_new and not options.header and not comments[0] and len(head[0]) == len(head[at]):
+        at = 0
     if options.header:
         full = (i for i, n in enumerate(filled) if n > 1 and len(head[i]) == len(head[wide[-1]]))
         naming_row = next((i for i in (*wide, *full) if has_name(head[i], options.target)), None)
@@ -59,10 +71,19 @@ def find_header(head: Rows, options: TableOptions) -> Header:
     if above:
         remarks.append(f"Skipped {above:,} {'line' if above == 1 else 'lines'} above the table.")
     start = at + 1 if options.header else at
-    while options.header and _describes_columns(head, start, least=2 if start == at + 1 else 1):
+    descriptions: set[str] = set()
+    while options.header and start < len(head):
+        cells = [cell_text(cell) for cell in head[start] if cell != ""]
+        if isinstance(options, NewRowOptions):  # a row of new levels must not be taken for units
+            describes = 2 * sum(cell in options.descriptions for cell in cells) > len(cells)
+        else:
+            describes = _describes_columns(head, start, least=1 if descriptions else 2)
+        if not describes:
+            break
         remarks.append(f"Skipped {', '.join(map(cell_text, head[start]))[:60]!r} under the header.")
+        descriptions.update(cells)
         start += 1
-    return Header(names, start, tuple(remarks))
+    return Header(names, start, tuple(remarks), frozenset(descriptions))
 
 
 def has_name(row: Sequence[object], name: str | None) -> bool:
@@ -106,9 +127,7 @@ def _describes_columns(head: Rows, index: int, least: int) -> bool:
 
     It does if, in most numeric or categorical columns, it has a word that is found nowhere below.
     """
-    cells = (
-        _columns(head, index, range(len(head[index]))[:_COMPARED_COLUMNS]) if head[index:] else []
-    )
+    cells = _columns(head, index, range(len(head[index]))[:_COMPARED_COLUMNS])
     strange = [
         cell not in {*below, *NOT_A_NUMBER} and any(map(str.isalpha, cell)) and not as_number(cell)
         for cell, below in cells

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from gdcurve.datasets.user import limits
 from gdcurve.datasets.user.files import read_file
 from gdcurve.datasets.user.frames import as_pandas, of_frame
+from gdcurve.datasets.user.header import NewRowOptions
 from gdcurve.datasets.user.matrices import unlabelled
 from gdcurve.datasets.user.sheet import Schema, Sheet
 from gdcurve.errors import GdcurveError, UsageError
@@ -17,22 +18,20 @@ from gdcurve.settings.run import TableOptions
 
 
 def open_sheet(
-    data: Any,
-    options: TableOptions,
-    role: str,
-    training: Schema | None = None,
-    *,
-    trim: bool = True,
+    data: Any, options: TableOptions, role: str, training: Schema | None = None
 ) -> Sheet:
-    """`role` is what an error calls the data. `trim` drops the rows that are no data."""
+    """`role` is what an error calls the data. Only rows to predict for are not trimmed."""
     data = as_pandas(data)
     if isinstance(data, str | PathLike):
         sheet = read_file(fspath(data), options, training)
     elif isinstance(data, pd.DataFrame):
         sheet = of_frame(data)
+    elif isinstance(data, Sheet):
+        sheet = data
     else:
-        sheet = data if isinstance(data, Sheet) else unlabelled(data)
-    if trim:
+        names = training.given_names if training and not training.all_features else ()
+        sheet = unlabelled(data, names)
+    if not isinstance(options, NewRowOptions):
         sheet = sheet.trimmed()
     if not len(sheet.frame):
         raise GdcurveError(f"The {role} is empty: it has no rows of data.")

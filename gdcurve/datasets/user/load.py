@@ -1,6 +1,7 @@
 """Read a user's file, frame or matrix as a Table: learn an encoder, and apply it to a test set."""
 
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,7 +11,7 @@ import pandas as pd
 from gdcurve.datasets.clues import FILE_ORDER, Clues
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import report, suspects
-from gdcurve.datasets.user.columns import CATEGORICAL, COUNTER, IDENTIFIER, TEXT
+from gdcurve.datasets.user.columns import CATEGORICAL, COUNTER, IDENTIFIER, TEXT, names_identifier
 from gdcurve.datasets.user.encoder import Encoder
 from gdcurve.datasets.user.features import AS_FOUND, FeatureColumns, VectorColumn
 from gdcurve.datasets.user.files import default_name
@@ -92,11 +93,9 @@ def load_table(
 
 def _identifier(left_out: dict[str, str]) -> str | None:
     """The column that best names the rows, among those that are no features."""
-    for reason in IDENTIFIER, _INDEX, COUNTER:
-        for name in left_out:
-            if left_out[name] == reason:
-                return name
-    return None
+    unique = [name for name, reason in left_out.items() if reason in (IDENTIFIER, _INDEX, COUNTER)]
+    named = filter(names_identifier, [*unique, *left_out])
+    return next(chain(named, unique), None)
 
 
 def _split_columns(sheet: Sheet, options: TableOptions) -> tuple[SplitColumns, SplitColumns]:

@@ -1,5 +1,6 @@
 """Features and labels that come apart, as X and y do."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +14,11 @@ from gdcurve.datasets.user.sheet import Sheet, with_index
 from gdcurve.errors import UsageError
 
 
-def unlabelled(X: Any) -> Sheet:
-    """An array, a frame, a sparse matrix or a list of texts, as a sheet."""
+def unlabelled(X: Any, names: Sequence[str] = ()) -> Sheet:
+    """An array, a frame, a sparse matrix or a list of texts, as a sheet.
+
+    A lone column, or columns without names, get the `names` if there are as many.
+    """
     X = as_pandas(X)
     try:
         sparse = csr_array(X) if issparse(X) else None
@@ -23,7 +27,9 @@ def unlabelled(X: Any) -> Sheet:
         raise UsageError(f"X must be rows by columns: {error}") from None
     nameless = not isinstance(X, pd.DataFrame) and isinstance(frame.columns, pd.RangeIndex)
     frame = frame.infer_objects()
-    if nameless and frame.shape[1] == 1 and frame[0].dtype.kind == "O":
+    if names and len(names) == frame.shape[1] and (nameless or isinstance(X, pd.Series)):
+        frame, nameless = frame.set_axis(list(names), axis=1), False
+    elif nameless and frame.shape[1] == 1 and frame[0].dtype.kind == "O":
         frame, nameless = frame.set_axis(["text"], axis=1), False
     return with_index(Sheet(frame, sparse=sparse, all_features=nameless))
 

@@ -31,6 +31,8 @@ class Sheet:
     all_features: bool = False  # an array holds no identifiers, so none is looked for
     index: tuple[str, ...] = ()  # columns that were a frame's index, and so are no features
     groups: str | None = None  # the column by which the file itself groups its rows
+    descriptions: frozenset[str] = frozenset()  # the units or questions under a file's header
+    has_types: bool = True  # false for delimited text, whose labels are read as they are written
 
     @cached_property
     def names(self) -> Names:
@@ -49,6 +51,10 @@ class Sheet:
         for name in names:
             if name not in self.frame:
                 raise GdcurveError(f"The {role} has no column {name!r}, which is in use.")
+
+    def some_rows(self, rows: slice) -> Self:
+        sparse = None if self.sparse is None else self.sparse[rows]
+        return replace(self, frame=self.frame.iloc[rows], sparse=sparse)
 
     def labelled_rows(self, labels: Ints, target: str) -> Self:
         """The rows whose label is not negative, without the target's column."""
@@ -84,6 +90,9 @@ class Schema:
 
     options: TableOptions
     names: tuple[str, ...]  # of all the columns, with the target and those that are left out
+    given_names: tuple[str, ...]  # the same, less the target and a frame's index
+    descriptions: frozenset[str]
+    has_types: bool
     text_names: tuple[str, ...]  # those whose cells were text, which a later file must keep as text
     decimal: str | None
     all_features: bool
@@ -100,6 +109,9 @@ class Schema:
         return cls(
             options=TableOptions.model_construct(**reading),
             names=tuple(sheet.frame),
+            given_names=tuple(n for n in sheet.frame if n not in (options.target, *sheet.index)),
+            descriptions=sheet.descriptions,
+            has_types=sheet.has_types,
             text_names=tuple(key for key, dtype in sheet.frame.dtypes.items() if dtype.kind == "O"),
             decimal=sheet.likely_decimal,
             all_features=sheet.all_features,

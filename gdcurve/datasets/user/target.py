@@ -159,7 +159,8 @@ def _named_classes(column: pd.Series, options: TableOptions) -> tuple[Target, In
     if numeric and (too_few_rows or count > limits.LIMITS["classes"]):
         raise UsageError(
             f"The target {column.name!r} has {count:,} distinct numbers in {rows:,} rows, so it is "
-            "a quantity. Split it into two classes with --threshold median or --threshold NUMBER."
+            "a quantity. Split such a continuous target into two classes with --threshold median "
+            "or --threshold NUMBER."
         )
     remedy = "Check --target, or choose some with --classes."
     if not numeric and not options.classes and (several := _several_labels(names, column.name)):

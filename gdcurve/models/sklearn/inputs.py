@@ -24,10 +24,10 @@ class Inputs:
 
     def __init__(self, estimator: Any, training: Rows, raw: bool) -> None:
         columns, p = training.columns, training.maps.shape[-1]
-        self._frame = columns.raw if raw else None
-        self._matrix = columns.raw_sparse if raw else None
-        if self._frame is not None and _is_text(self._frame) and not _selects_columns(estimator):
-            self._frame = self._frame.iloc[:, 0]  # a vectoriser would read a frame's column names
+        self._raw = raw
+        is_text = raw and columns.raw is not None and _is_text(columns.raw)
+        # A vectoriser that is given a frame would read its column names.
+        self._as_series = is_text and not _selects_columns(estimator)
         words = np.arange(training.intercept - p)
         if len(words) and not raw:
             seen = np.unique(training.sparse().indices)
@@ -37,10 +37,11 @@ class Inputs:
         self.kept = np.r_[:p, p + words, training.intercept : training.width - 1]
 
     def __call__(self, rows: Rows) -> Any:
-        if self._frame is not None:
-            return self._frame.iloc[rows.numbers]
-        if self._matrix is not None:
-            return self._matrix[rows.numbers]
+        frame, given = rows.columns.raw, rows.columns.raw_sparse
+        if self._raw and frame is not None:
+            return frame.iloc[rows.numbers, 0] if self._as_series else frame.iloc[rows.numbers]
+        if self._raw and given is not None:
+            return given[rows.numbers]
         if not len(self._words):
             return rows.features()
         matrix = hstack([rows.scaled(), rows.sparse()[:, self._words], rows.one_hot()], "csr")

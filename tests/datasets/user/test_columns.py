@@ -240,7 +240,7 @@ def test_numbers_too_extreme_to_square_are_rescaled_without_rounding(scale):
     assert 0.01 < table.numeric.var() < 1
     np.testing.assert_array_equal(np.frexp(table.numeric[:, 0])[0], np.frexp(given)[0])
     assert len(set(np.frexp(table.numeric[:, 0])[1] - np.frexp(given)[1])) == 1
-    assert "rescaled: noise" in table.reading["remarks"][0]
+    assert not table.reading["remarks"]
 
 
 def test_any_dataframe_is_read_and_left_unchanged():

@@ -1,0 +1,128 @@
+"""One fit that is ready for new rows: how to encode them, score them and decide."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+
+from gdcurve.arrays import Floats, Ints
+from gdcurve.datasets.user.encoder import Encoder
+from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.kernels.tally import TIE
+from gdcurve.models.base import Linear
+from gdcurve.models.fitted import Fitted, for_each_class
+from gdcurve.sampling.batch import Task
+from gdcurve.sampling.columns import slices
+from gdcurve.sampling.features import Features
+from gdcurve.scoring.decisions import FAIR, DecisionRule
+from gdcurve.scoring.source import finite
+from gdcurve.settings.protocol import FeatureMode
+
+# Some new rows. Plain numbers need no encoding for a linear fit, whose weights can be unscaled.
+Part: TypeAlias = Features | Floats
+WORD_COPIES = 4  # cutting texts into words takes about this many numbers for each word
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """It holds no training rows, unless the model is made of them."""
+
+    encoder: Encoder
+    mode: FeatureMode
+    bins: int
+    task: Task
+    rule: DecisionRule
+    classes: np.ndarray  # the labels' values, sorted; scores and the rule are in this order
+    cells: tuple[object, ...]  # the same labels, as the training table wrote them
+    for_decisions: Fitted  # the fit that a run measures
+    for_probabilities: Fitted | None  # usually the same one; None if the model gives none
+
+    def parts(self, sheet: Sheet) -> Iterator[Part]:
+        """The rows of a sheet that the encoder opened, a working array's worth at a time."""
+        task, fits = self.task, filter(None, (self.for_decisions, self.for_probabilities))
+        is_linear = all(isinstance(each.fit, Linear) for each in fits)
+        is_plain = is_linear and not (task.levels or task.sparse)
+        names = self.encoder.number_sources()[0] if is_plain else []
+        for rows in slices(
+            len(sheet.frame), task.entries + WORD_COPIES * task.stored + task.classes
+        ):
+            some = sheet.some_rows(rows)
+            if is_plain and (numbers := _plain_numbers(some.frame, names)) is not None:
+                yield numbers
+            else:
+                yield Features(self.encoder.encode_sheet(some), task.protocol, self.mode, self.bins)
+
+    def scores(self, part: Part) -> Floats:
+        """(rows, classes)"""
+        return self._scores(self.for_decisions, part)
+
+    def choices(self, part: Part) -> Ints:
+        """Each row's predicted class. A tie goes to the rule's favourite, or else to the first."""
+        [preferences] = self.rule.preferences(np.ascontiguousarray(self.scores(part).T)[None])
+        tied = preferences >= preferences.max(axis=0) - TIE
+        choices = tied.argmax(axis=0)
+        if self.rule.favourite != FAIR:
+            choices[tied[self.rule.favourite]] = self.rule.favourite
+        return choices
+
+    def probabilities(self, part: Part) -> Floats:
+        """(rows, classes)"""
+        assert self.for_probabilities is not None
+        return softmax(self._scores(self.for_probabilities, part), axis=1)
+
+    def weights(self) -> pd.DataFrame | None:
+        """A linear fit's weights in the columns' own units, then its intercept; else None.
+
+        There is a row for each feature and a column for each class. Two classes have one column,
+        for the second's lead over the first.
+        """
+        fitted = self.for_decisions
+        if not isinstance(fitted.fit, Linear):
+            return None
+        numbers, sparse, levels = self.encoder.feature_names()
+        if (cuts := fitted.transform.cuts) is not None:
+            for name, edges in zip(numbers, cuts[0, :, 1:] * self._units[:, None], strict=True):
+                bins = pairwise([-np.inf, *edges, np.inf])
+                levels += [f"{name} in ({low:g}, {high:g}]" for low, high in bins]
+            numbers = []
+        names = [*numbers, *sparse, *levels, "(intercept)"]
+        outputs = self.classes[-self.task.outputs :]
+        return pd.DataFrame(np.vstack(self._unscaled(fitted)), names, outputs)
+
+    def _scores(self, fitted: Fitted, part: Part) -> Floats:
+        if isinstance(part, Features):
+            return finite(fitted.scores(part, np.arange(len(part.table.labels))))
+        weights, intercept = self._unscaled(fitted)
+        return for_each_class(part @ weights + intercept)
+
+    def _unscaled(self, fitted: Fitted) -> tuple[Floats, Floats]:
+        """A linear fit's weights (features, outputs) and intercept, for the numbers as given."""
+        assert isinstance(fitted.fit, Linear)
+        [by_output], place = fitted.fit.weights, self.task.numeric
+        weights, intercept = np.delete(by_output, place, axis=1).T, by_output[:, place]
+        if not self.task.binned:
+            _, shift, scale = fitted.transform.maps[0]
+            intercept = intercept - (shift * scale) @ weights[: len(scale)]
+            weights[: len(scale)] *= (scale / self._units)[:, None]
+        return weights, intercept
+
+    @property
+    def _units(self) -> Floats:
+        """What the encoder divides each numeric column by. That is 1, but for extreme numbers."""
+        columns = map(self.encoder.columns.get, self.encoder.number_sources()[0])
+        return np.exp2([getattr(column, "exponent", 0) for column in columns])
+
+
+def _plain_numbers(frame: pd.DataFrame, names: list[str]) -> Floats | None:
+    """These columns as an array, if the frame has them and every cell is a finite number."""
+    if not set(names) <= set(frame.columns.tolist()):
+        return None
+    columns = frame[names]
+    if any(dtype.kind not in "iuf" for dtype in set(columns.dtypes)):
+        return None
+    numbers = columns.to_numpy(np.float64, na_value=np.nan)
+    return numbers if np.isfinite(numbers).all() else None

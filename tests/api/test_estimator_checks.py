@@ -1,0 +1,12 @@
+"""scikit-learn's own checks of an estimator, for the four default models."""
+
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from gdcurve import Classifier
+
+
+@parametrize_with_checks(
+    [Classifier(model) for model in ("naive-bayes", "logistic-l2", "hybrid", "forest")],
+)
+def test_scikit_learns_checks_pass(estimator, check):
+    check(estimator)
