@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,7 @@ from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.datasets.user import Sheet, as_pandas, labelled
 from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable, unknown
 from gdcurve.pipeline.execution import execute
+from gdcurve.pipeline.progress_bar import TerminalProgress
 from gdcurve.pipeline.request import build_request
 from gdcurve.pipeline.training import RunTable
 from gdcurve.progress import SILENT
@@ -97,6 +99,12 @@ class Result(Run):
 
         return Publisher(Path(dir), SILENT, overlay).save(self)
 
+    def _repr_html_(self) -> str:
+        """What a notebook shows: the decision, the tables and the plot."""
+        from gdcurve.plots.report import notebook_html
+
+        return notebook_html(self)
+
 
 def load(dir: File) -> Result | Simulation:
     """Read back one dataset's folder, a simulation's, or all the datasets in a results folder."""
@@ -122,6 +130,7 @@ def run(
     config: File | None = None,
     test: File | Frame | tuple[Any, Any] | None = None,
     name: str | None = None,
+    progress: bool = False,
     **options: Any,
 ) -> Result:
     """Measure learning curves. Nothing is printed, and nothing is written unless `out` is given.
@@ -133,6 +142,7 @@ def run(
         run(config="figure1.toml")         options override the file
 
     `test` is a fixed test set in the same form as the data; `name` names a table's results.
+    `progress` shows the command's notes and bar, on standard error or in a notebook.
     The other options are those of `gdcurve run`, under the same names, with _ for -.
     """
     if sum(given is not None for given in (data, X, dataset)) > 1 or not (
@@ -144,7 +154,8 @@ def run(
     table_options["costs"] = as_pandas(options.get("costs"))
     overrides = {key: v for key, v in {**options, **table_options}.items() if v is not None}
     request = build_request(entries, Path(config) if config else None, overrides)
-    outcome = execute(request, SILENT)
+    with TerminalProgress() if progress else nullcontext(SILENT) as shown:
+        outcome = execute(request, shown)
     tables = {
         name: RunTable(each.settings, each.table, each.contenders)
         for name, each in outcome.prepared.items()

@@ -203,7 +203,7 @@ class Adviser:
             change = f"hardly change {level}"
         if outlook.model == earlier_model:
             return f"would {change}"
-        return f"{outlook.model} would be best, and {change}"
+        return f"{outlook.model} may be best, and would {change}"
 
 
 def _size_of_change(outlook: Outlook) -> str:

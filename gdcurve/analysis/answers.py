@@ -10,11 +10,12 @@ import pandas as pd
 
 from gdcurve.analysis.advice import Adviser
 from gdcurve.analysis.crossover import Crossover, find_crossover
+from gdcurve.analysis.descent import Descent, find_descents
 from gdcurve.analysis.extended import ExtendedCurve, extend_curve
 from gdcurve.analysis.forecast import Forecast, error_at, size_for
 from gdcurve.analysis.outlook import Outlook, outlook_at
+from gdcurve.analysis.panel_sentences import panel_findings
 from gdcurve.analysis.questions import forecast_sentence
-from gdcurve.analysis.sentences import Narrator
 from gdcurve.analysis.summary import Summary, best_of, summarise
 from gdcurve.analysis.uncertainty import Curve, paired_curve
 from gdcurve.analysis.wording import shown_level
@@ -68,6 +69,7 @@ def analyse(
     asked = [error_at(extensions[k], summaries[k], m, today) for m in sizes for k in extensions]
     if target_error is not None:
         asked[:0] = [size_for(extensions[k], summaries[k], target_error) for k in extensions]
+    descents = find_descents(measurements)
     if protocol.advises:
         more = [times * today for times in MULTIPLES if times * today != forecast]
         standing = [
@@ -81,10 +83,12 @@ def analyse(
         findings = _advice(adviser, outlooks, worths, asked)
     else:
         standing, outlooks = [], {}
-        narrator = Narrator(measurements, best, list(summaries.values()), crossovers)
-        findings = narrator.of_panel([forecast_sentence(row, measure, today) for row in asked])
+        lesson = panel_findings(measurements, descents, list(summaries.values()), crossovers)
+        replies = [Finding("answer", forecast_sentence(row, measure, today)) for row in asked]
+        findings = (*lesson, *replies)
+    summary = _table(measurements.dataset, Summary, list(summaries.values()))
     return Answers(
-        summary=_table(measurements.dataset, Summary, list(summaries.values())),
+        summary=summary.merge(_table(measurements.dataset, Descent, descents)),
         crossover=_table(measurements.dataset, Crossover, crossovers),
         forecast=_forecast_table(measurements.dataset, asked + standing, outlooks),
         bands=_bands(extensions, differences, best.model),

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from gdcurve.analysis.crossing import zeros
 from gdcurve.analysis.summary import Summary
@@ -96,22 +95,6 @@ def rows_ratio(a: Summary, b: Summary) -> tuple[float, float, float]:
         np.hypot(b_high - b_rows, a_rows - a_low),
     )
     return np.exp(ratio), np.exp(ratio - below), np.exp(ratio + above)
-
-
-def stored_rows_ratio(crossover: pd.DataFrame, a: str, b: str) -> tuple[float, float, float]:
-    """Return model b's rows to converge over model a's, and the two ends of its interval.
-
-    `crossover` is a result's table, which holds each pair once, in either order. What it lacks,
-    as the tables of format 1 lack every ratio, is NaN.
-    """
-    for pair in crossover.to_dict("records"):
-        stored = [pair.get(name) for name in ("rows_ratio", "rows_ratio_low", "rows_ratio_high")]
-        ratio, low, high = np.array(stored, float)
-        if (pair["model_a"], pair["model_b"]) == (a, b):
-            return ratio, low, high
-        if (pair["model_a"], pair["model_b"]) == (b, a):
-            return 1 / ratio, 1 / high, 1 / low
-    return np.nan, np.nan, np.nan
 
 
 def _shown_leads(difference: Curve) -> Ints:

@@ -35,6 +35,8 @@ def recipe(name: str, model: Model, rule: DecisionRule, classes: Sequence[str]) 
 
 def unfound_classes(classes: pd.DataFrame, model: str, rule: DecisionRule) -> list[Finding]:
     """Says so if the model all but never finds some class. `classes` is the table classes.csv."""
+    if classes.empty:
+        return []
     missed = classes[(classes["model"] == model) & (classes["recall"] < LEAST_RECALL)]
     if missed.empty:
         return []

@@ -41,7 +41,7 @@ class Curve:
     def simultaneous_margin(self, *, one_sided_at: Bools | None = None) -> Floats:
         """Half the width of a band that holds the whole curve, or one side of a part of it."""
         deviation = np.sqrt(np.diag(self.covariance))
-        scores = _normal_draws(self.covariance) / np.maximum(deviation, ROUNDING)
+        scores = _normal_draws(self.covariance) / np.where(deviation > ROUNDING, deviation, np.inf)
         scores = np.abs(scores) if one_sided_at is None else scores[:, one_sided_at]
         return self.margin(max(ndtr(np.quantile(scores.max(axis=1), CONFIDENCE)), UPPER))
 

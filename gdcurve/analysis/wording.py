@@ -19,11 +19,6 @@ def rows(m: float) -> str:
     return f"{float(f'{_as_stored(m):.2g}'):,.0f}"
 
 
-def times(ratio: float) -> str:
-    """A ratio of sizes, to two significant figures."""
-    return rows(ratio) if ratio >= 10 else f"{_as_stored(ratio):.2g}"
-
-
 def with_interval(estimate: Any, low: Any, high: Any, show: Callable[[float], str] = value) -> str:
     """Such as "0.12 (0.10 to 0.14)". Any of the three may be missing, and is then left out."""
     if pd.isna(low):

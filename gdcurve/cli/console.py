@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from gdcurve.errors import printable
-from gdcurve.pipeline.progress_bar import TerminalProgress as TerminalProgress
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -27,8 +27,9 @@ def run(
     **options: Any,
 ) -> None:
     """Measure learning curves, and write their CSVs and plots."""
-    from gdcurve.cli.console import TerminalProgress, print_lines, print_paths
+    from gdcurve.cli.console import print_lines, print_paths
     from gdcurve.pipeline.execution import execute
+    from gdcurve.pipeline.progress_bar import TerminalProgress
     from gdcurve.pipeline.request import build_request
     from gdcurve.results.text import describe_run
 

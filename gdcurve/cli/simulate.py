@@ -25,7 +25,8 @@ from gdcurve.settings.simulation import FamilySettings, SimulationSettings
 def simulate(config: Path | None, out: Path | None, quiet: bool, **options: Any) -> None:
     """Measure learning curves on synthetic data whose Bayes error is known."""
     from gdcurve import simulation
-    from gdcurve.cli.console import TerminalProgress, print_lines, print_paths
+    from gdcurve.cli.console import print_lines, print_paths
+    from gdcurve.pipeline.progress_bar import TerminalProgress
 
     out = out or Path("results", config.stem if config else "simulation")
     with TerminalProgress(quiet=quiet) as progress:

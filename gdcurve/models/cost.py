@@ -10,7 +10,7 @@ from gdcurve.sampling.batch import Task
 ROW_OVERHEAD = 10  # what handling a row costs beside its entries, in entries
 SPARSE_ENTRY = 4  # and a sparse entry, which cannot share a vector with its neighbours
 ROW, ENTRY, WEIGHT = 40e-9, 1.5e-9, 15e-9  # seconds to draw or prepare each, whatever the model
-OWN_BINS, BINNED_ENTRY = 2e-4, 3e-9  # a split with bins of its own is scored alone
+OWN_BINS, BINNED_ENTRY = 2e-4, 3e-9  # what it costs a split to have bins of its own
 SEPARABLE_ROWS = 10  # a feature; training sets of more rows are seldom separable
 
 

@@ -75,7 +75,7 @@ class _Execution:
                     self._unavailable.append(name)
                     if not settings.optional or len(datasets) == 1:
                         raise
-                    self._progress.note(str(error))
+                    self._progress.note(f"{error} Until then, any stored result is left in place.")
         return ready
 
     @contextmanager

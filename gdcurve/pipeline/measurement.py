@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.order import order_finding
-from gdcurve.analysis.recipe import recipe
+from gdcurve.analysis.recipe import recipe, unfound_classes
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
 from gdcurve.engine.runner import Runner
 from gdcurve.findings import Finding
 from gdcurve.pipeline.preparation import Prepared, features_of, protocol_of
-from gdcurve.results.csv_files import curve_table, splits_table
+from gdcurve.results.csv_files import classes_table, curve_table, splits_table
 from gdcurve.results.dataset import DatasetResult
 from gdcurve.sampling.splits import LeaveOneGroupOut
 from gdcurve.scoring.holdout import TableSource
@@ -32,13 +34,15 @@ def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
         target_error=settings.target_error,
         forecast=settings.forecast,
     )
+    classes = classes_table(measured, table.classes, np.bincount(table.labels))
     findings = [*record.findings, *measured.findings, *answers.findings]
     if table.reading.get("split", {}).get("order_in_doubt"):
         findings += _check_order(prepared, measured, answers.best, Runner(runner.workers))
     if protocol.advises:
+        rule = measured.metric.rule
+        findings += unfound_classes(classes, answers.best, rule)
         if settings.models:
             findings.append(Finding("answer", "This speaks only of the models that you named."))
-        rule = measured.metric.rule
         findings += recipe(answers.best, contenders[answers.best].model, rule, table.classes)
         findings.append(Finding("use", "\n".join(predicting(settings, answers.best))))
     rejected = sum(point.rejected_turns for point in measured.points.values())
@@ -49,6 +53,7 @@ def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
         crossover=answers.crossover,
         forecast=answers.forecast,
         splits=splits_table(measured),
+        classes=classes,
     )
 
 

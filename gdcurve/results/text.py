@@ -35,7 +35,8 @@ def describe_run(
 ) -> str:
     """Return each dataset's answer, warnings and table of models, as text for a terminal.
 
-    `with_reading` adds how each table was read and split, which the command prints before the work.
+    `with_reading` adds what the command prints before the work: how each table was read and split,
+    and which ones are unavailable.
     """
     panels = [dataset for dataset in datasets if dataset.panel]
     brief = panels if len(panels) > MOST_PANELS_IN_FULL else []
@@ -59,7 +60,7 @@ def describe_run(
         if with_reading:
             blocks.append("\n".join(texts_of(dataset, "table", "split")))
         blocks += texts_of(dataset, "use")
-    for name in group.not_recomputed if group else ():
+    for name in group.not_recomputed if group and with_reading else ():
         stored = any(dataset.name == name for dataset in datasets)
         fate = "Its stored result is left in place." if stored else "It has no stored result."
         blocks.append(f"{name} was not recomputed, since its data is unavailable. {fate}")

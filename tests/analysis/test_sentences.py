@@ -54,7 +54,6 @@ def test_no_winner_is_named_where_guessing_is_as_good():
     assert said({"a": quick, "b": slow}, guess=0.202)[1].endswith(
         "a is not shown to beat guessing."
     )
-    assert said({"a": quick, "b": quick}, guess=0.202, panel=True)[0].startswith("No model is")
 
 
 def test_the_lead_that_decides_is_given_where_guessing_is_not_beaten():
@@ -125,17 +124,16 @@ def test_the_size_is_named_when_it_is_far_from_the_tables():
     assert said({"a": quick, "b": slow}, SIZES[:12])[1].endswith(" at 349 rows.")
 
 
-def test_a_panel_gets_two_lines():
-    first, second = said({"slow": lambda m: 0.1 + 2 / m, "quick": quick}, panel=True, guess=0.9)
-    assert re.fullmatch(r"quick needs .* within 0.01 of .*, and slow .* times as many\.", first)
-    assert [figures(first)[place] for place in (0, 4, 7)] == pytest.approx([40, 200, 5], rel=0.06)
+def test_a_panel_says_which_is_sooner_and_which_ends_best():
+    first, _, second = said({"slow": lambda m: 0.1 + 2 / m, "quick": quick}, panel=True, guess=0.9)
+    assert re.fullmatch(r"quick is nine tenths of the way down by 14 rows, slow by 5\d\.", first)
     assert second.startswith("At 4,000 rows slow has error 0.10")
     assert "cross at about 16 rows on this table, and would cross on a fresh sample too" in second
 
 
 def test_a_panels_crossing_may_be_this_tables_alone():
     pair = {"a": quick, "b": lambda m: 0.198 + 0.42 / m}
-    assert said(pair, panel=True)[1].endswith("on a fresh sample is not shown.")
+    assert said(pair, panel=True)[2].endswith("on a fresh sample is not shown.")
 
 
 @pytest.mark.parametrize(

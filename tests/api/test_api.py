@@ -120,3 +120,12 @@ def test_wrong_calls_get_advice(arguments, options, advice):
 def test_the_committed_results_open(folder):
     result = gdcurve.load(folder.parent)
     assert len(result.curve) == len(pd.read_csv(folder.with_name("curves.csv")))
+
+
+def test_progress_is_shown_only_when_asked_for_and_a_notebook_gets_the_decision(capsys):
+    gdcurve.run(EXAMPLE, "Churn", models="lda", **QUICK)
+    assert capsys.readouterr() == ("", "")
+    result = gdcurve.run(EXAMPLE, "Churn", models="lda", progress=True, **QUICK)
+    printed = capsys.readouterr()
+    assert "400 rows." in printed.err and not printed.out
+    assert "<h2>lda beats guessing.</h2>" in result._repr_html_()

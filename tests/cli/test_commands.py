@@ -144,10 +144,11 @@ def test_an_optional_dataset_keeps_its_stored_result():
     Path("two.toml").write_text(
         '[[datasets]]\nname = "lenses"\n[[datasets]]\nname = "sick"\noptional = true\n'
     )
-    assert "no stored result" in gd("run", "--config", "two.toml", *QUICK).stdout
+    assert "gdcurve fetch sick" in gd("run", "--config", "two.toml", *QUICK).stderr
+    assert "no stored result" in str(gdcurve.load("results/two"))
     gdcurve.run(EXAMPLE, "Churn", name="sick", repeats=5, sizes=[9]).save("results/two")
     stored = files_in("results/two/sick")
-    assert "sick was not recomputed" in gd("run", "--config", "two.toml", *QUICK).stdout
+    assert gd("run", "--config", "two.toml", *QUICK).output.count("left in place") == 1
     assert files_in("results/two/sick") == stored
     result = gdcurve.load("results/two")
     assert set(result.curve["dataset"]) == {"lenses", "sick"}
