@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import pandas as pd
@@ -61,6 +62,21 @@ def test_the_commands_run(page):
 def test_the_python_runs(page, monkeypatch):
     monkeypatch.setattr(gdcurve, "run", partial(gdcurve.run, repeats=3))
     exec("".join(blocks(page, "python")), {})
+
+
+@pages_with(lambda page: blocks(page, "text"))
+def test_a_printed_answer_is_what_the_run_above_it_prints(page):
+    number = re.compile(r"\d\.\d{3}")
+    for above, below in pairwise(page.read_text().split("```text\n")):
+        command = re.findall(r"^gdcurve (run .*)", above, re.MULTILINE)[-1]
+        printed = CliRunner().invoke(main, shlex.split(command)).output
+        shown = below.split("```")[0]
+        # Another kind of processor may round the last digit the other way.
+        start = number.sub("0.000", printed).index(number.sub("0.000", shown))
+        figures = number.findall(printed[start : start + len(shown)])
+        assert list(map(float, number.findall(shown))) == pytest.approx(
+            list(map(float, figures)), abs=0.0015
+        )
 
 
 def test_the_example_config_runs():

@@ -136,7 +136,9 @@ def _curve(
         of_table = spread * _explained_share(seen, mean, spread, units)
         training = np.maximum(of_table * share * (1 - share) - counted, 0)
         # Larger training sets share most of their rows, which hides how much those rows matter.
-        if (varying := share <= 0.5).any():
+        # A loss on probabilities has too little other variance to make up for that.
+        varying = share <= 0.5
+        if measurements.metric.needs_probabilities and varying.any():
             training[~varying] = np.maximum(training[~varying], training[varying][-1])
         training += 2 * ROLE_CORRELATION * np.sqrt(training * np.diag(test))
     # Training sets of two sizes are nested, so they are correlated as nested samples' means are.

@@ -23,8 +23,8 @@ def predict(
     data: str | None, dataset: str | None, model: str, new: str, quiet: bool, **options: Any
 ) -> None:
     """Fit a model on a table, and print a CSV of its predictions for new rows."""
-    from gdcurve.cli.console import TerminalProgress
     from gdcurve.kernels.compiler import announcing
+    from gdcurve.pipeline.progress_bar import TerminalProgress
     from gdcurve.pipeline.training import read_for_one_fit, train
     from gdcurve.results.predictions import predictions_table
 

@@ -37,7 +37,7 @@ MOST_WORDS = 100  # that the trees may use; the linear part uses them all
 
 
 class Forest(Model):
-    """Randomised trees, whose probabilities are averaged with the hybrid's."""
+    """Many randomised decision trees, averaged with a linear model, the hybrid."""
 
     kind = "discriminative"
     cost = "trees"

@@ -44,7 +44,7 @@ LARGEST_BLOCK = 512  # of the scatter matrix, whose eigenvalues cost its side cu
 
 
 class Hybrid(Model):
-    """Naive Bayes, handing over to a ridge logistic regression that sets its own strength."""
+    """A linear model that moves from naive Bayes to logistic regression as rows are added."""
 
     kind = "hybrid"
     cost = "several fits"

@@ -79,7 +79,7 @@ class Logistic(Model):
 
 
 class LogisticL2(Model):
-    """Least summed log-loss + ‖w‖² / 2C, with a free intercept; words are weighted by idf."""
+    """Logistic regression with a penalty that keeps its weights small."""
 
     kind = "discriminative"
     cost = "convex"

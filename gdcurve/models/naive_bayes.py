@@ -81,7 +81,7 @@ def class_gaussians(means: Floats, variances: Floats, epsilon: float) -> tuple[T
 
 
 class NaiveBayes(Model):
-    """Gaussian numbers with one variance for all classes; smoothed levels and words."""
+    """A model that takes each column or word as separate evidence, and adds it up."""
 
     kind = "generative"
     partner = "logistic"

@@ -20,7 +20,7 @@ FEWEST_REPEATS = 10
 # Up to this m, a panel keeps the paper's 1,000 repeats unless they take more than these seconds.
 PAPER_SIZES, PAPER_SECONDS = 400, 0.5
 # A forest runs by default though its splits are dear, so it gets far fewer of them.
-FOREST_REPEATS, FEWEST_FOREST_REPEATS = (50, 30, 20, 10), 5
+FOREST_REPEATS, FEWEST_FOREST_REPEATS = (300, 150, 100, 50, 30, 20, 10), 5
 FOREST_SECONDS, FOREST_SECONDS_IF_LARGE = 0.1, 0.6
 STEADY_SIZE = 500  # smaller training sets differ too much for so few splits
 LARGE_SHARE = 0.8  # of the rows that a training set is drawn from
