@@ -5,7 +5,7 @@ from math import isnan
 
 from gdcurve.analysis.crossover import Crossover
 from gdcurve.analysis.descent import Descent
-from gdcurve.analysis.summary import Summary, best_of
+from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, best_of
 from gdcurve.analysis.wording import rows, value, with_and, with_interval
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
@@ -25,6 +25,8 @@ def panel_findings(
     answers = [headline(descents, measure), _meaning(descents, measure)]
     answers.append(_ending(measure, summaries, crossovers))
     details = [*map(_converging, summaries), _guessing(run, summaries), _worsening(summaries)]
+    if reason := NO_ASYMPTOTE.get(best_of(summaries).state):
+        details.append(f"No asymptote is given: {reason}.")
     findings = [Finding("answer", text) for text in answers]
     findings += [Finding("detail", text) for text in details]
     findings.append(Finding("recipe", _what_logistic_is(run)))

@@ -13,7 +13,7 @@ from gdcurve.measure import Measure
 from gdcurve.plots.style import Style
 from gdcurve.plots.text import shortened
 from gdcurve.results.dataset import DatasetResult
-from gdcurve.results.outlook import Outlook, outlooks
+from gdcurve.results.gains import StoredOutlook, outlooks
 
 # Earlier results, and the tables of a simulation, lack some of these columns.
 CURVE = ("m", "error", "se", "train_error", "error_low", "error_high", "gap_low", "gap_high")
@@ -123,7 +123,7 @@ class Chart:
         return [(shown[a], shown[b], row) for a, b, row in rows if a in shown and b in shown]
 
     @cached_property
-    def outlooks(self) -> list[tuple[Series, Outlook]]:
+    def outlooks(self) -> list[tuple[Series, StoredOutlook]]:
         """What to expect at each forecast size whose best model is shown, with that model."""
         shown = {series.model: series for series in self.series}
         return [(shown[each.model], each) for each in outlooks(self.result) if each.model in shown]

@@ -16,7 +16,7 @@ from gdcurve.plots.figures import dataset_figure, grid_figure
 from gdcurve.plots.rendering import render
 from gdcurve.results import decision
 from gdcurve.results.dataset import DatasetResult
-from gdcurve.results.outlook import best_model
+from gdcurve.results.gains import best_model
 from gdcurve.results.run import Run
 from gdcurve.results.text import Cells, describe_run, summary_table, texts_of
 

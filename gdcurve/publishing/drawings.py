@@ -44,9 +44,13 @@ def draw_group(run: Run, stem: str, overlay: bool) -> Files:
     if not all(dataset.on_paper_sizes for dataset in run.datasets):
         files |= draw_grid(run, f"{stem}-excess", overlay, "convergence")
     if _has_overview(run):
-        datasets = [dataset.as_stored() for dataset in run.datasets]
-        files |= render(overview_figure(datasets), f"{stem}-lesson")
+        files |= draw_overview(run, f"{stem}-lesson")
     return files
+
+
+def draw_overview(run: Run, stem: str) -> Files:
+    """Return the figure of each panel's `m_90` and last error, in files that are named `stem`."""
+    return render(overview_figure([dataset.as_stored() for dataset in run.datasets]), stem)
 
 
 def _has_overview(run: Run) -> bool:

@@ -10,7 +10,7 @@ import pandas as pd
 from gdcurve.analysis.wording import rows, shown_level, value, with_and, with_interval
 from gdcurve.measure import Measure
 from gdcurve.results.dataset import DatasetResult
-from gdcurve.results.outlook import Interval, best_model, outlooks
+from gdcurve.results.gains import Interval, best_model, outlooks
 from gdcurve.results.text import Cells, without_empty_columns
 
 IN_PERCENT = ("error", "balanced-error")  # People write the other measures as plain numbers.

@@ -81,7 +81,7 @@ def test_the_gain_is_that_of_the_model_that_would_be_best():
         return 0.12 + 5.5 / m**0.5
 
     gains = said({"line": quick, "trees": trees})[2]
-    assert "trees would be best, and lower" in gains
+    assert "trees may be best, and would lower" in gains
     assert figures(gains)[-3] == pytest.approx(quick(4500) - trees(45_000), abs=0.02)
     table = analyse(measured({"line": quick, "trees": trees}, rows=4500), USERS).forecast
     assert table.dropna(subset="overall_gain")["model"].tolist() == ["trees", "trees"]

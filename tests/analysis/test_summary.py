@@ -82,7 +82,7 @@ def test_a_rising_curve_is_called_rising():
     row = answers.summary.iloc[0]
     assert row.state == "rising" and not row.converged and np.isnan(row.asymptote)
     assert row.asymptote_low < 0.3 < row.asymptote_high
-    assert "rising" in answers.findings[-1].text
+    assert "more rows make a worse" in answers.findings[-1].text
 
 
 def test_noise_is_seldom_called_rising():
@@ -103,7 +103,8 @@ def test_what_cannot_be_continued_gets_empty_cells_and_a_reason(run, reason):
     answers = analyse(run, target_error=0.01, forecast=10_000)
     assert answers.summary[[*ASYMPTOTE, *NEEDED, "rate"]].isna().all(axis=None)
     assert answers.forecast[["estimate", "low", "high"]].isna().all(axis=None)
-    assert [reason in found.text for found in answers.findings] == [True, False, True, True]
+    # It is said of the asymptote, of the target and of the forecast.
+    assert sum(reason in found.text for found in answers.findings) == 3
 
 
 @pytest.mark.parametrize("tolerance", [None, 0.1])

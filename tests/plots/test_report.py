@@ -132,7 +132,8 @@ def test_the_classes_are_those_of_the_recommended_model(users):
 
 
 def test_a_section_with_nothing_in_it_is_left_out(users):
-    titles = page(replace(users, forecast=pd.DataFrame()), findings=[], command="").texts["h2"]
+    bare = replace(users, forecast=pd.DataFrame(), classes=pd.DataFrame())
+    titles = page(bare, findings=[], command="").texts["h2"]
     assert titles == ["Use logistic.", "The models", "How the rows were split", "Method"]
 
 

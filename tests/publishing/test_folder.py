@@ -36,11 +36,12 @@ def quick_drawings_in_an_empty_folder(tmp_path, monkeypatch):
     def draw_dataset(dataset, overlay):
         return dict.fromkeys(["curve.png", "curve.pdf", "report.html"], sketch(dataset))
 
-    def draw_grid(run, stem, overlay, view=""):
+    def draw_grid(run, stem, overlay=False, view=""):
         return dict.fromkeys([f"{stem}.png", f"{stem}.pdf"], sketch(*run.datasets))
 
     monkeypatch.setattr(drawings, "draw_dataset", draw_dataset)
     monkeypatch.setattr(drawings, "draw_grid", draw_grid)
+    monkeypatch.setattr(drawings, "draw_overview", draw_grid)
     monkeypatch.setattr(os, "fsync", lambda _: None)
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")

@@ -10,7 +10,7 @@ from gdcurve.results.dataset import DatasetResult
 Interval = tuple[float, float, float]  # an estimate and the two ends of its 95% interval
 
 
-class Outlook(NamedTuple):
+class StoredOutlook(NamedTuple):
     """What to expect with `m` training rows."""
 
     m: int
@@ -25,7 +25,7 @@ def best_model(result: DatasetResult) -> str:
     return min(models, key=lambda row: (not row.get("recommended"), row["last"]))["model"]
 
 
-def outlooks(result: DatasetResult) -> list[Outlook]:
+def outlooks(result: DatasetResult) -> list[StoredOutlook]:
     """Return what to expect at each size that has a forecast, from the smallest size up.
 
     Where the result does not say which model would be best, the forecast is that of today's best.
@@ -43,5 +43,5 @@ def outlooks(result: DatasetResult) -> list[Outlook]:
             continue
         if m <= result.record.rows_today:
             gain = nan, nan, nan
-        found[m] = Outlook(m, row["model"], (row["estimate"], row["low"], row["high"]), gain)
+        found[m] = StoredOutlook(m, row["model"], (row["estimate"], row["low"], row["high"]), gain)
     return sorted(found.values())
