@@ -15,6 +15,7 @@ import pandas as pd
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import learning_curve
@@ -57,6 +58,8 @@ def problem_of(table: Table, model: str, *, per_split: bool = True) -> Problem:
     """Levels are encoded once. Numbers are scaled once too, unless each split must scale them."""
     estimator, p = ESTIMATORS[model], table.numeric.shape[1]
     if table.sparse is not None:
+        if model == "logistic-l2":  # gdcurve's weighs the words, and has this penalty on them
+            estimator = make_pipeline(TfidfTransformer(), LogisticRegression(C=50))
         return MultinomialNB() if model == "naive-bayes" else estimator, table.sparse
     if model == "naive-bayes" and not p:
         return CategoricalNB(min_categories=table.codes.max(axis=0) + 1), table.codes

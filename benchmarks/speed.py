@@ -42,7 +42,6 @@ from gdcurve.settings.protocol import USERS
 from gdcurve.settings.run import TableOptions
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "a8bc36a"  # version 0.1.0
 PAIR = ["naive-bayes", "logistic-l2"]
 SMALL, LARGE = [30, 60, 120, 250, 450], [700, 950, 1500, 2500]
 # The solver was tuned on these, and on no other table of the corpus.
@@ -70,7 +69,8 @@ def command(*arguments: object, **environment: str) -> tuple[float, float]:
         "subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL);"
         "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
-    run = "-m", "gdcurve", "run", "--quiet", "--jobs", peers.JOBS, "--out", "out", *arguments
+    run = "-m", "gdcurve", "run", "--quiet", "--out", "out", *arguments
+    environment["LOKY_MAX_CPU_COUNT"] = str(peers.JOBS)  # the cores that a default run sees
     with tempfile.TemporaryDirectory() as folder:
         line = [sys.executable, "-c", script, *map(str, run)]
         output = subprocess.check_output(line, cwd=folder, env=os.environ | environment)
@@ -124,17 +124,11 @@ def paper(_) -> Rows:
     grid = "--config", ROOT / "configs" / "figure1.toml"
     seconds, tiny = command(*grid)[0], ("--dataset", "lenses", "--repeats", 10)
     yield row("The command, with its plots and reports", seconds, "`learning_curve`", theirs)
-    with tempfile.TemporaryDirectory() as old, tempfile.TemporaryDirectory() as cache:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "gdcurve"], cwd=ROOT)
-        subprocess.run(["tar", "-x", "-C", old], input=archive, check=True)
-        released = partial(command, PYTHONPATH=old, NUMBA_CACHE_DIR=cache)
-        first = [run(*tiny, NUMBA_CACHE_DIR=cache)[0] for run in (command, released)]
-        yield row("The command", seconds, "gdcurve 0.1.0", released(*grid)[0])
-        adult = [run("--dataset", "adult")[0] for run in (command, released)]
-        yield row("`--dataset adult`", adult[0], "gdcurve 0.1.0", adult[1])
-        later = [min(run(*tiny)[0] for _ in range(5)) for run in (command, released)]
-        yield row("A tiny run", later[0], "gdcurve 0.1.0", later[1])
-        yield row("The same, the first time", first[0], "gdcurve 0.1.0", first[1])
+    yield ["`--dataset adult`", f"{command('--dataset', 'adult')[0]:.3g}", "", "", ""]
+    yield ["A tiny run", f"{min(command(*tiny)[0] for _ in range(5)):.3g}", "", "", ""]
+    with tempfile.TemporaryDirectory() as cache:
+        first, _ = command(*tiny, NUMBA_CACHE_DIR=cache)
+    yield ["The same, the first time", f"{first:.3g}", "", "", ""]
 
 
 def corpus(arguments) -> Rows:

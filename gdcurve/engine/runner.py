@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gdcurve.engine.checkpoint import Checkpoint
@@ -16,6 +16,7 @@ from gdcurve.progress import SILENT, Progress
 from gdcurve.settings.run import RunOptions
 
 FEWER = "give fewer --repeats or smaller --sizes"
+WORTH_PROCESSES = 8  # seconds of work; starting them and importing in each takes about half that
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Runner:
     workers: Workers
     progress: Progress = SILENT
     checkpoint_folder: Path | None = None  # with one, an interrupted run can resume
+    _planned_seconds: float = 0.0
     _checkpoints: list[Checkpoint] = field(default_factory=list)
     _resumed: set[str] = field(default_factory=set)
 
@@ -34,6 +36,7 @@ class Runner:
                 for name in item.models:
                     seconds[name] += experiment.seconds(item._replace(models=(name,)))
         total, remedy = sum(seconds.values()), FEWER
+        self._planned_seconds = total
         if len(seconds) > 1:
             slowest = max(seconds, key=seconds.__getitem__)
             share = seconds[slowest] / total
@@ -60,12 +63,16 @@ class Runner:
             self.progress.skip(sum(map(experiment.seconds, done)))
 
         python_bound = any(model.python_bound for model in experiment.models.values())
-        if python_bound and not self.workers.scheduler and self.workers.count > 1 and to_do:
+        workers = self.workers
+        seconds = max(self._planned_seconds, sum(map(experiment.seconds, to_do)))
+        if python_bound and workers.jobs is None and seconds < WORTH_PROCESSES:
+            workers = replace(workers, jobs=1)
+        if python_bound and not workers.scheduler and workers.count > 1 and to_do:
             # Compile the kernels here, and not in each process.
             smallest = WorkItem(min(experiment.sizes), range(1), tuple(experiment.models))
-            self.workers.call(experiment.run, smallest)
+            workers.call(experiment.run, smallest)
         calls = ((item,) for item in to_do)
-        with closing(self.workers.map(experiment.run, calls, python_bound=python_bound)) as results:
+        with closing(workers.map(experiment.run, calls, python_bound=python_bound)) as results:
             for outcomes, item in zip(results, to_do, strict=True):
                 totals.add(item, outcomes)
                 self.progress.advance(experiment.seconds(item))

@@ -111,7 +111,7 @@ def test_a_class_that_is_hardly_found_is_named():
 def test_the_decision_rule_under_costs_is_stated_as_a_threshold():
     rule = DecisionRule(costs=np.array([[0.0, 1], [4, 0]]))
     what, how = recipe("mine", Hybrid(), rule, ["no", "yes"])
-    assert what.text.startswith("What mine is: Naive Bayes")
+    assert what.text.startswith("What mine is: A linear model")
     assert how.text.endswith('"yes" whenever its probability is over 20.0%.')
 
 

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from threading import get_ident
 from types import SimpleNamespace
 
@@ -136,3 +137,16 @@ def test_each_kind_of_processor_has_its_own_folder_of_kernels(tmp_path):
     run_kernel(tmp_path)
     names = [folder.name for folder in (tmp_path / "cache").iterdir()]
     assert len(names) == 3 and any(name.startswith("generic-") for name in names)
+
+
+@pytest.mark.parametrize(
+    ("options", "starts"), [({}, False), ({"jobs": 2}, True), ({"repeats": 50_000}, True)]
+)
+def test_processes_start_only_for_a_long_job_or_when_asked_for(options, starts, monkeypatch):
+    def started(*_):
+        raise InterruptedError
+
+    monkeypatch.setattr(workers.joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(workers.Workers, "_in_processes", started)
+    with pytest.raises(InterruptedError) if starts else nullcontext():
+        gdcurve.run("pima", models="knn", **SMALL | options)
