@@ -3,7 +3,9 @@
 python benchmarks/dependence.py FOLDER [--half 0|1] [--texts FILE]
 
 FOLDER holds the tables and an INDEX.csv with the columns `file`, `table`, `target`, `unit` (empty
-for an ordinary table) and `honest` (scikit-learn's error on held-out groups or later rows).
+for an ordinary table) and `honest` (the error of scikit-learn's logistic regression on held-out
+groups or later rows). A forest may honestly beat that, so a run is wrong only if its interval also
+ends below the error that gdcurve finds when it is told the unit.
 The rules were chosen on half 0, which a checksum of the table's name decides.
 """
 
@@ -34,10 +36,19 @@ def answer(path: Path, target: str, **options: str) -> dict[str, object]:
     }
 
 
+def error_with_unit_named(folder: Path, entry: pd.Series) -> float:
+    option, columns = entry["unit"].split(": ")
+    named = {"groups": "none", "time": "none", option: columns.replace("file order", "file-order")}
+    return answer(folder / entry["file"], entry["target"], **named).get("error", 1)
+
+
 def judged(folder: Path, entry: pd.Series) -> dict[str, object]:
     found = answer(folder / entry["file"], entry["target"])
     if pd.notna(entry["unit"]):
-        return found | {"wrong": found.get("high", 1) < entry["honest"]}
+        high = found.get("high", 1)
+        below_linear = high < entry["honest"]
+        wrong = below_linear and high < error_with_unit_named(folder, entry)
+        return found | {"below linear": below_linear, "wrong": wrong}
     if found["split"] in ("rows", "stops"):
         return found | {"wrong": found["split"] == "stops"}
     by_row = answer(folder / entry["file"], entry["target"], groups="none", time="none")
@@ -62,9 +73,10 @@ def main() -> None:
         runs.to_csv(options.texts, index=False)
     runs["rows"] = runs["unit"].notna().map({True: "dependent", False: "ordinary"})
     runs["stops"], runs["both"] = runs["split"] == "stops", runs["both"].eq(True)
+    runs["below linear"] = runs["below linear"].eq(True)
     shown = runs[runs["wrong"] | runs["stops"]]
     print(shown[["file", "half", "unit", "split", "error", "high", "honest", "both"]].to_string())
-    counts = runs.groupby(["rows", "half"])[["wrong", "stops", "both"]].sum()
+    counts = runs.groupby(["rows", "half"])[["below linear", "wrong", "stops", "both"]].sum()
     print(counts.assign(runs=runs.groupby(["rows", "half"]).size()).to_string())
 
 

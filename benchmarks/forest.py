@@ -22,7 +22,8 @@ from threadpoolctl import threadpool_limits
 from gdcurve.datasets.table import Table
 from gdcurve.datasets.user import load_table
 from gdcurve.models.base import Linear
-from gdcurve.models.registry import LINEAR_MODELS, build_model
+from gdcurve.models.defaults import LINEAR_MODELS
+from gdcurve.models.registry import build_model
 from gdcurve.sampling.batch import Batch
 from gdcurve.sampling.columns import Rows
 from gdcurve.sampling.features import Features

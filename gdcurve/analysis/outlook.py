@@ -8,6 +8,7 @@ import numpy as np
 
 from gdcurve.analysis.extended import ExtendedCurve
 from gdcurve.analysis.forecast import Forecast, error_at
+from gdcurve.analysis.law import range_of
 from gdcurve.analysis.summary import NEAR, NO_ASYMPTOTE, Summary, best_of
 from gdcurve.analysis.uncertainty import paired_curve
 from gdcurve.arrays import Floats
@@ -56,6 +57,9 @@ def outlook_at(
     low, gain, high = _gains_of_changes(measurements, known).max(axis=2).min(axis=1)
     # The best error cannot fall by more than some model's own error does.
     high = min(high, max(forecast.gain_high for forecast in known))
+    # Nor can it fall by more than there is left.
+    left = summaries[best].last_high - range_of(measurements.metric)[0]
+    high = min(high, max(left, gain))
     little = NEAR * measurements.metric.dearest_mistake
     lowest = min(known, key=lambda forecast: forecast.estimate)
     is_worth_naming = forecasts[best].estimate - lowest.estimate > NAMING_SHARE * little

@@ -64,6 +64,12 @@ def test_models_that_have_all_converged_gain_nothing_whichever_leads():
     assert -0.002 < outlook.low < outlook.high < 0.002
 
 
+def test_the_gain_is_no_more_than_the_error_that_is_left():
+    run = run_of({"perfect": lambda m: 0.0, "b": falling(0.05, 0.05)}, spread=1.5)
+    extensions = {model: extend_curve(run, model) for model in run.models}
+    assert outlook_of(run).high <= summarise(run, extensions, None)["perfect"].last_high
+
+
 def test_no_more_rows_gain_nothing():
     outlook = outlook_of(run_of({"a": flat, "b": falling(0.21, 0.05)}, spread=1.5), ROWS)
     assert (outlook.low, outlook.gain, outlook.high) == pytest.approx((0, 0, 0))
