@@ -56,16 +56,17 @@ Problem = tuple[object, object]  # an estimator, and the rows as it takes them
 
 def problem_of(table: Table, model: str, *, per_split: bool = True) -> Problem:
     """Levels are encoded once. Numbers are scaled once too, unless each split must scale them."""
-    estimator, p = ESTIMATORS[model], table.numeric.shape[1]
-    if table.sparse is not None:
+    estimator, numeric = ESTIMATORS[model], table.numeric
+    if table.text_names:
         if model == "logistic-l2":  # gdcurve's weighs the words, and has this penalty on them
             estimator = make_pipeline(TfidfTransformer(), LogisticRegression(C=50))
         return MultinomialNB() if model == "naive-bayes" else estimator, table.sparse
+    if table.sparse is not None:  # counts, which the file holds as any other numbers
+        numeric = np.hstack([numeric, table.sparse.toarray()])
+    p = numeric.shape[1]
     if model == "naive-bayes" and not p:
         return CategoricalNB(min_categories=table.codes.max(axis=0) + 1), table.codes
-    parts = (
-        [MinMaxScaler().fit_transform(SimpleImputer().fit_transform(table.numeric))] if p else []
-    )
+    parts = [MinMaxScaler().fit_transform(SimpleImputer().fit_transform(numeric))] if p else []
     if table.codes.size:
         parts.append(OneHotEncoder(sparse_output=False).fit_transform(table.codes))
     if p and per_split and model not in ("naive-bayes", "forest", "boosting"):

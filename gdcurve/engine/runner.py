@@ -16,7 +16,7 @@ from gdcurve.progress import SILENT, Progress
 from gdcurve.settings.run import RunOptions
 
 FEWER = "give fewer --repeats or smaller --sizes"
-WORTH_PROCESSES = 8  # seconds of work; starting them and importing in each takes about half that
+WORTH_PROCESSES = 4  # estimated seconds of work; less does not repay their start and imports
 
 
 @dataclass
