@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 # table: how it was read. split: which rows stay together. model: what a model did or could not do.
-# answer: the decision, which is shown first. detail: what supports or qualifies it.
+# answer: the decision, which is shown first. remark: what must be read together with it.
+# detail: what supports it.
 # recipe: what the recommended model is, and how it decides. use: how to predict with it.
-Topic = Literal["table", "split", "model", "answer", "detail", "recipe", "use"]
+Topic = Literal["table", "split", "model", "answer", "remark", "detail", "recipe", "use"]
 
 
 @dataclass(frozen=True)

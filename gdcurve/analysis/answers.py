@@ -106,7 +106,7 @@ def _advice(
     """The answer speaks of the best model. What was asked of the others is a detail."""
     today, measure = adviser.run.rows, adviser.run.metric.measure
     gains = adviser.gains(*(outlooks[times * today] for times in MULTIPLES))
-    answers = [adviser.opening(), adviser.decision(), *map(adviser.worth, worths), gains]
+    answers = [adviser.opening(), adviser.decision(), gains]
     details = []
     for row in asked:
         outlook = outlooks[int(row.given)] if row.question == "forecast" else None
@@ -122,6 +122,7 @@ def _advice(
             answers.append(sentence)
     return (
         *(Finding("answer", text) for text in answers if text),
+        *(Finding("remark", text) for text in map(adviser.worth, worths) if text),
         *(Finding("detail", text) for text in (*details, *adviser.details())),
     )
 

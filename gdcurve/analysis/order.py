@@ -24,7 +24,7 @@ def order_finding(by_row: Measurements, by_block: Measurements) -> Finding | Non
         return None
     measure = by_row.metric.measure
     return Finding(
-        "answer",
+        "remark",
         f"The order of the rows matters. On parts of the file that it was not trained on, the "
         f"{measure.shown_label} of {model} is {value(measure.shown(blocks.mean[0]))}, against "
         f"{value(measure.shown(usual))} on random rows. Expect the first if the rows are in order "

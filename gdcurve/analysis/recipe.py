@@ -47,4 +47,4 @@ def unfound_classes(classes: pd.DataFrame, model: str, rule: DecisionRule) -> li
     text = f"{model} all but never finds {with_and(named)}."
     if not rule.equal_priors and rule.costs is None:
         text += " If rare classes matter, use --metric balanced-error or --costs."
-    return [Finding("answer", text)]
+    return [Finding("remark", text)]

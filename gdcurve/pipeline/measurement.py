@@ -42,7 +42,7 @@ def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
         rule = measured.metric.rule
         findings += unfound_classes(classes, answers.best, rule)
         if settings.models:
-            findings.append(Finding("answer", "This speaks only of the models that you named."))
+            findings.append(Finding("remark", "This speaks only of the models that you named."))
         findings += recipe(answers.best, contenders[answers.best].model, rule, table.classes)
         findings.append(Finding("use", "\n".join(predicting(settings, answers.best))))
     rejected = sum(point.rejected_turns for point in measured.points.values())

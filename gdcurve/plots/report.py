@@ -93,6 +93,7 @@ def _opening(result: DatasetResult) -> str:
     warnings = [f"Warning: {finding.text}" for finding in result.findings if finding.warning]
     if decision.has_decision(result):
         verdict, *support = decision.decision(result)
+        support += texts_of(result, "remark")
         answer = [_tag("h2", verdict), *(_tag("p", text) for text in support)]
         answer.append(_tag("p", BRACKETS, ' class="note"'))
     else:

@@ -169,7 +169,8 @@ class RunRecord(Record):
 
     @computed_field
     def sentences(self) -> list[str]:
-        return [found.text for found in self.findings if found.topic in ("answer", "detail")]
+        topics = "answer", "remark", "detail"
+        return [found.text for found in self.findings if found.topic in topics]
 
     @staticmethod
     def possible_files(name: str) -> set[str]:

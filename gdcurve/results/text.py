@@ -46,7 +46,7 @@ def describe_run(
         if dataset in brief:
             blocks += [f"{dataset.name}: {line}" for line in warnings]
             continue
-        answer = texts_of(dataset, "answer")
+        answer = texts_of(dataset, "answer", "remark")
         if not (answer and answer[0].startswith(dataset.name)):
             record = dataset.record
             answer.insert(

@@ -131,6 +131,12 @@ def test_the_classes_are_those_of_the_recommended_model(users):
     ]
 
 
+def test_a_remark_stands_with_the_decision(users):
+    shown = page(users, findings=[Finding("remark", "The order of the rows matters.")])
+    [following] = shown.after("The order of the rows matters.", 1)
+    assert following.startswith("Brackets hold")
+
+
 def test_a_section_with_nothing_in_it_is_left_out(users):
     bare = replace(users, forecast=pd.DataFrame(), classes=pd.DataFrame())
     titles = page(bare, findings=[], command="").texts["h2"]
