@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from gdcurve.analysis.summary import best_of
 from gdcurve.datasets.builtin.catalogue import uci_id
 from gdcurve.datasets.user import Sheet, as_pandas, labelled
 from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable, unknown
@@ -21,6 +20,7 @@ from gdcurve.pipeline.progress_bar import TerminalProgress
 from gdcurve.pipeline.request import build_request
 from gdcurve.pipeline.training import RunTable
 from gdcurve.progress import SILENT
+from gdcurve.results.gains import best_model
 from gdcurve.results.loading import load_results
 from gdcurve.results.run import Run
 from gdcurve.results.simulation import Simulation
@@ -67,7 +67,7 @@ class Result(Run):
                 f"on what gdcurve.run returns. The run was: {by_name[dataset].record.command}"
             )
         if model is None:
-            model = best_of(by_name[dataset].summary.itertuples()).model
+            model = best_model(by_name[dataset])
         return from_run(self._tables[dataset], model)
 
     def __reduce__(self) -> tuple[Any, ...]:

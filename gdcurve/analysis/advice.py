@@ -6,7 +6,7 @@ from math import isnan
 
 from gdcurve.analysis.crossover import Crossover
 from gdcurve.analysis.outlook import Outlook
-from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary
+from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, short_of_guessing
 from gdcurve.analysis.uncertainty import model_curve
 from gdcurve.analysis.wording import rows, shown_level, value, with_and, with_interval
 from gdcurve.analysis.worth import Lead, Worth
@@ -179,7 +179,7 @@ class Adviser:
         return not (pair.gap_low > 0 or pair.gap_high < 0)
 
     def _unlike_guessing(self) -> str:
-        weak = [s for s in self.summaries if not (s.beats_guessing or isnan(s.last_low))]
+        weak = short_of_guessing(self.summaries)
         if not weak or not self.run.guess:
             return ""
         sentence = f"{_are([s.model for s in weak])} not shown to beat guessing"

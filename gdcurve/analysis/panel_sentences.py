@@ -5,7 +5,7 @@ from math import isnan
 
 from gdcurve.analysis.crossover import Crossover
 from gdcurve.analysis.descent import Descent
-from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, best_of
+from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, best_of, short_of_guessing
 from gdcurve.analysis.wording import rows, value, with_and, with_interval
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
@@ -112,7 +112,7 @@ def _converging(summary: Summary) -> str:
 
 
 def _guessing(run: Measurements, summaries: Sequence[Summary]) -> str:
-    weak = [each.model for each in summaries if not (each.beats_guessing or isnan(each.last_low))]
+    weak = [each.model for each in short_of_guessing(summaries)]
     if not weak or not run.guess:
         return ""
     level = value(run.metric.measure.shown(run.guess.value))

@@ -70,6 +70,11 @@ def best_of(summaries: Iterable[Summary]) -> Summary:
     return min(summaries, key=lambda summary: (not summary.beats_guessing, summary.last))
 
 
+def short_of_guessing(summaries: Iterable[Summary]) -> list[Summary]:
+    """Those that have an interval, and are not shown to beat guessing."""
+    return [each for each in summaries if not (each.beats_guessing or np.isnan(each.last_low))]
+
+
 def _to_gain(measurements: Measurements, extended: ExtendedCurve) -> float:
     """How far the model's asymptote is below the error of guessing."""
     guess = measurements.guess

@@ -64,9 +64,10 @@ class Runner:
 
         python_bound = any(model.python_bound for model in experiment.models.values())
         workers = self.workers
-        seconds = max(self._planned_seconds, sum(map(experiment.seconds, to_do)))
-        if python_bound and workers.jobs is None and seconds < WORTH_PROCESSES:
-            workers = replace(workers, jobs=1)
+        if python_bound and workers.jobs is None:
+            seconds = max(self._planned_seconds, sum(map(experiment.seconds, to_do)))
+            if seconds < WORTH_PROCESSES:
+                workers = replace(workers, jobs=1)
         if python_bound and not workers.scheduler and workers.count > 1 and to_do:
             # Compile the kernels here, and not in each process.
             smallest = WorkItem(min(experiment.sizes), range(1), tuple(experiment.models))

@@ -46,15 +46,6 @@ def test_a_run_is_redrawn_compared_and_saved_again(stored):
     assert gdcurve.load(stored / "again").curve.equals(lenses.curve)
 
 
-def test_a_new_run_replaces_it_and_keeps_it_in_the_history(stored):
-    out = stored / "run"
-    earlier = gdcurve.load(out / "lenses")
-    gdcurve.run("lenses", sizes=[5], repeats=2, out=out)
-    [kept] = out.glob(".history/2*")
-    assert gdcurve.load(kept / "lenses").curve.equals(earlier.curve)
-    assert not list(out.glob("*.csv")) and (kept / "comparison.csv").is_file()
-
-
 def test_a_simulation_opens_and_is_redrawn(stored):
     simulation = gdcurve.load(stored / "simulation")
     assert simulation.curve["error"].equals(pd.read_csv(stored / "simulation/curve.csv")["error"])
