@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -19,7 +20,7 @@ NOT_A_NUMBER |= {"not applicable", "-", "--", "---", "\u2013", "\u2014", ".", ".
 _SPELT_GAPS = MISSING | {"na"}
 
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,40})(?:[.,]00?|\.0*)?", re.ASCII)
-_TRAILING_ZEROS = r"^(-?\d+[.,]\d(?:\d*[1-9])?)0*$"
+_TRAILING_ZEROS = re.compile(r"^(-?\d+[.,]\d(?:\d*[1-9])?)0*$")
 # No word is written Aa or hId, so these are codes, such as genotypes, in which case matters.
 _CASED_CODE = re.compile(r"(?:([A-Z])(?=[a-z])(?i:\1))+|[A-Za-z]?[a-z][A-Z][A-Za-z]?")
 
@@ -115,12 +116,18 @@ class Levels(NamedTuple):
             for name, level in zip(names, level_of_cell, strict=True)
             if keys[level] and name != names[first[level]]
         ]
-        twins = pd.Series(keys).str.lower().str.replace(_TRAILING_ZEROS, r"\1", regex=True)
-        apart = [] if declared else [repr(key) for key in keys[twins.duplicated(keep=False)]]
+        apart = [] if declared else [repr(key) for key in _lookalikes(keys.tolist())]
         codes, order = pd.factorize(level_of_cell[rows])
         categories = replace(rule, keys=tuple(keys[order]))
         first_cells = [cells[index] for index in first[order]]
         return cls(categories, codes.astype(np.int32), first_cells, merged, apart)
+
+
+def _lookalikes(keys: list[str]) -> list[str]:
+    """The keys that differ from another only in case, or in zeros after a decimal fraction."""
+    plain = [_TRAILING_ZEROS.sub(r"\1", key.lower()) for key in keys]
+    counts = Counter(plain)
+    return [key for key, own in zip(keys, plain, strict=True) if counts[own] > 1]
 
 
 def _keeps_case(names: list[str], letter_case: str | None) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 
 from gdcurve.datasets.user.cells import cell_text, fold_label
 from gdcurve.errors import UsageError, unknown
@@ -17,7 +18,6 @@ class Names:
         ]
         self.given = [re.sub(r"^Unnamed: [\d.]+$", "", name) for name in given]  # pandas' blank
         self._exact: dict[str, int] = {}
-        self._loose: dict[str, list[int]] = {}
         seen = Counter[str]()
         for index, name in enumerate(self.given):
             stem = shown = name or f"column {index + 1}"
@@ -25,8 +25,14 @@ class Names:
                 seen[stem] += 1
                 shown = f"{stem} ({seen[stem] + 1})"
             self._exact[shown] = index
-            self._loose.setdefault(loosely(shown), []).append(index)
         self.shown = list(self._exact)  # distinct and never empty
+
+    @cached_property
+    def _loose(self) -> dict[str, list[int]]:
+        indices: dict[str, list[int]] = {}
+        for index, shown in enumerate(self.shown):
+            indices.setdefault(loosely(shown), []).append(index)
+        return indices
 
     def position(self, name: str) -> int | None:
         """The index of the name that matches, or None. An ambiguous name raises an error."""

@@ -34,6 +34,7 @@ _WRITTEN_WITH = {
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?"),
 }
 _TO_PLAIN = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_NO_WORDS = pd.Series([], dtype=object)
 FEW_VALUES = 10  # up to this many, 3G and 4G, or 2 and 3+, are more likely levels than numbers
 
 
@@ -57,6 +58,7 @@ class NumberFormat(NamedTuple):
 
 
 class Numbers(NamedTuple):
+    name: object  # of the column
     values: Floats  # (rows,) NaN where the cell is missing or a word
     words: pd.Series  # the cells that are neither numbers nor missing
     format: NumberFormat
@@ -75,7 +77,7 @@ class Numbers(NamedTuple):
             )
             problem += "Correct or empty such cells"
         if problem:
-            raise GdcurveError(f"Column {self.words.name!r} {problem}{remedy}.")
+            raise GdcurveError(f"Column {self.name!r} {problem}{remedy}.")
         return self.values
 
 
@@ -95,9 +97,7 @@ def read_numbers(
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
     if column.dtype.kind in "iuf":
-        return Numbers(
-            column.to_numpy(np.float64, na_value=np.nan), column.iloc[:0], NumberFormat(decimal)
-        )
+        return Numbers(column.name, column.to_numpy(np.float64), _NO_WORDS, NumberFormat(decimal))
     codes, cells = distinct_cells(column)
     values, is_word = np.full(len(cells), np.nan), np.zeros(len(cells), bool)
     written: dict[int, Written] = {}
@@ -124,7 +124,7 @@ def read_numbers(
         values[index] = float(parts.number.translate(plain))
     problem = problem or _mixed_units(written.values())
     found = NumberFormat(mark, frozenset(units))
-    return Numbers(values[codes], column[is_word[codes]], found, problem, coded)
+    return Numbers(column.name, values[codes], column[is_word[codes]], found, problem, coded)
 
 
 def as_number(cell: object) -> Written | None:

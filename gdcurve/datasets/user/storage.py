@@ -106,5 +106,13 @@ def _column_sums(matrix: csr_array, entries: np.ndarray | int) -> np.ndarray:
 
 def _sparse_columns(dense: Floats, sparse: csr_array, places: Ints) -> csr_array:
     width = dense.shape[1]
-    from_dense = csr_array(dense[:, places[places < width]])
+    from_dense = _compressed(dense.take(places[places < width], axis=1))
     return hstack([from_dense, sparse[:, places[places >= width] - width]], format="csr")
+
+
+def _compressed(dense: Floats) -> csr_array:
+    """The same as csr_array(dense), which takes three times as long."""
+    filled = np.flatnonzero(dense != 0)
+    rows, columns = np.divmod(filled, dense.shape[1])
+    starts = np.searchsorted(rows, np.arange(len(dense) + 1))
+    return csr_array((dense.ravel()[filled], columns, starts), dense.shape)

@@ -101,20 +101,32 @@ def _words_mark_classes(words: csr_array, labels: Ints) -> bool:
 def _sorts_labels(table: Table, rows: Ints) -> np.ndarray:
     """For each numeric and categorical column: sorted by it, do neighbours share their label?"""
     labels = table.labels[rows]
-    chance = 1 - np.sum((np.bincount(labels) / len(rows)) ** 2)
+    chance = 1 - np.sum((np.bincount(labels) / len(rows)) ** 2)  # that two rows' labels differ
+    by_numbers = _sorted_by_numbers(table.numeric, rows, labels, chance)
+    return np.r_[by_numbers, _sorted_by_levels(table.codes[rows], labels, chance)]
 
-    def sort_by_each(columns: Floats | Ints) -> tuple[np.ndarray, np.ndarray]:
-        order = np.argsort(columns.T, axis=1, kind="stable")
-        return np.take_along_axis(columns.T, order, 1), np.diff(labels[order]) != 0
 
+def _sorted_by_numbers(values: Floats, rows: Ints, labels: Ints, chance: float) -> np.ndarray:
+    """Whether the label seldom changes, beyond the changes from one class to the next."""
     boundaries = len(np.unique(labels)) - 1
-    changes = sort_by_each(table.numeric[rows])[1].sum(axis=1) - boundaries
-    ordered, differ = sort_by_each(table.codes[rows])
-    pairs = (same := np.diff(ordered) == 0).sum(axis=1)
-    pairs[pairs < len(rows) / 2] = 0  # a column of mostly unique values predicts few rows
-    expected = np.r_[np.full(len(changes), chance * (len(rows) - 1) - boundaries), chance * pairs]
-    changes = np.r_[changes, (differ & same).sum(axis=1)]
-    return (changes <= _TOLERANCE * expected) & (expected >= _LEAST_EVIDENCE)
+    expected = chance * (len(rows) - 1) - boundaries
+    suspects = np.full(values.shape[1], expected >= _LEAST_EVIDENCE)
+    # More rows can only add changes, so a few of them clear most columns.
+    for count in len(rows) // 6, len(rows):
+        order = np.argsort(values[np.ix_(rows[:count], suspects)].T, axis=1, kind="stable")
+        changes = np.count_nonzero(np.diff(labels[order]), axis=1) - boundaries
+        suspects[suspects] = changes <= _TOLERANCE * expected
+    return suspects
+
+
+def _sorted_by_levels(codes: Ints, labels: Ints, chance: float) -> np.ndarray:
+    """Whether the label seldom changes between rows of one level."""
+    order = np.argsort(codes.T, axis=1, kind="stable")
+    same_level = np.diff(np.take_along_axis(codes.T, order, axis=1)) == 0
+    pairs = same_level.sum(axis=1)
+    pairs[pairs < len(labels) / 2] = 0  # a column of mostly unique values predicts few rows
+    changes = np.count_nonzero(np.diff(labels[order]) * same_level, axis=1)
+    return (changes <= _TOLERANCE * chance * pairs) & (chance * pairs >= _LEAST_EVIDENCE)
 
 
 def gap_code(values: Floats) -> float | None:
