@@ -1,4 +1,8 @@
-"""Scoring's inner loops. Splits are the last axis, in whole vectors, so a row's work vectorises."""
+"""Scoring's inner loops. Splits are the last axis, so a row's work vectorises.
+
+A row's scores are flat: every split's score for the first output, then for the second, and so on.
+A vector that runs past the last split holds other numbers in its last lanes, which count nowhere.
+"""
 
 from typing import Any, NamedTuple
 
@@ -24,6 +28,7 @@ from gdcurve.kernels.vectors import (
 TIE = 1e-9  # scores this close are equal but for rounding
 FAVOURED = 2.0**80  # the share in a tie that leaves the other classes none, after rounding
 
+Shape = tuple[int, int]  # of a row's scores: the outputs and the splits
 Rule = tuple[Floats, int]  # the costs (true class, predicted class), and the favourite or -1
 About = tuple[Ints, Ints, Floats, Ints]  # each row's label, cell and copies; tested (cells, splits)
 Index = tuple[Ints, Ints]  # the splits trainers[starts[r]:starts[r + 1]] train on row r
@@ -43,12 +48,13 @@ class LinearFits(NamedTuple):
     weights: Floats  # (p numeric columns + the ones + the block + the levels, outputs · splits)
     tile: Floats  # (rows, p + 1), whose last column is ones
     scores: Floats  # (rows, outputs · splits)
+    shape: Shape
 
 
 @inner_loop
 def _score(fits: LinearFits, rows: Ints) -> None:
     """Fill `fits.scores` with the scores of `rows` under every fit."""
-    table, weights, tile, scores = fits
+    table, weights, tile, scores, _ = fits
     dense, n, first_level = tile.shape[1], weights.shape[1], table.intercept + 1
     gather(table.values, rows, tile)
     product(shaped(scores, len(rows), n), tile, shaped(weights, dense, n))
@@ -77,14 +83,14 @@ def _score(fits: LinearFits, rows: Ints) -> None:
 
 
 @inner_loop
-def _loss(scores: Floats, b: int, n: int, costs: Floats, favourite: int) -> Any:
+def _loss(scores: Floats, shape: Shape, b: int, costs: Floats, favourite: int) -> Any:
     """One row's cost of predicting its class of highest score, for the splits from b on.
 
-    `scores` holds n splits for each output, and `costs` the row's cost of each prediction.
-    A tie goes to the class `favourite` if it takes part, and otherwise costs the tied mean.
+    `costs` holds the row's cost of each prediction. A tie goes to the class `favourite` if it
+    takes part, and otherwise costs the tied mean.
     """
-    best = load(scores, b)
-    if len(scores) == n:
+    (outputs, n), best = shape, load(scores, b)
+    if outputs == 1:
         below, above = broadcast(costs, 0), broadcast(costs, 1)
         level = broadcast(costs, favourite) if favourite >= 0 else (below + above) * 0.5
         return where(best > TIE, above, where(best >= -TIE, level, below))
@@ -124,7 +130,13 @@ def _predict(scores: Floats, favourite: int, shares: Floats) -> None:
 
 @inner_loop
 def _add(
-    values: Floats, row: np.uint32, rule: Rule | None, about: About, index: Index, sums: Sums
+    values: Floats,
+    shape: Shape,
+    row: np.uint32,
+    rule: Rule | None,
+    about: About,
+    index: Index,
+    sums: Sums,
 ) -> None:
     """Add up one row's losses over its tested copies, and its trained ones.
 
@@ -138,7 +150,7 @@ def _add(
     for b in range(0, len(own), lanes(own)):
         loss = load(values, b)
         if rule is not None:
-            loss = _loss(values, b, len(own), rule[0][label], rule[1])
+            loss = _loss(values, shape, b, rule[0][label], rule[1])
             store(values, b, loss)
         loss *= load(is_tested, b)
         store(own, b, fma(count, loss, load(own, b)))
@@ -159,15 +171,16 @@ def linear_scores(fits: LinearFits, rows: Ints) -> None:
 
 @kernel
 def decision_losses(scores: Floats, labels: Ints, rule: Rule, losses: Floats) -> None:
+    shape = scores.shape[1] // losses.shape[1], losses.shape[1]
     for i in range(len(scores)):
         for b in range(0, losses.shape[1], lanes(losses)):
-            store(losses, (i, b), _loss(scores[i], b, losses.shape[1], rule[0][labels[i]], rule[1]))
+            store(losses, (i, b), _loss(scores[i], shape, b, rule[0][labels[i]], rule[1]))
 
 
 @kernel
 def add_losses(losses: Floats, rows: Ints, about: About, index: Index, sums: Sums) -> None:
     for i in range(len(rows)):
-        _add(losses[i], np.uint32(rows[i]), None, about, index, sums)
+        _add(losses[i], (1, losses.shape[1]), np.uint32(rows[i]), None, about, index, sums)
 
 
 @kernel
@@ -179,7 +192,7 @@ def add_linear_losses(
         own = rows[first : first + len(fits.tile)]
         _score(fits, own)
         for i in range(len(own)):
-            _add(fits.scores[i], np.uint32(own[i]), rule, about, index, sums)
+            _add(fits.scores[i], fits.shape, np.uint32(own[i]), rule, about, index, sums)
 
 
 @allocating_kernel
