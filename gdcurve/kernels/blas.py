@@ -13,6 +13,9 @@ from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 from scipy.linalg import cython_blas, cython_lapack
 
+from gdcurve.arrays import Floats
+from gdcurve.kernels.compiler import inner_loop
+
 PLAIN, TRANSPOSED, LOWER, LEFT = b"NTLL"
 
 
@@ -52,6 +55,14 @@ def _routine(library: Any, name: str) -> Any:
 
 
 gemm = _routine(cython_blas, "gemm")
+gemv = _routine(cython_blas, "gemv")
 trsm = _routine(cython_blas, "trsm")
 trsv = _routine(cython_blas, "trsv")
 potrf = _routine(cython_lapack, "potrf")
+
+
+@inner_loop
+def cholesky_solve(lower: Floats, size: int, stride: int, vector: Floats) -> None:
+    """Multiply `vector` in place by the inverse of the matrix that `potrf` has factored."""
+    trsv(LOWER, PLAIN, PLAIN, size, lower, stride, vector, 1)
+    trsv(LOWER, TRANSPOSED, PLAIN, size, lower, stride, vector, 1)

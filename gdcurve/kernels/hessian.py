@@ -2,6 +2,7 @@
 
 DIAGONAL forms no matrix. SHARED has one matrix for all outputs, at their mean curvature, which is
 exact for two classes. BLOCKS has one for each output. COUPLED is the full Hessian.
+A fifth kind, CLASS_ROWS, is in class_rows.py.
 """
 
 from typing import NamedTuple
@@ -9,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.kernels.blas import LEFT, LOWER, PLAIN, TRANSPOSED, potrf, trsm, trsv
+from gdcurve.kernels.blas import LEFT, LOWER, PLAIN, TRANSPOSED, cholesky_solve, potrf, trsm
+from gdcurve.kernels.class_rows import ClassRows, allocate_class_rows
 from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.design import Design, sum_rows
 from gdcurve.kernels.products import BLAS_COLUMNS, clear, dot, mix
 from gdcurve.kernels.vectors import aligned, lanes, load, shaped, store, total, zeros_for
 
-DIAGONAL, SHARED, BLOCKS, COUPLED = range(4)
+DIAGONAL, SHARED, BLOCKS, COUPLED, CLASS_ROWS = range(5)
 MOST_CELLS = 1 << 23  # of a factored Hessian; a larger one never repays its cost
 NEVER = 1 << 30  # the cost in steps of a Hessian that is too large
 LEAST_PENALTY = 1e-10  # keeps a free intercept, or a plain fit's dependent columns, solvable
@@ -30,6 +32,7 @@ class Preconditioner(NamedTuple):
     weighted: Floats  # (a few columns, m) of X, times the curvatures
     failed: Ints  # (1,) LAPACK's status
     jitter: float  # the share that is added to each diagonal entry, to make up for rounding
+    class_rows: ClassRows
 
 
 def allocate_preconditioner(
@@ -50,6 +53,7 @@ def allocate_preconditioner(
         aligned((4 if common <= BLAS_COLUMNS else BLAS_COLUMNS, length), dtype),
         np.empty(1, np.int32),
         float(np.finfo(dtype).eps * (32 + np.sqrt(buffers.m))),
+        allocate_class_rows(buffers, outputs),
     )
 
 
@@ -193,12 +197,6 @@ def factor(
 
 
 @inner_loop
-def _cholesky_solve(lower: Floats, size: int, stride: int, vector: Floats) -> None:
-    trsv(LOWER, PLAIN, PLAIN, size, lower, stride, vector, 1)
-    trsv(LOWER, TRANSPOSED, PLAIN, size, lower, stride, vector, 1)
-
-
-@inner_loop
 def precondition(preconditioner: Preconditioner, kind: int, width: int, vector: Floats) -> None:
     """Multiply `vector` (outputs, width) by the inverse of the approximate Hessian, in place."""
     outputs, length = vector.shape
@@ -214,15 +212,21 @@ def precondition(preconditioner: Preconditioner, kind: int, width: int, vector: 
         for way in (PLAIN, TRANSPOSED):
             trsm(LEFT, LOWER, way, PLAIN, width, outputs, 1.0, factors, length, vector, length)
     elif kind == COUPLED:
-        _cholesky_solve(factors, vector.size, vector.size, vector[0])
+        cholesky_solve(factors, vector.size, vector.size, vector[0])
     else:
         for k in range(outputs):
-            _cholesky_solve(factors[k * length * length :], width, length, vector[k])
+            cholesky_solve(factors[k * length * length :], width, length, vector[k])
     if outputs > 1:
-        # Adding the same to every class changes no probability, so remove the classes' mean.
-        for j in range(0, length, lanes(vector)):
-            sums = zeros_for(vector)
-            for k in range(outputs):
-                sums += load(vector, (k, j))
-            for k in range(outputs):
-                store(vector, (k, j), load(vector, (k, j)) - sums * (1 / outputs))
+        remove_class_mean(vector)
+
+
+@inner_loop
+def remove_class_mean(vector: Floats) -> None:
+    """Adding the same to every class's weights changes no probability, so a step omits that."""
+    outputs, length = vector.shape
+    for j in range(0, length, lanes(vector)):
+        sums = zeros_for(vector)
+        for k in range(outputs):
+            sums += load(vector, (k, j))
+        for k in range(outputs):
+            store(vector, (k, j), load(vector, (k, j)) - sums * (1 / outputs))

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcurve.arrays import Floats
+from gdcurve.kernels import class_rows
 from gdcurve.kernels.compiler import inner_loop
 from gdcurve.kernels.design import Design, multiply, sum_rows
 from gdcurve.kernels.hessian import (
     BLOCKS,
+    CLASS_ROWS,
     COUPLED,
     DIAGONAL,
     SHARED,
@@ -21,6 +23,7 @@ from gdcurve.kernels.hessian import (
     cost_in_steps,
     factor,
     precondition,
+    remove_class_mean,
     set_diagonal,
 )
 from gdcurve.kernels.products import dot, mix
@@ -33,6 +36,7 @@ MOST_STEPS = 3000
 FIRST_STEPS = 3  # are taken before any Hessian is formed, since easy fits are over by then
 # The diagonal is set anew at these steps, as the curvature moves to the hardest rows.
 DIAGONAL_STEPS = (0, 8, 30, 100, 200, 400, 800, 1600)
+CLASS_ROW_STEPS = 40  # a fit that takes more moves from CLASS_ROWS to the other kinds
 SLOW_STEPS = 20  # a fit that takes more moves from BLOCKS to COUPLED
 FLAT_ENOUGH = 0.25  # a line search ends when this share of the slope is left
 MOST_GROWTH = 4.0  # limits each try of a line search, since the curvature can be near 0
@@ -98,14 +102,21 @@ def _find_direction(
 ) -> None:
     """Set the search direction by L-BFGS's two-loop recursion, over `remembered` past steps."""
     vectors, curvatures, alphas = state.vectors, state.products[0], state.products[1]
-    direction, oldest = vectors[DIRECTION], max(0, remembered - HISTORY)
+    # CLASS_ROWS changes at every step, so older steps would correct errors that it no longer has.
+    history = 1 if kind == CLASS_ROWS else HISTORY
+    direction, oldest = vectors[DIRECTION], max(0, remembered - history)
     mix(direction, -1.0, vectors[GRADIENT], 0.0, vectors[GRADIENT])
     for past in range(remembered - 1, oldest - 1, -1):
         slot = past % HISTORY
         alphas[slot] = dot(vectors[PAST + slot], direction) / curvatures[slot]
         mix(direction, 1.0, direction, -alphas[slot], vectors[PAST + HISTORY + slot])
     by_output = shaped(direction, len(state.scores), len(design.centres))
-    precondition(preconditioner, kind, design.width, by_output)
+    if kind == CLASS_ROWS:
+        work, penalty = preconditioner.class_rows, state.penalties[1]
+        class_rows.solve(design, state.probabilities, penalty, work, by_output)
+        remove_class_mean(by_output)
+    else:
+        precondition(preconditioner, kind, design.width, by_output)
     for past in range(oldest, remembered):
         slot = past % HISTORY
         correction = (
@@ -194,6 +205,11 @@ def minimise(
     vectors, outputs, cells = state.vectors, len(state.scores), len(preconditioner.factors)
     weights, gradient, direction = vectors[WEIGHTS], vectors[GRADIENT], vectors[DIRECTION]
     next_factoring = FIRST_STEPS + 3 * cost_in_steps(design, outputs, SHARED, cells) // 2
+    if kind == DIAGONAL and class_rows.prepare(design, state.targets, preconditioner.class_rows):
+        kind = CLASS_ROWS
+        set_diagonal(design, state.probabilities, state.penalties, preconditioner)  # for its means
+    if kind == CLASS_ROWS:
+        next_factoring += CLASS_ROW_STEPS
     remembered, gain = 0, np.inf
     for steps in range(MOST_STEPS):
         find_gradient(design, state, weights, gradient)
