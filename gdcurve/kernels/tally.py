@@ -13,11 +13,13 @@ from gdcurve.kernels.columns import Stored, gather
 from gdcurve.kernels.compiler import allocating_kernel, inner_loop, kernel
 from gdcurve.kernels.products import product
 from gdcurve.kernels.vectors import (
+    aligned,
     broadcast,
     fma,
     lanes,
     load,
     maximum,
+    padded_length,
     shaped,
     store,
     total,
@@ -49,6 +51,18 @@ class LinearFits(NamedTuple):
     tile: Floats  # (rows, p + 1), whose last column is ones
     scores: Floats  # (rows, outputs · splits)
     shape: Shape
+
+
+def flat_rows(rows: int, shape: Shape) -> Floats:
+    """Zeros for rows of scores or weights, with room to read the last splits as a whole vector."""
+    outputs, splits = shape
+    return aligned((rows, (outputs - 1) * splits + padded_length(splits)))
+
+
+def by_output(flat: Floats, shape: Shape) -> Floats:
+    """A view of such rows as (rows, outputs, splits)."""
+    outputs, splits = shape
+    return flat[:, : outputs * splits].reshape(len(flat), outputs, splits)
 
 
 @inner_loop
@@ -170,8 +184,7 @@ def linear_scores(fits: LinearFits, rows: Ints) -> None:
 
 
 @kernel
-def decision_losses(scores: Floats, labels: Ints, rule: Rule, losses: Floats) -> None:
-    shape = scores.shape[1] // losses.shape[1], losses.shape[1]
+def decision_losses(scores: Floats, shape: Shape, labels: Ints, rule: Rule, losses: Floats) -> None:
     for i in range(len(scores)):
         for b in range(0, losses.shape[1], lanes(losses)):
             store(losses, (i, b), _loss(scores[i], shape, b, rule[0][labels[i]], rule[1]))

@@ -11,8 +11,8 @@ from scipy.special import expit, softmax
 
 from gdcurve.arrays import Bools, Floats, Ints
 from gdcurve.kernels.ranking import Ranking, misranked_shares
-from gdcurve.kernels.tally import decision_losses
-from gdcurve.kernels.vectors import padded
+from gdcurve.kernels.tally import by_output, decision_losses, flat_rows
+from gdcurve.kernels.vectors import padded_length
 from gdcurve.measure import MEASURES, Measure
 from gdcurve.scoring.confusion import ClassCounts
 from gdcurve.scoring.decisions import FAIR, DecisionRule, below_best
@@ -74,10 +74,12 @@ class MeanLoss(Metric):
     def losses(self, scores: Floats, labels: Ints) -> Floats:
         """Each row's loss in each split, (rows, splits)."""
         preferences = self.rule.preferences(scores)
-        flat = padded(preferences).reshape(len(scores), -1)
-        losses = np.empty((len(scores), flat.shape[1] // preferences.shape[1]))
-        decision_losses(flat, labels, (self.costs, self.rule.favourite), losses)
-        return losses[:, : scores.shape[2]]
+        rows, outputs, splits = preferences.shape
+        shape = outputs, splits
+        flat, losses = flat_rows(rows, shape), np.empty((rows, padded_length(splits)))
+        by_output(flat, shape)[:] = preferences
+        decision_losses(flat, shape, labels, (self.costs, self.rule.favourite), losses)
+        return losses[:, :splits]
 
     def mean(self, sums: Floats, rows: Floats) -> Floats:
         """Each split's value, from its summed losses and its rows, both (classes, splits)."""

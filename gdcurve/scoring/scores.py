@@ -8,8 +8,8 @@ import numpy as np
 from gdcurve.arrays import Floats, Ints
 from gdcurve.kernels.columns import add_bin_weights
 from gdcurve.kernels.products import BLAS_COLUMNS
-from gdcurve.kernels.tally import LinearFits, Shape, linear_scores
-from gdcurve.kernels.vectors import aligned, padded, padded_length
+from gdcurve.kernels.tally import LinearFits, Shape, by_output, flat_rows, linear_scores
+from gdcurve.kernels.vectors import padded
 from gdcurve.models.base import Predictor
 from gdcurve.sampling.batch import Task
 from gdcurve.sampling.columns import Columns, slices, unscaled
@@ -38,7 +38,7 @@ class LinearScores:
         weights, p = self.weights, self.columns.values.shape[1]
         narrow = max(FEWEST_ROWS, NEAR_SCORES // weights.shape[1] // 4 * 4)
         tile_rows = tile_rows or (narrow if p < BLAS_COLUMNS else WIDE_TILE)
-        scores = aligned((tile_rows, weights.shape[1]))
+        scores = flat_rows(tile_rows, self.shape)
         tile = np.ones((tile_rows, p + 1))
         return LinearFits(self.columns.stored, weights, tile, scores, self.shape)
 
@@ -47,12 +47,7 @@ class LinearScores:
         for part in slices(len(self.rows), cells):
             fits = self.fits(len(self.rows[part]))
             linear_scores(fits, self.rows[part])
-            yield self.rows[part], _by_output(fits.scores, *self.shape)
-
-
-def _by_output(flat: Floats, outputs: int, splits: int) -> Floats:
-    """A view of padded rows of outputs · splits numbers, as (rows, outputs, splits)."""
-    return flat[:, : outputs * splits].reshape(len(flat), outputs, splits)
+            yield self.rows[part], by_output(fits.scores, self.shape)
 
 
 class Scorer:
@@ -84,15 +79,15 @@ class Scorer:
             return self._in_own_bins(finite(weights), transform.cuts, rows)
         (splits, outputs, width), p, marks = weights.shape, len(self._origin), len(self._gappy)
         fill, shift, scale = transform.maps.transpose(1, 2, 0)[:, :, None]
-        # Only the last output is padded, or a single split would cost as much as a whole vector.
-        folded = aligned((width + marks, (outputs - 1) * splits + padded_length(splits)))
-        own, origin = _by_output(folded, outputs, splits), self._origin[:, None, None]
+        shape = outputs, splits
+        folded = flat_rows(width + marks, shape)
+        own, origin = by_output(folded, shape), self._origin[:, None, None]
         ones, intercept = p + marks, self._task.numeric  # which moves before the sparse block
         by_column = weights.T[np.r_[:p, intercept, p:intercept, intercept + 1 : width]]
         own[:p], own[ones:] = by_column[:p] * scale, by_column[p:]
         own[p:ones] = own[self._gappy] * (fill - origin)[self._gappy]
         own[ones] += (own[:p] * (origin - shift)).sum(axis=0)
-        return LinearScores(self._columns, finite(folded), (outputs, splits), rows)
+        return LinearScores(self._columns, finite(folded), shape, rows)
 
     def predicted(self, predictor: Predictor, transform: Transform, rows: Ints) -> Tiles:
         """The scores of the distinct `rows` under one split's predictor."""
