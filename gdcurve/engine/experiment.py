@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gdcurve.engine.checkpoint import Checkpoint
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.models.base import Model
-from gdcurve.models.cost import split_seconds
+from gdcurve.models.cost import COST_CLASSES, split_seconds
 from gdcurve.sampling.batch import Task
 from gdcurve.sampling.sizes import default_forest_repeats, default_repeats
 from gdcurve.sampling.splits import split_seeds
@@ -23,7 +23,6 @@ from gdcurve.scoring.source import Losses, Source
 LIBRARIES = ("gdcurve", "numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib")
 BLOCK_SPLITS = (512, 256, 64, 32, 16, 8, 4, 2, 1)  # few, so that models often share their blocks
 BLOCK_CELLS = 1 << 21  # numbers in a block's training sets and weights
-BLOCK_SECONDS = 0.15  # long beside the overhead of a call, short beside a run
 FIT_BYTES = 4e9  # for one fit, of which each worker holds one
 LAST_ITEMS = 12
 GOLDEN = 0.618034  # its multiples spread evenly over the item interval
@@ -38,7 +37,7 @@ class WorkItem(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """One model's part of a item: its losses and what it reported, or why it failed."""
+    """One model's part of an item: its losses and what it reported, or why it failed."""
 
     losses: Losses | str
     events: Counter[str]
@@ -85,7 +84,8 @@ class Experiment:
         for m in sorted(self.sizes, reverse=True):
             cells = m * (task.classes + own_columns) + task.classes * task.features
             for name in self.models:
-                most = min(BLOCK_CELLS / cells, BLOCK_SECONDS / self._seconds(name, m))
+                block_seconds = COST_CLASSES[self._cost_classes[name]].block
+                most = min(BLOCK_CELLS / cells, block_seconds / self._seconds(name, m))
                 step = next((n for n in BLOCK_SPLITS if n <= most), 1)
                 repeats = range(self.repeats_of(name, m))
                 for first in repeats[::step]:

@@ -24,13 +24,15 @@ class CostClass(NamedTuple):
     paired_constraint: float = 0.0  # pairs of constraints on a separating hyperplane
     training_row: float = 0.0  # however many entries it has, as is the next
     scored_row: float = 0.0
+    block: float = 0.15  # of one work item: long beside the overhead of a call, short beside a run
 
 
 COST_CLASSES = {
     "counting": CostClass(1e-5, 0.05e-9, 0.05e-9),
     "convex": CostClass(2e-5, 4e-9, 0.05e-9),
     "sampled": CostClass(2e-5, 20e-9, 0.05e-9, paired_constraint=1e-9),
-    "several fits": CostClass(1e-4, 16e-9, 0.05e-9),
+    # On wide tables these take up to four times the estimate, so their blocks are shorter.
+    "several fits": CostClass(1e-4, 16e-9, 0.05e-9, block=0.04),
     "trees": CostClass(1e-3, 40e-9, 2e-9, training_row=5e-6, scored_row=0.4e-6),
     "one at a time": CostClass(2e-3, 60e-9, 3e-9),
     "pairwise": CostClass(2e-3, 10e-9, 3e-9, paired_entry=0.2e-9),

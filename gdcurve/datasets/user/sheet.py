@@ -68,11 +68,11 @@ class Sheet:
         if not self.needs_trimming:
             return self
         frame, given = self.frame.reset_index(drop=True), self.names.given
-        frame = frame.set_axis(given, axis=1)
+        frame.columns = pd.Index(given)
         used = [i for i, name in enumerate(given) if name or not _blank(frame.iloc[:, i]).all()]
         frame = frame.iloc[:, used] if len(used) < len(given) else frame
         empty = _rows_where(frame, _blank)
-        headers = _rows_where(frame.loc[:, frame.columns != ""], lambda c: _equals_text(c, c.name))
+        headers = _rows_where(frame, _repeats_header)
         headers = headers if len(headers) < len(frame) else headers[:0]
         frame = frame.drop(empty.union(headers)) if len(empty) + len(headers) else frame
         remarks = [f"Skipped repeated header lines ({len(headers):,})."] if len(headers) else []
@@ -141,7 +141,7 @@ def with_index(sheet: Sheet) -> Sheet:
         if level.name is not None or isinstance(level, pd.DatetimeIndex | pd.PeriodIndex):
             levels[cell_text(level.name or "index")] = level
     index = pd.DataFrame({name: level for name, level in levels.items() if name not in frame})
-    frame = frame.reset_index(drop=True)
+    frame.index = pd.RangeIndex(len(frame))
     frame = frame if index.empty else pd.concat([index, frame], axis=1)
     return replace(sheet, frame=frame, index=tuple(index))
 
@@ -153,6 +153,11 @@ def _equals_text(column: pd.Series, text: object) -> np.ndarray:
         column = column.astype(object)
         column = column.mask(column.map(pd.api.types.is_list_like).astype(bool), "[]")
     return (column.astype(str).str.strip(" \t\xa0\ufeff") == text).to_numpy(bool)
+
+
+def _repeats_header(column: pd.Series) -> np.ndarray:
+    """A column with no name allows any cell."""
+    return _equals_text(column, column.name) | (column.name == "")
 
 
 def _blank(column: pd.Series) -> np.ndarray:
