@@ -12,9 +12,10 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -33,6 +34,9 @@ def cases(rows):
     numbers = rng.normal(size=(rows, 20)) + 0.2 * y[:, None]
     yield "array", numbers, y, "hybrid", make_pipeline(StandardScaler(), LogisticRegression())
 
+    filled = make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression())
+    yield "array with gaps", np.where(numbers > 2, np.nan, numbers), y, "hybrid", filled
+
     measures, kinds = list("abcdef"), list("wxyz")
     frame = pd.DataFrame(numbers[:, :6], columns=measures).mask(lambda cells: cells > 2)
     for name in kinds:
@@ -48,6 +52,9 @@ def cases(rows):
         rng.integers(2000, size=(rows, 10)) + y[:, None]
     ]
     texts = pd.Series(list(map(" ".join, words.tolist())))
+    counts = CountVectorizer(dtype=np.float64).fit_transform(texts)
+    weighted = make_pipeline(TfidfTransformer(), LogisticRegression())
+    yield "sparse matrix", counts, y, "hybrid", weighted
     yield "texts", texts, y, "hybrid", make_pipeline(TfidfVectorizer(), LogisticRegression())
 
 
@@ -65,6 +72,12 @@ def peak_megabytes(predict, X):
     return peak / 1e6
 
 
+def own_bytes(X):
+    if issparse(X):
+        return X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
+    return pd.DataFrame(X).memory_usage(deep=True).sum()
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1_000_000)
@@ -79,7 +92,7 @@ def main():
         ]
         times = [min(seconds(each, X) for _ in range(arguments.runs)) for each in both]
         sizes = [peak_megabytes(each, X) for each in both]
-        sizes.append(pd.DataFrame(X).memory_usage(deep=True).sum() / 1e6)
+        sizes.append(own_bytes(X) / 1e6)
         cells = [name, model, *(f"{t:.2f}" for t in times), *(f"{s:.0f}" for s in sizes)]
         print(f"| {' | '.join(cells)} |", flush=True)
 

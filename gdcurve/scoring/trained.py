@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from gdcurve.arrays import Floats, Ints
@@ -16,14 +17,14 @@ from gdcurve.kernels.tally import TIE
 from gdcurve.models.base import Linear
 from gdcurve.models.fitted import Fitted, for_each_class
 from gdcurve.sampling.batch import Task
-from gdcurve.sampling.columns import slices
+from gdcurve.sampling.columns import CELLS, slices
 from gdcurve.sampling.features import Features
 from gdcurve.scoring.decisions import FAIR, DecisionRule
 from gdcurve.scoring.source import finite
 from gdcurve.settings.protocol import FeatureMode
 
 # Some new rows. Plain numbers need no encoding for a linear fit, whose weights can be unscaled.
-Part: TypeAlias = Features | Floats
+Part: TypeAlias = Features | Floats | csr_array
 WORD_COPIES = 4  # cutting texts into words takes about this many numbers for each word
 
 
@@ -45,6 +46,9 @@ class Trained:
         """The rows of a sheet that the encoder opened, a working array's worth at a time."""
         task, fits = self.task, filter(None, (self.for_decisions, self.for_probabilities))
         is_linear = all(isinstance(each.fit, Linear) for each in fits)
+        if is_linear and not task.levels and self._is_plain_matrix(sheet):
+            yield sheet.sparse
+            return
         is_plain = is_linear and not (task.levels or task.sparse)
         names = self.encoder.number_sources()[0] if is_plain else []
         for rows in slices(
@@ -52,7 +56,7 @@ class Trained:
         ):
             some = sheet.some_rows(rows)
             if is_plain and (numbers := _plain_numbers(some.frame, names)) is not None:
-                yield numbers
+                yield self._filled(numbers)
             else:
                 yield Features(self.encoder.encode_sheet(some), task.protocol, self.mode, self.bins)
 
@@ -97,7 +101,27 @@ class Trained:
         if isinstance(part, Features):
             return finite(fitted.scores(part, np.arange(len(part.table.labels))))
         weights, intercept = self._unscaled(fitted)
+        if isinstance(part, csr_array):
+            storage, by_column = self.encoder.storage, np.zeros((part.shape[1], len(intercept)))
+            assert storage is not None
+            places = np.r_[storage.numeric, storage.positive]
+            by_column[places] = weights[: len(places)]
+            weights = by_column
         return for_each_class(part @ weights + intercept)
+
+    def _filled(self, numbers: Floats) -> Floats:
+        known, fill = np.isfinite(numbers), self.for_decisions.transform.maps[0, 0]
+        return numbers if known.all() else np.where(known, numbers, fill * self._units)
+
+    def _is_plain_matrix(self, sheet: Sheet) -> bool:
+        """Whether the sheet is a sparse matrix that can be multiplied by the weights as it is.
+
+        A negative entry would count as a word of its own, and a gap would have to be filled.
+        """
+        if sheet.sparse is None or self.encoder.columns:
+            return False
+        entries, weights = sheet.sparse.data, sheet.sparse_width * self.task.outputs
+        return weights <= CELLS and entries.min(initial=0) == 0 and np.isfinite(entries.sum())
 
     def _unscaled(self, fitted: Fitted) -> tuple[Floats, Floats]:
         """A linear fit's weights (features, outputs) and intercept, for the numbers as given."""
@@ -118,11 +142,10 @@ class Trained:
 
 
 def _plain_numbers(frame: pd.DataFrame, names: list[str]) -> Floats | None:
-    """These columns as an array, if the frame has them and every cell is a finite number."""
+    """These columns as an array, if the frame has them and they hold only numbers and gaps."""
     if not set(names) <= set(frame.columns.tolist()):
         return None
     columns = frame[names]
     if any(dtype.kind not in "iuf" for dtype in set(columns.dtypes)):
         return None
-    numbers = columns.to_numpy(np.float64, na_value=np.nan)
-    return numbers if np.isfinite(numbers).all() else None
+    return columns.to_numpy(np.float64, na_value=np.nan)

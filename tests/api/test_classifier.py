@@ -199,14 +199,26 @@ def test_a_row_predicts_the_same_alone_as_among_others(model, monkeypatch):
 
 
 @pytest.mark.parametrize("scale", [1, 1e200])
-def test_plain_numbers_score_the_same_beside_a_gap(scale):
+def test_plain_numbers_with_gaps_score_as_encoded_ones_do(scale):
     X, y, *_ = mixed()
-    X = (X[["size", "age"]] * scale).dropna().astype({"age": "Float64"})
-    fitted = Classifier().fit(X, y[X.index])
-    for gap in pd.NA, np.inf:
-        beside = X.copy()
-        beside.iloc[-1, 1] = gap
-        np.testing.assert_allclose(fitted.predict_proba(beside)[:-1], fitted.predict_proba(X)[:-1])
+    X = (X[["size", "age"]] * scale).astype({"age": "Float64"})
+    fitted = Classifier().fit(X, y)
+    X.iloc[-1, 0] = np.inf
+    assert X["age"].isna().any()
+    np.testing.assert_allclose(fitted.predict_proba(X), fitted.predict_proba(X.astype(object)))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_sparse_matrix_scores_the_same_beside_a_row_that_must_be_encoded(classes):
+    rng = np.random.default_rng(0)
+    y = rng.integers(classes, size=200)
+    X = rng.poisson(0.03, (200, 300)) * rng.random((200, 300))
+    X[:, 5], X[:, 9], X[0, 20] = 0, 5 + y + rng.random(200), -1  # empty, filled and signed
+    X[np.arange(200), 30 + y] += rng.random(200) < 0.3
+    fitted = Classifier().fit(csr_array(X), y)
+    with_signed_row = fitted.decision_function(csr_array(X))
+    np.testing.assert_allclose(fitted.decision_function(csr_array(X[1:])), with_signed_row[1:])
+    np.testing.assert_allclose(fitted.decision_function(X), with_signed_row)
 
 
 def test_a_tie_goes_to_the_first_class_or_the_positive_one():
