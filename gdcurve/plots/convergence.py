@@ -46,11 +46,12 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
     drawn, notes = [], []
     for series in chart.series:
         summary, m = series.summary, series.curve.m
-        excess = excess_of(series)
+        excess = _excess_of(series)
         if np.isfinite(excess).sum() < 2:
-            why = "asymptote not determined" if np.isnan(summary.asymptote) else "within its noise"
-            notes += [(f"not drawn: {why}", series.colour)]
+            notes += [("not drawn: within its noise", series.colour)]
             continue
+        if np.isnan(summary.asymptote):
+            notes += [("from its last point: asymptote not determined", series.colour)]
         drawn.append(excess[m >= chart.size_range[0]])
         ax.plot(m, excess, label=series.label, linewidth=1.7, markersize=4, **series.style)
         needed = rows_to_converge(*series.rows_needed)
@@ -60,9 +61,10 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
     ax.set_ylabel(f"{noun} still to gain" if chart.measure.higher_is_better else f"excess {noun}")
     set_size_axis(ax, *chart.size_range, chart.size_label)
     if not drawn:
-        draw_message(ax, "No curve has a determined asymptote")
+        draw_message(ax, "Every curve is flat within its noise")
         return entries
-    tolerances = {series.summary.tolerance for series in chart.series}
+    summaries = [series.summary for series in chart.series]
+    tolerances = {summary.tolerance for summary in summaries if np.isfinite(summary.asymptote)}
     shown = np.hstack([*drawn, *tolerances])
     ax.set(yscale="log", ylim=(np.nanmin(shown) / 1.3 / 1.3 ** len(notes), np.nanmax(shown) * 1.3))
     label_as_numbers(ax.yaxis, integers=False)
@@ -73,12 +75,13 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
     return entries
 
 
-def excess_of(series: Series) -> np.ndarray:
-    """Return the error minus its asymptote at each size.
+def _excess_of(series: Series) -> np.ndarray:
+    """Return the error at each size, minus its asymptote or else its last error.
 
     It is NaN where it is under one standard error, since a logarithm would magnify that noise.
     """
-    excess = series.curve.error - series.summary.asymptote
+    asymptote, error = series.summary.asymptote, series.curve.error
+    excess = error - (error[-1] if np.isnan(asymptote) else asymptote)
     return np.where(excess > np.nan_to_num(series.curve.se), excess, np.nan)
 
 

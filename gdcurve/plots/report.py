@@ -11,7 +11,6 @@ from string import Template
 
 from gdcurve.analysis.wording import value
 from gdcurve.errors import encodable
-from gdcurve.findings import Topic
 from gdcurve.plots.figures import dataset_figure, grid_figure
 from gdcurve.plots.rendering import render
 from gdcurve.results import decision
@@ -41,7 +40,10 @@ METHOD = (
 def report(result: DatasetResult, png: bytes) -> bytes:
     """Return the bytes of report.html for `result`, with the figure `png` embedded in it."""
     # The opening of a user's report is not the printed answer, so that follows with the details.
-    details: list[Topic] = ["answer", "detail"] if decision.has_decision(result) else ["detail"]
+    details = _section("In more detail", _list(texts_of(result, "detail")))
+    if decision.has_decision(result):
+        printed = _list(texts_of(result, "answer", "detail"))
+        details = _section("The answer as the command prints it", printed)
     splits = [*texts_of(result, "split"), _splits_sentence(result)]
     command, classes = result.record.command, _table(decision.classes_table(result))
     has_asymptotes = "asymptote" in summary_table(result)[0]
@@ -51,7 +53,7 @@ def report(result: DatasetResult, png: bytes) -> bytes:
         _image(png, result.measure.shown_label),
         _section("The models", _models(result), ASYMPTOTE if has_asymptotes else ""),
         _section(f"How {best_model(result)} does on each class", classes, CLASSES),
-        _section("In more detail", _list(texts_of(result, *details))),
+        details,
         _section("About the models", _list(texts_of(result, "model"))),
         _section("How the table was read", _list(texts_of(result, "table"))),
         _section("How the rows were split", _list(splits)),

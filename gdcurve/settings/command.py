@@ -40,7 +40,7 @@ def predicting(settings: Settings, name: str) -> tuple[str, str]:
         line = f"result.classifier({name!r}).predict(new_rows)"
         return f"{sentence}, where `result` is what gdcurve.run returned:", encodable(line)
     line = _command("predict", given | {"model": model, "new": "new.csv"})
-    return f"{sentence}, put your file's name for new.csv in:", line
+    return f"{sentence}, run this with your file as --new:", line
 
 
 def fit_options(settings: Settings) -> dict[str, Any]:

@@ -106,10 +106,11 @@ def test_an_undetermined_asymptote_has_a_range_and_no_point_or_line(panel):
     assert [line.get_ydata()[0] for line in ax.lines if line.get_linestyle() == ":"] == [0.2]
 
 
-def test_the_convergence_view_says_why_a_model_is_missing(panel):
+def test_a_curve_with_no_asymptote_is_drawn_from_its_last_point_and_says_so(panel):
     ax = drawn(changed(panel, asymptote=[0.2, np.nan]), view="convergence")
-    assert lines(ax, NB) and not lines(ax, LR)
-    assert "not drawn: asymptote not determined" in words(ax)
+    ((m, excess),) = (points.T for points in lines(ax, LR))
+    np.testing.assert_allclose(excess, [*(0.6 / m[:-1] ** 0.5 - 0.6 / m[-1] ** 0.5), np.nan])
+    assert "from its last point: asymptote not determined" in words(ax)
 
 
 def test_a_panel_carries_m_90_on_its_curves_and_marks_the_one_that_is_still_falling(panel):
