@@ -56,6 +56,7 @@ Problem = tuple[object, object]  # an estimator, and the rows as it takes them
 
 def problem_of(table: Table, model: str, *, per_split: bool = True) -> Problem:
     """Levels are encoded once. Numbers are scaled once too, unless each split must scale them."""
+    model = model.partition(":")[0]  # The peer keeps any columns that the model drops.
     estimator, numeric = ESTIMATORS[model], table.numeric
     if table.text_names:
         if model == "logistic-l2":  # gdcurve's weighs the words, and has this penalty on them

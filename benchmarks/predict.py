@@ -1,14 +1,15 @@
 """The time and memory of predicting many rows, beside a scikit-learn pipeline.
 
-    python benchmarks/predict.py [--rows 1000000]
-
-Time is the processor time of one thread, the least of three. Memory is the peak beyond the rows
-themselves, as tracemalloc sees it. It is to stay below the size of the rows.
+This is the section `predict` of speed.py. From Python, time is the processor time of one thread,
+the least of three, and memory is the peak beyond the rows themselves, as tracemalloc sees it. For
+the command they are those of a whole process, which reads, fits, predicts and prints.
 """
 
-import argparse
+import pickle
+import tempfile
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,11 +21,21 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from stopwatch import process
 from threadpoolctl import threadpool_limits
 
 from gdcurve import Classifier
 
-TRAINING_ROWS = 2000
+ROWS, TRAINING_ROWS, RUNS = 1_000_000, 2000, 3
+# What a user would write in place of the command.
+SCRIPT = """
+import pickle, sys, pandas as pd
+pipeline, old, new = sys.argv[1:]
+old, new = pd.read_csv(old), pd.read_csv(new)
+fitted = pickle.load(open(pipeline, "rb")).fit(old.drop(columns="label"), old["label"])
+table = pd.DataFrame(fitted.predict_proba(new))
+table.assign(prediction=table.to_numpy().argmax(axis=1)).to_csv(sys.stdout, float_format="%.7g")
+"""
 
 
 def cases(rows):
@@ -78,25 +89,34 @@ def own_bytes(X):
     return pd.DataFrame(X).memory_usage(deep=True).sum()
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--runs", type=int, default=3)
-    arguments = parser.parse_args()
-    print("| Rows | Model | Seconds | Pipeline's | MB | Pipeline's | The rows' |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    for name, X, y, model, pipeline in cases(arguments.rows):
+def from_python(X, y, model, pipeline):
+    with threadpool_limits(1):
         both = [
             each.fit(X[:TRAINING_ROWS], y[:TRAINING_ROWS]).predict
             for each in (Classifier(model), pipeline)
         ]
-        times = [min(seconds(each, X) for _ in range(arguments.runs)) for each in both]
-        sizes = [peak_megabytes(each, X) for each in both]
-        sizes.append(own_bytes(X) / 1e6)
-        cells = [name, model, *(f"{t:.2f}" for t in times), *(f"{s:.0f}" for s in sizes)]
-        print(f"| {' | '.join(cells)} |", flush=True)
+        times = [min(seconds(each, X) for _ in range(RUNS)) for each in both]
+        return times, [peak_megabytes(each, X) for each in both]
 
 
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()
+def as_commands(X, y, model, pipeline):
+    with tempfile.TemporaryDirectory() as folder:
+        old, new, saved = (Path(folder, name) for name in ("old.csv", "new.csv", "pipeline"))
+        X[:TRAINING_ROWS].assign(label=y[:TRAINING_ROWS]).to_csv(old, index=False)
+        X.to_csv(new, index=False, float_format="%.6g")
+        saved.write_bytes(pickle.dumps(pipeline))
+        flags = "--data", old, "--target", "label", "--model", model, "--new", new
+        ours = process("-m", "gdcurve", "predict", *flags)
+        return zip(ours, process("-c", SCRIPT, saved, old, new), strict=True)
+
+
+def table():
+    yield ["Rows", "Model", "Seconds", "Pipeline's", "MB", "Pipeline's", "The rows'"]
+    for name, X, y, model, pipeline in cases(ROWS):
+        ways = {name: from_python}
+        if name == "frame":
+            ways["frame, by the command"] = as_commands
+        for label, measure in ways.items():
+            times, sizes = measure(X, y, model, pipeline)
+            megabytes = (f"{size:.0f}" for size in (*sizes, own_bytes(X) / 1e6))
+            yield [label, model, *(f"{each:.2f}" for each in times), *megabytes]

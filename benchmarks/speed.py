@@ -7,10 +7,8 @@ Run it on an otherwise idle machine. Both sides use two cores.
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
-import time
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,19 +17,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import peers
+import predict
 import timing_tables
 from corpus import corpus_tables
+from scipy.sparse import csr_matrix
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.datasets import dump_svmlight_file
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler
+from stopwatch import both_ways, command, flags, ours, peer, ratio, table_of, timed
 from threadpoolctl import threadpool_limits
 
 import gdcurve
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.panels import load_panel
-from gdcurve.datasets.user import load_table
 from gdcurve.datasets.user.text import WORD
-from gdcurve.dependence import with_dependence
 from gdcurve.errors import UnavailableError
 from gdcurve.models.logistic import LogisticL2
 from gdcurve.sampling.features import Features
@@ -39,69 +41,15 @@ from gdcurve.sampling.splits import splitter_for
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.metrics import metric_for
 from gdcurve.settings.protocol import USERS
-from gdcurve.settings.run import TableOptions
 
 ROOT = Path(__file__).parents[1]
 PAIR = ["naive-bayes", "logistic-l2"]
+DEFAULTS = [*PAIR, "hybrid", "forest"]
 SMALL, LARGE = [30, 60, 120, 250, 450], [700, 950, 1500, 2500]
 # The solver was tuned on these, and on no other table of the corpus.
 TUNED = "abalone beps cells contraceptive diamonds fishing hiva income-survey kc1 kr-vs-k letter"
 TUNED += " mushroom nass-cds satimage splice sylva telco-churn titanic vote-2016"
 Rows = Iterator[list[str]]
-
-
-def timed(call: Callable[[], object]) -> tuple[float, object]:
-    started = time.perf_counter()
-    result = call()
-    return time.perf_counter() - started, result
-
-
-def ours(*data, **options) -> tuple[float, pd.DataFrame]:
-    """Seconds for the Python call, reading and analysis included, and its curve."""
-    return timed(lambda: gdcurve.run(*data, **{"jobs": peers.JOBS, **options}).curve)
-
-
-def command(*arguments: object, **environment: str) -> tuple[float, float]:
-    """Seconds and peak megabytes of `gdcurve run`, in an empty folder."""
-    # A child's peak starts from its parent's size, so a small go-between does the measuring.
-    script = (
-        "import resource, subprocess, sys, time; t = time.perf_counter();"
-        "subprocess.run([sys.executable, *sys.argv[1:]], check=True, stdout=subprocess.DEVNULL);"
-        "print(time.perf_counter() - t, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    run = "-m", "gdcurve", "run", "--quiet", "--out", "out", *arguments
-    environment["LOKY_MAX_CPU_COUNT"] = str(peers.JOBS)  # the cores that a default run sees
-    with tempfile.TemporaryDirectory() as folder:
-        line = [sys.executable, "-c", script, *map(str, run)]
-        output = subprocess.check_output(line, cwd=folder, env=os.environ | environment)
-    seconds, peak = output.split()
-    return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-def flags(**options: object) -> list[str]:
-    listed = {k: ",".join(map(str, v)) if isinstance(v, list) else v for k, v in options.items()}
-    return [f"--{key}={value}" for key, value in listed.items()]
-
-
-def ratio(times: float) -> str:
-    return f"{times:.{0 if times >= 10 else 1}f}×"
-
-
-def table_of(data: object, target: str | None = "y", **options: object):
-    return with_dependence(load_table(data, TableOptions(target=target, **options)))
-
-
-def peer(table, curve: pd.DataFrame, metric: str = "error", **options: bool) -> float:
-    return peers.seconds_for(
-        curve, table.labels, partial(peers.problem_of, table, **options), metric
-    )
-
-
-def both_ways(name: str, path: Path, table, **options: object) -> list[str]:
-    seconds, curve = ours(path, "y", **options)
-    whole, _ = command("--data", path, "--target", "y", *flags(**options))
-    theirs = peer(table, curve, options.get("metric", "error"))
-    return [name, f"{seconds:.1f}", ratio(theirs / seconds), f"{whole:.1f}", ratio(theirs / whole)]
 
 
 def paper(_) -> Rows:
@@ -134,6 +82,7 @@ def paper(_) -> Rows:
 def corpus(arguments) -> Rows:
     ranges = {"m = 30 to 450": (PAIR, SMALL), "m = 700 to 2,500": (PAIR, LARGE)}
     ranges["`hybrid`, m = 450"] = ["hybrid"], SMALL[-1:]
+    ranges["`forest`, m = 30 to 2,500"] = ["forest"], SMALL + LARGE
     found = {}
     for name, path in corpus_tables(arguments.corpus):
         frame, found[name] = pd.read_csv(path), {}
@@ -148,7 +97,8 @@ def corpus(arguments) -> Rows:
     yield ["Tables", *ranges]
     for label, part in ("not tuned on", ratios[~tuned]), ("tuned on", ratios[tuned]), ("", ratios):
         yield [f"{len(part)} {label or 'in all'}", *map(ratio, np.exp(np.log(part).mean()))]
-    for name in ratios.iloc[:, 1].nsmallest(4).index:
+    slowest = [name for label in ranges for name in ratios[label].nsmallest(3).index]
+    for name in dict.fromkeys(slowest):
         yield [name, *map(ratio, ratios.loc[name])]
 
 
@@ -177,60 +127,92 @@ def jax(arguments) -> Rows:
         yield [name, f"{1e6 * seconds[name] / len(batch):.0f}", f"{above:.0e}"]
 
 
-def text(_) -> Rows:
-    yield ["subjectivity, from", "Python, s", "Ratio"]
+def text(arguments) -> Rows:
+    yield ["subjectivity, from", "Python, s", "Ratio", "Command, s", "Ratio"]
     frame = pd.read_csv(ROOT / "gdcurve/datasets/builtin/snapshots/subjectivity.csv.gz")
     table, words = table_of(frame, "label"), CountVectorizer(token_pattern=WORD, binary=True)
-    seconds, curve = ours(table.sparse, table.labels, models=PAIR)
-    yield ["a sparse matrix", f"{seconds:.1f}", ratio(peer(table, curve) / seconds)]
+    noise = np.random.default_rng(arguments.seed).normal(size=(len(frame), 5))
+    wider = frame.join(pd.DataFrame(noise).add_prefix("x"))
+    beside = make_column_transformer((words, "text"), remainder=MinMaxScaler(clip=True))
 
-    def from_text(model: str) -> peers.Problem:
-        return make_pipeline(words, peers.problem_of(table, model)[0]), frame["text"].tolist()
+    def peer_after(first_step: object, rows: object) -> Callable:
+        def problem(model: str) -> peers.Problem:
+            return make_pipeline(first_step, peers.problem_of(table, model)[0]), rows
 
-    seconds, curve = ours(frame, "label", models=PAIR)
-    theirs = peers.seconds_for(curve, table.labels, from_text)
-    yield ["its sentences", f"{seconds:.1f}", ratio(theirs / seconds)]
+        return lambda curve: peers.seconds_for(curve, table.labels, problem)
+
+    with tempfile.TemporaryDirectory() as folder:
+        csv, svm = Path(folder, "t.csv"), Path(folder, "t.svm")
+        frame.to_csv(csv, index=False)
+        theirs = peer_after(words, frame["text"].tolist())
+        yield ["its sentences", *both_ways(csv, "label", theirs, models=PAIR)]
+        wider.to_csv(csv, index=False)
+        theirs = peer_after(beside, wider.drop(columns="label"))
+        yield ["those and five numbers", *both_ways(csv, "label", theirs, models=PAIR)]
+        dump_svmlight_file(csr_matrix(table.sparse), table.labels, str(svm))
+        yield ["a libsvm file", *both_ways(svm, None, partial(peer, table), models=PAIR)]
 
 
 def embeddings(arguments) -> Rows:
-    yield ["`logistic-l2` on", "Python, s", "Ratio", "At its default", "Error", "The peer's"]
-    tables = {"10,000 × 512, 100 classes": timing_tables.embeddings(arguments.seed)}
+    times = ["Python, s", "Ratio", "Command, s", "Ratio"]
+    yield ["`logistic-l2` on", *times, "To the converged peer", "Error", "The peer's"]
+    tables = {
+        "10,000 × 512, 100 classes": timing_tables.embeddings(arguments.seed),
+        "6,000 × 600, 80 classes": timing_tables.eighty_classes(arguments.seed),
+    }
     for name, _, target in (given.rpartition(":") for given in arguments.table):
         table = table_of(Path(name), target or None)
         tables[Path(name).name] = table.numeric, table.labels
     for name, (X, y) in tables.items():
         sizes = [int(share * len(y)) for share in (0.03, 0.1, 0.3, 0.9)]
-        seconds, curve = ours(X, y, models="logistic-l2", sizes=sizes, repeats=10)
+        settings = {"models": "logistic-l2", "sizes": sizes, "repeats": 10}
         table = table_of(pd.DataFrame(X).assign(y=y))
+        with tempfile.TemporaryDirectory() as folder:
+            np.savez(path := Path(folder, "t.npz"), X=X, y=y)
+            cells = both_ways(path, None, partial(peer, table), **settings)
+        # By default the peer stops far from the same fit.
         estimator, rows = peers.problem_of(table, "logistic-l2")
-        # By default it stops far from the same fit.
         converged = {"logisticregression__max_iter": 1000, "logisticregression__tol": 1e-5}
         problem = clone(estimator).set_params(**converged), rows
-        scores = peers.test_scores(problem, y, sizes[-1:], 2, "error")
+        seconds, curve = ours(X, y, **settings)
         theirs = peers.seconds_for(curve, y, lambda _, problem=problem: problem)
+        scores = peers.test_scores(problem, y, sizes[-1:], 4, "error")
         errors = f"{curve['error'].iloc[-1]:.3f}", f"{1 - scores.mean():.3f}"
-        yield [
-            name,
-            f"{seconds:.1f}",
-            ratio(theirs / seconds),
-            ratio(peer(table, curve) / seconds),
-            *errors,
-        ]
+        yield [name, *cells, ratio(theirs / seconds), *errors]
 
 
 def options(arguments) -> Rows:
-    yield ["Option", "Python, s", "Ratio", "Command, s", "Ratio"]
+    yield ["Option", "Python, s", "Ratio", "Command, s", "Ratio", "With `--jobs 1`, s"]
     frame = timing_tables.mixed(arguments.seed)
     table, usual = table_of(frame), {"models": PAIR, "sizes": [30, 100, 300, 1000]}
+    row = np.arange(len(frame))
+    added = {"site": row // 10, "wave": row % 2, "centre": row % 3, "day": row // 3}
     choices = [("metric", metric) for metric in peers.SCORING]
-    choices += [("groups", "site"), ("time", "day"), ("features", "discretize")]
+    choices += [("groups", groups) for groups in ("site", "site,wave", "centre")]
+    choices += [("time", "day"), ("time", "file-order")]
+    choices += [("features", "discretize"), ("forecast", 10_000)]
     choices += [("models", name) for name in peers.ESTIMATORS if name not in PAIR]
-    added = {"groups": {"site": frame.index // 10}, "time": {"day": frame.index // 3}}
+    choices += [("models", "hybrid,hybrid:drop=(x0,x1)"), ("models", ",".join(DEFAULTS))]
     with tempfile.TemporaryDirectory() as folder:
         for key, value in choices:
-            frame.assign(**added.get(key, {})).to_csv(path := Path(folder, "t.csv"), index=False)
-            ours(path, "y", **usual | {key: value, "repeats": 2})  # the peer's workers are warm too
-            yield both_ways(f"`--{key} {value}`", path, table, **usual | {key: value})
+            needed = {name: added[name] for name in str(value).split(",") if name in added}
+            frame.assign(**needed).to_csv(path := Path(folder, "t.csv"), index=False)
+            settings = usual | {key: value}
+            ours(path, "y", **settings, repeats=2, jobs=peers.JOBS)  # starts our workers too
+            theirs = partial(peer, table, metric=settings.get("metric", "error"))
+            cells, alone = both_ways(path, "y", theirs, **settings), ""
+            if key == "models":
+                seconds, _ = command("--data", path, *flags(target="y", jobs=1, **settings))
+                alone = f"{seconds:.1f}"
+            yield [f"`--{key} {value}`", *cells, alone]
+        numbers = frame.select_dtypes(float)
+        in_vectors = frame.drop(columns=numbers.columns).assign(v=numbers.to_numpy().tolist())
+        for name, saved in (
+            ("JSON Lines", frame),
+            ("JSON Lines with vectors", in_vectors),
+        ):
+            saved.to_json(path := Path(folder, "t.jsonl"), orient="records", lines=True)
+            yield [name, *both_ways(path, "y", partial(peer, table), **usual), ""]
 
 
 def scale(arguments) -> Rows:
@@ -259,6 +241,7 @@ def scale(arguments) -> Rows:
 
 
 SECTIONS = {f.__name__: f for f in (paper, corpus, text, embeddings, options, scale, jax)}
+SECTIONS["predict"] = lambda _: predict.table()
 
 
 def main() -> None:
@@ -270,9 +253,10 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.sections) - set(SECTIONS):
         parser.error(f"unknown section {unknown.pop()}; choose from {', '.join(SECTIONS)}")
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(peers.JOBS)  # the cores that a default run sees
     warnings.simplefilter("ignore", gdcurve.GdcurveWarning)
     grouped = timing_tables.mixed(0).assign(site=np.arange(3000) // 10)
-    ours(grouped, "y", models=[*PAIR, "logistic"], groups="site", repeats=2)  # compiles
+    ours(grouped, "y", models=[*PAIR, "logistic", "forest"], groups="site", repeats=2)  # compiles
     ours("lenses", repeats=2)
     for name in arguments.sections or SECTIONS:
         print(f"\n## {name}\n")

@@ -28,6 +28,11 @@ def ten_classes(seed: int) -> pd.DataFrame:
     return _mixture(5000, 512, 10, 4.0, seed)
 
 
+def eighty_classes(seed: int) -> tuple[np.ndarray, np.ndarray]:
+    frame = _mixture(6000, 600, 80, 5.0, seed)
+    return frame.drop(columns="y").to_numpy(np.float32), frame["y"].to_numpy()
+
+
 def embeddings(seed: int) -> tuple[np.ndarray, np.ndarray]:
     """10,000 × 512 in 100 classes, with the falling spectrum of a network's features."""
     rng = np.random.default_rng(seed)
