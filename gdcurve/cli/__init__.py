@@ -45,7 +45,9 @@ class _Commands(click.Group):
                 "Out of memory. Use fewer --jobs or smaller --sizes."
             ) from None
         except KeyboardInterrupt:
-            click.echo("\nInterrupted. The same command resumes where it stopped.", err=True)
+            resumes = ctx.invoked_subcommand in (run.name, simulate.name)
+            advice = " The same command resumes where it stopped." if resumes else ""
+            click.echo(f"\nInterrupted.{advice}", err=True)
             sys.stdout.flush()
             os._exit(INTERRUPTED)  # a normal exit would unload libraries under running kernels
 

@@ -44,7 +44,7 @@ class ZeroOne(Model):
         if largest_m > self.limit:
             return (
                 f"takes sizes up to {self.limit:,}, not {largest_m:,}, as its time grows "
-                "exponentially. Give smaller --sizes, or raise its option `limit`."
+                "exponentially. Train it on fewer rows, or raise its option `limit`."
             )
         return None
 
