@@ -82,6 +82,8 @@ def paper(_) -> Rows:
 def corpus(arguments) -> Rows:
     ranges = {"m = 30 to 450": (PAIR, SMALL), "m = 700 to 2,500": (PAIR, LARGE)}
     ranges["`hybrid`, m = 450"] = ["hybrid"], SMALL[-1:]
+    # The hybrid's peer needs a few rows of each class for its folds.
+    ranges["`hybrid`, m = 450 to 2,500"] = ["hybrid"], SMALL[-1:] + LARGE
     ranges["`forest`, m = 30 to 2,500"] = ["forest"], SMALL + LARGE
     found = {}
     for name, path in corpus_tables(arguments.corpus):
