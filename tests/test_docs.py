@@ -149,7 +149,7 @@ def test_the_readmes_table_and_gaps_are_the_committed_results():
     assert "\n".join(table) in readme
     crossings = [row.split("|")[-2].strip() for row in table]
     crossing, sure = len(table) - crossings.count("none"), sum("**" in cell for cell in crossings)
-    assert f"cross on {crossing} panels; on {sure}," in " ".join(readme.split())
+    assert f"cross on {crossing} panels. On the {sure} in bold" in " ".join(readme.split())
     for config in "figure1", "figure1-as-plotted":
         gap = pd.read_csv(ROOT / "results" / config / "comparison.csv")["mean_gap"].iloc[-1]
         assert f" {gap:.4f} " in readme

@@ -44,13 +44,16 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
     """
     entries: LegendEntries = {}
     drawn, notes = [], []
+    any_asymptote = any(np.isfinite(series.summary.asymptote) for series in chart.series)
+    if not any_asymptote:
+        notes += [("from the last points: no asymptote is determined", GREY)]
     for series in chart.series:
         summary, m = series.summary, series.curve.m
         excess = _excess_of(series)
         if np.isfinite(excess).sum() < 2:
             notes += [("not drawn: within its noise", series.colour)]
             continue
-        if np.isnan(summary.asymptote):
+        if any_asymptote and np.isnan(summary.asymptote):
             notes += [("from its last point: asymptote not determined", series.colour)]
         drawn.append(excess[m >= chart.size_range[0]])
         ax.plot(m, excess, label=series.label, linewidth=1.7, markersize=4, **series.style)

@@ -111,6 +111,8 @@ def test_a_curve_with_no_asymptote_is_drawn_from_its_last_point_and_says_so(pane
     ((m, excess),) = (points.T for points in lines(ax, LR))
     np.testing.assert_allclose(excess, [*(0.6 / m[:-1] ** 0.5 - 0.6 / m[-1] ** 0.5), np.nan])
     assert "from its last point: asymptote not determined" in words(ax)
+    ax = drawn(changed(panel, asymptote=[np.nan, np.nan]), view="convergence")
+    assert sum("last point" in text for text in words(ax)) == 1
 
 
 def test_a_panel_carries_m_90_on_its_curves_and_marks_the_one_that_is_still_falling(panel):
