@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isnan
 
-from gdcurve.analysis.crossover import Crossover
+from gdcurve.analysis.crossover import Crossover, pair_of
 from gdcurve.analysis.outlook import Outlook
 from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, short_of_guessing
 from gdcurve.analysis.uncertainty import model_curve
@@ -63,7 +63,8 @@ class Adviser:
             return f"No model is shown to beat guessing; the best is {best.model}, {level}. {hint}"
         if not self._others:
             return f"{best.model} beats guessing: {level}."
-        close = [s.model for s in self._others if s.beats_guessing and self._is_close(s)]
+        rivals = [other for other in self._others if other.beats_guessing]
+        close = [rival.model for rival in rivals if self._against_best(rival).too_close_to_call]
         tie = f"{_are(close)} too close to call." if close else ""
         return " ".join(filter(None, [f"Use {best.model}: {level}.", tie, self._unlike_guessing()]))
 
@@ -171,12 +172,7 @@ class Adviser:
         return [summary for summary in self.summaries if summary is not self.best]
 
     def _against_best(self, other: Summary) -> Crossover:
-        pair = {other.model, self.best.model}
-        return next(found for found in self.crossovers if {found.model_a, found.model_b} == pair)
-
-    def _is_close(self, other: Summary) -> bool:
-        pair = self._against_best(other)
-        return not (pair.gap_low > 0 or pair.gap_high < 0)
+        return pair_of(self.crossovers, other.model, self.best.model)
 
     def _unlike_guessing(self) -> str:
         weak = short_of_guessing(self.summaries)

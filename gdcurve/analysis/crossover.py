@@ -1,5 +1,6 @@
 """Which of two models is lower, where that changes, and which converges sooner."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,6 +35,16 @@ class Crossover:
     rows_ratio: float = np.nan  # b's m_converged over a's
     rows_ratio_low: float = np.nan
     rows_ratio_high: float = np.nan
+
+    @property
+    def too_close_to_call(self) -> bool:
+        """Whether neither model is shown to be the lower at the largest size."""
+        return not (self.gap_low > 0 or self.gap_high < 0)
+
+
+def pair_of(crossovers: Iterable[Crossover], one: str, other: str) -> Crossover:
+    """The crossover of these two models, in whichever order it has them."""
+    return next(pair for pair in crossovers if {pair.model_a, pair.model_b} == {one, other})
 
 
 def find_crossover(difference: Curve, a: Summary, b: Summary) -> Crossover:

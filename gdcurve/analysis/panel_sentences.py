@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import isnan
 
-from gdcurve.analysis.crossover import Crossover
+from gdcurve.analysis.crossover import Crossover, pair_of
 from gdcurve.analysis.descent import Descent
 from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, best_of, short_of_guessing
 from gdcurve.analysis.wording import rows, value, with_and, with_interval
@@ -86,9 +86,9 @@ def _ending(measure: Measure, summaries: Sequence[Summary], crossovers: Sequence
     if not others:
         return f"{ending}."
     rival = min(others, key=lambda summary: summary.last)
-    (pair,) = (p for p in crossovers if {p.model_a, p.model_b} == {best.model, rival.model})
+    pair = pair_of(crossovers, best.model, rival.model)
     ending += f" and {rival.model} {value(measure.shown(rival.last))}"
-    if not (pair.gap_low > 0 or pair.gap_high < 0):
+    if pair.too_close_to_call:
         ending += ", too close to call"
     if isnan(pair.m_cross_table):
         return f"{ending}. The curves do not cross."

@@ -23,6 +23,7 @@ from gdcurve.kernels.forest import (
     tree_buffers,
 )
 from gdcurve.models.base import Model
+from gdcurve.models.fitted import for_each_class
 from gdcurve.models.hybrid import Hybrid
 from gdcurve.sampling.batch import Batch, Task
 from gdcurve.sampling.columns import Rows, slices
@@ -102,9 +103,7 @@ class FittedForest:
         votes /= votes.sum(axis=0)
         if self.weights is None:
             return votes
-        scores = np.ascontiguousarray(rows.times(self.weights).T)
-        if len(scores) == 1:  # the second class's lead over the first
-            scores = np.concatenate([np.zeros_like(scores), scores])
+        scores = np.ascontiguousarray(for_each_class(rows.times(self.weights)).T)
         return (1 - self.linear) * votes + self.linear * softmax(scores, axis=0)
 
 

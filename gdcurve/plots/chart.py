@@ -54,6 +54,11 @@ class Series:
         return self.style["color"]
 
     @property
+    def has_asymptote(self) -> bool:
+        """Whether it is determined, and not just a range."""
+        return bool(np.isfinite(self.summary.asymptote))
+
+    @property
     def line(self) -> Floats:
         """Two rows, the sizes and the heights: first those measured, then those forecast."""
         errors = np.append(self.curve.error, self.forecast.estimate)

@@ -44,16 +44,15 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
     """
     entries: LegendEntries = {}
     drawn, notes = [], []
-    any_asymptote = any(np.isfinite(series.summary.asymptote) for series in chart.series)
-    if not any_asymptote:
+    determined = [series for series in chart.series if series.has_asymptote]
+    if not determined:
         notes += [("from the last points: no asymptote is determined", GREY)]
     for series in chart.series:
-        summary, m = series.summary, series.curve.m
-        excess = _excess_of(series)
+        m, excess = series.curve.m, _excess_of(series)
         if np.isfinite(excess).sum() < 2:
             notes += [("not drawn: within its noise", series.colour)]
             continue
-        if any_asymptote and np.isnan(summary.asymptote):
+        if determined and not series.has_asymptote:
             notes += [("from its last point: asymptote not determined", series.colour)]
         drawn.append(excess[m >= chart.size_range[0]])
         ax.plot(m, excess, label=series.label, linewidth=1.7, markersize=4, **series.style)
@@ -66,8 +65,7 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
     if not drawn:
         draw_message(ax, "Every curve is flat within its noise")
         return entries
-    summaries = [series.summary for series in chart.series]
-    tolerances = {summary.tolerance for summary in summaries if np.isfinite(summary.asymptote)}
+    tolerances = {series.summary.tolerance for series in determined}
     shown = np.hstack([*drawn, *tolerances])
     ax.set(yscale="log", ylim=(np.nanmin(shown) / 1.3 / 1.3 ** len(notes), np.nanmax(shown) * 1.3))
     label_as_numbers(ax.yaxis, integers=False)
@@ -83,8 +81,8 @@ def _excess_of(series: Series) -> np.ndarray:
 
     It is NaN where it is under one standard error, since a logarithm would magnify that noise.
     """
-    asymptote, error = series.summary.asymptote, series.curve.error
-    excess = error - (error[-1] if np.isnan(asymptote) else asymptote)
+    error = series.curve.error
+    excess = error - (series.summary.asymptote if series.has_asymptote else error[-1])
     return np.where(excess > np.nan_to_num(series.curve.se), excess, np.nan)
 
 

@@ -54,7 +54,7 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
     chart = Chart(result, line_styles(result.kinds))
     reference = difference.reference_model(chart) if chart.is_users else None
     shows_excess = _is_continued_panel(chart) and any(
-        np.isfinite(series.summary.asymptote) for series in chart.series
+        series.has_asymptote for series in chart.series
     )
     heights = [3.6]
     if reference or shows_excess:

@@ -39,11 +39,6 @@ METHOD = (
 
 def report(result: DatasetResult, png: bytes) -> bytes:
     """Return the bytes of report.html for `result`, with the figure `png` embedded in it."""
-    # The opening of a user's report is not the printed answer, so that follows with the details.
-    details = _section("In more detail", _list(texts_of(result, "detail")))
-    if decision.has_decision(result):
-        printed = _list(texts_of(result, "answer", "detail"))
-        details = _section("The answer as the command prints it", printed)
     splits = [*texts_of(result, "split"), _splits_sentence(result)]
     command, classes = result.record.command, _table(decision.classes_table(result))
     has_asymptotes = "asymptote" in summary_table(result)[0]
@@ -53,7 +48,7 @@ def report(result: DatasetResult, png: bytes) -> bytes:
         _image(png, result.measure.shown_label),
         _section("The models", _models(result), ASYMPTOTE if has_asymptotes else ""),
         _section(f"How {best_model(result)} does on each class", classes, CLASSES),
-        details,
+        _details(result),
         _section("About the models", _list(texts_of(result, "model"))),
         _section("How the table was read", _list(texts_of(result, "table"))),
         _section("How the rows were split", _list(splits)),
@@ -103,6 +98,14 @@ def _opening(result: DatasetResult) -> str:
     boxes = [_tag("p", text, ' class="warning"') for text in warnings]
     recipe = [_tag("p", text) for text in texts_of(result, "recipe")]
     return "\n".join([*boxes, f'<div class="answer">{"".join(answer)}</div>', *recipe])
+
+
+def _details(result: DatasetResult) -> str:
+    if not decision.has_decision(result):
+        return _section("In more detail", _list(texts_of(result, "detail")))
+    # The opening of a user's report is not the printed answer, so that follows with the details.
+    printed = _list(texts_of(result, "answer", "detail"))
+    return _section("The answer as the command prints it", printed)
 
 
 def _gains(result: DatasetResult) -> str:
