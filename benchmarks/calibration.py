@@ -18,7 +18,7 @@ from scipy.special import ndtri
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.crossing import size_reaching, zeros
 from gdcurve.arrays import Floats
-from gdcurve.datasets.table import Table
+from gdcurve.table import Table
 from gdcurve.engine.measurements import Measurements
 from gdcurve.settings.protocol import USERS
 

@@ -5,13 +5,16 @@ python benchmarks/dependence.py FOLDER [--half 0|1] [--texts FILE]
 FOLDER holds the tables and an INDEX.csv with the columns `file`, `table`, `target`, `unit` (empty
 for an ordinary table) and `honest` (the error of scikit-learn's logistic regression on held-out
 groups or later rows). A forest may honestly beat that, so a run is wrong only if its interval also
-ends below the error that gdcurve finds when it is told the unit.
+ends below the error that gdcurve finds when it is told the unit. A run that gives two errors is
+right if either is.
 The rules were chosen on half 0, which a checksum of the table's name decides.
 """
 
 import argparse
+import re
 import warnings
 import zlib
+from math import nan
 from pathlib import Path
 
 import pandas as pd
@@ -27,11 +30,13 @@ def answer(path: Path, target: str, **options: str) -> dict[str, object]:
     best = result.summary.sort_values(["recommended", "last"], ascending=[False, True]).iloc[0]
     split = result.datasets[0].record.reading["split"]
     text = str(result)
+    both = re.search(r"The split matters: .*, and (\d\.\d+) on ", text)
     return {
         "split": " + ".join(filter(None, [split["groups"], split["time"]])) or "rows",
         "error": best["last"],
         "high": best["last_high"],
-        "both": "The order of the rows matters" in text,
+        "both": bool(both),
+        "other": float(both[1]) if both else nan,
         "text": text,
     }
 
@@ -46,13 +51,15 @@ def judged(folder: Path, entry: pd.Series) -> dict[str, object]:
     found = answer(folder / entry["file"], entry["target"])
     if pd.notna(entry["unit"]):
         high = found.get("high", 1)
+        if found.get("other", nan) > high:  # it is given the first error's margin
+            high += found["other"] - found["error"]
         below_linear = high < entry["honest"]
         wrong = below_linear and high < error_with_unit_named(folder, entry)
         return found | {"below linear": below_linear, "wrong": wrong}
     if found["split"] in ("rows", "stops"):
         return found | {"wrong": found["split"] == "stops"}
     by_row = answer(folder / entry["file"], entry["target"], groups="none", time="none")
-    return found | {"wrong": found["error"] > by_row["high"]}
+    return found | {"wrong": min(found["error"], found["other"]) > by_row["high"]}
 
 
 def main() -> None:
@@ -75,7 +82,7 @@ def main() -> None:
     runs["stops"], runs["both"] = runs["split"] == "stops", runs["both"].eq(True)
     runs["below linear"] = runs["below linear"].eq(True)
     shown = runs[runs["wrong"] | runs["stops"]]
-    print(shown[["file", "half", "unit", "split", "error", "high", "honest", "both"]].to_string())
+    print(shown[["file", "half", "unit", "split", "error", "high", "other", "honest"]].to_string())
     counts = runs.groupby(["rows", "half"])[["below linear", "wrong", "stops", "both"]].sum()
     print(counts.assign(runs=runs.groupby(["rows", "half"]).size()).to_string())
 

@@ -27,8 +27,8 @@ from gdcurve.analysis.law import Law, Weights
 from gdcurve.analysis.outlook import outlook_at
 from gdcurve.analysis.summary import best_of, summarise
 from gdcurve.arrays import Floats
-from gdcurve.datasets.table import Table
-from gdcurve.datasets.user import load_table
+from gdcurve.table import Table
+from gdcurve.reading import load_table
 from gdcurve.engine.measurements import Measurements
 from gdcurve.settings.run import TableOptions
 

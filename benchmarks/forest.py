@@ -19,8 +19,8 @@ from measuring import cached
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
-from gdcurve.datasets.table import Table
-from gdcurve.datasets.user import load_table
+from gdcurve.table import Table
+from gdcurve.reading import load_table
 from gdcurve.models.base import Linear
 from gdcurve.models.defaults import LINEAR_MODELS
 from gdcurve.models.registry import build_model

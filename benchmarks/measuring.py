@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from gdcurve.analysis.law import window_of
-from gdcurve.datasets.table import Table
+from gdcurve.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
 from gdcurve.engine.runner import Runner

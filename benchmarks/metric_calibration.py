@@ -14,7 +14,7 @@ from measuring import curves
 from populations import Gaussian, grouped_table, series_table
 
 from gdcurve.analysis.uncertainty import model_curve, paired_curve
-from gdcurve.datasets.table import Table
+from gdcurve.table import Table
 from gdcurve.sampling.sizes import GROWTH
 
 MODELS = ("naive-bayes", "logistic-l2")

@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
-from gdcurve.datasets.table import Table
+from gdcurve.table import Table
 
 os.environ["PYTHONWARNINGS"] = "ignore"  # the workers', about fits that do not converge
 JOBS = 2

@@ -8,7 +8,7 @@ from scipy.signal import lfilter
 from scipy.stats import multivariate_normal
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.table import Table
+from gdcurve.table import Table
 
 DEPENDENT_FEATURES = 5
 

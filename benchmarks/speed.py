@@ -33,7 +33,7 @@ from threadpoolctl import threadpool_limits
 import gdcurve
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.panels import load_panel
-from gdcurve.datasets.user.text import WORD
+from gdcurve.reading.columns.text import WORD
 from gdcurve.errors import UnavailableError
 from gdcurve.models.logistic import LogisticL2
 from gdcurve.sampling.features import Features

@@ -13,7 +13,7 @@ import pandas as pd
 import peers
 
 import gdcurve
-from gdcurve.datasets.user import load_table
+from gdcurve.reading import load_table
 from gdcurve.dependence import with_dependence
 from gdcurve.settings.run import TableOptions
 

@@ -1,6 +1,5 @@
 """`gdcurve.run` and `gdcurve.load`: the Python way to ask for results."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -13,13 +12,16 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from gdcurve.datasets.builtin.catalogue import uci_id
-from gdcurve.datasets.user import Sheet, as_pandas, labelled
-from gdcurve.errors import GdcurveError, GdcurveWarning, UsageError, printable, unknown
+from gdcurve.errors import GdcurveError, UsageError, unknown
+from gdcurve.findings import warn_of
 from gdcurve.pipeline.execution import execute
 from gdcurve.pipeline.progress_bar import TerminalProgress
 from gdcurve.pipeline.request import build_request
 from gdcurve.pipeline.training import RunTable
 from gdcurve.progress import SILENT
+from gdcurve.reading.formats.frames import as_pandas
+from gdcurve.reading.formats.matrices import labelled
+from gdcurve.reading.formats.sheet import Sheet
 from gdcurve.results.gains import best_model
 from gdcurve.results.loading import load_results
 from gdcurve.results.run import Run
@@ -157,13 +159,12 @@ def run(
     with TerminalProgress() if progress else nullcontext(SILENT) as shown:
         outcome = execute(request, shown)
     tables = {
-        name: RunTable(each.settings, each.table, each.contenders)
+        name: RunTable(each.settings, each.split.dataset, each.contenders)
         for name, each in outcome.prepared.items()
     }
     result = Result(outcome.run.datasets, outcome.run.group, tables) if outcome.run else None
     for each in result.datasets if result else ():
-        for finding in (finding for finding in each.findings if finding.warning):
-            warnings.warn(printable(f"{each.name}: {finding.text}"), GdcurveWarning, stacklevel=2)
+        warn_of(each.findings, f"{each.name}: ", stacklevel=2)
     if outcome.failures or not result:
         raise PartialFailure("\n".join(outcome.failures) or "No dataset is available.", result)
     return result

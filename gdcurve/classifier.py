@@ -1,7 +1,9 @@
 """`gdcurve.Classifier`: any model that a run can measure, as a scikit-learn estimator."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from os import PathLike, fspath
 from typing import Any, Self
 
@@ -14,11 +16,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from gdcurve.arrays import Floats
-from gdcurve.datasets.user import as_pandas, labelled
 from gdcurve.errors import GdcurveError, UsageError
+from gdcurve.findings import warn_of
 from gdcurve.models.selection import build_contenders
 from gdcurve.pipeline.preparation import protocol_of
 from gdcurve.pipeline.training import RunTable, read_for_one_fit, train
+from gdcurve.reading.formats.frames import as_pandas, of_frame
+from gdcurve.reading.formats.matrices import labelled
+from gdcurve.reading.target import NEW_CLASS
 from gdcurve.scoring.trained import Part, Trained
 from gdcurve.settings.command import fit_options, model_text
 from gdcurve.settings.fields import as_models
@@ -74,19 +79,23 @@ class Classifier(ClassifierMixin, BaseEstimator):
         model = options.pop("model", None)
         X, y = _checked(X), as_pandas(y)
         options["costs"] = as_pandas(self.costs)
-        try:
+        with _as_value_error():
             if np.isscalar(y) and isinstance(X, str | pd.DataFrame):
                 options["target"] = y
+                X = X if isinstance(X, str) else of_frame(X)
             elif isinstance(X, str):
                 raise UsageError('With a file, name its target column: fit("old.csv", "label").')
             else:
                 y = y if isinstance(y, pd.Series | pd.DataFrame | list) else _one_dimensional(y)
                 X = labelled(X, y)
-            settings, table, contenders = read_for_one_fit({"data": X}, model, options)
+            # scikit-learn compares predictions with `y` itself, so no spellings may be merged.
+            X = X if isinstance(X, str) else replace(X, exact_labels=True)
+            (settings, dataset, contenders), findings = read_for_one_fit(
+                {"data": X}, model, options
+            )
+            warn_of(findings, stacklevel=2)
             [(name, contender)] = contenders.items()
-            return self._holding(train(settings, table, name, contender))
-        except GdcurveError as error:
-            raise UsageError(str(error)) from None  # scikit-learn expects a ValueError
+            return self._holding(train(settings, dataset, name, contender))
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's class, by the decision rule of the metric or the costs."""
@@ -103,6 +112,20 @@ class Classifier(ClassifierMixin, BaseEstimator):
         scores = self._for_each_row(X, Trained.scores)
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy on the rows that have a class, once `y` is read as in `fit`."""
+        predicted, target = self.predict(X), self.trained_.schema.target
+        cells = pd.Series(column_or_1d(np.asarray(as_pandas(y), object)), name=target.name)
+        if cells.isin(self.classes_).all():
+            return np.average(predicted == cells.to_numpy(), weights=sample_weight).item()
+        with _as_value_error():
+            labels = target.labels(cells.infer_objects())
+        in_order = [self.trained_.cells.index(value) for value in target.class_values]
+        is_right = (labels >= 0) & (predicted == self.classes_[in_order][np.maximum(labels, 0)])
+        counted = (labels >= 0) | (labels == NEW_CLASS)
+        weights = counted * (1 if sample_weight is None else np.asarray(sample_weight))
+        return np.average(is_right, weights=weights).item()
+
     @property
     def weights_(self) -> pd.DataFrame:
         """A row for each feature, in its own unit, and one for the intercept."""
@@ -117,12 +140,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _holding(self, trained: Trained) -> Self:
-        schema = trained.encoder.schema
+        form = trained.schema.form
         self.trained_, self.classes_ = trained, trained.classes
-        self.columns_ = list(trained.encoder.columns)
-        self.n_features_in_ = len(schema.given_names) + schema.sparse_width
-        if not (schema.all_features or schema.sparse_width):
-            self.feature_names_in_ = np.array(schema.given_names, object)
+        self.columns_ = list(trained.schema.columns)
+        self.n_features_in_ = len(form.given_names) + form.layout.sparse_width
+        if not (form.is_array or form.layout.sparse_width):
+            self.feature_names_in_ = np.array(form.given_names, object)
         elif hasattr(self, "feature_names_in_"):  # from an earlier fit
             del self.feature_names_in_
         return self
@@ -130,7 +153,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def _for_each_row(self, X: Any, answer: Callable[[Trained, Part], np.ndarray]) -> np.ndarray:
         check_is_fitted(self)
         trained, X = self.trained_, _checked(X)
-        if isinstance(X, pd.DataFrame) and trained.encoder.schema.all_features:
+        if isinstance(X, pd.DataFrame) and trained.schema.form.is_array:
             X = X.to_numpy()  # it was fitted on an array, so there are no names to match
         is_array = (isinstance(X, np.ndarray) and X.ndim == 2) or issparse(X)
         if is_array and X.shape[1] != self.n_features_in_:
@@ -138,16 +161,15 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 f"X has {X.shape[1]} features, but Classifier is expecting {self.n_features_in_} "
                 "features as input."
             )
-        try:
-            parts = trained.parts(trained.encoder.open(X))
-            return np.concatenate([answer(trained, part) for part in parts])
-        except GdcurveError as error:
-            raise UsageError(str(error)) from None
+        with _as_value_error():
+            answers, findings = trained.answer(trained.schema.open(X), partial(answer, trained))
+        warn_of(findings, stacklevel=3)
+        return answers
 
 
 def from_run(run: RunTable, model: Any) -> Classifier:
     """A classifier that is fitted on a run's table. `model` is a name in the run, or any other."""
-    settings, table, contenders = run
+    settings, dataset, contenders = run
     if isinstance(model, str) and model in contenders:
         name, contender = model, contenders[model]
         model = model_text(settings, name) or contender.model
@@ -158,7 +180,16 @@ def from_run(run: RunTable, model: Any) -> Classifier:
         options.setdefault("features", protocol_of(settings).features)
     classifier = Classifier(model)
     classifier.set_params(**{k: v for k, v in options.items() if k in classifier.get_params()})
-    return classifier._holding(train(settings, table, name, contender))
+    return classifier._holding(train(settings, dataset, name, contender))
+
+
+@contextmanager
+def _as_value_error() -> Iterator[None]:
+    """scikit-learn expects bad input to raise a ValueError, which a UsageError is."""
+    try:
+        yield
+    except GdcurveError as error:
+        raise UsageError(str(error)) from None
 
 
 def _checked(X: Any) -> Any:

@@ -9,7 +9,6 @@ from scipy.sparse import coo_array, csr_array
 from scipy.special import exprel
 
 from gdcurve.arrays import Bools, Floats, Ints
-from gdcurve.datasets.table import Table
 from gdcurve.dependence.likeness import equal_pairs, label_likeness
 from gdcurve.dependence.text_copies import (
     connected,
@@ -17,6 +16,7 @@ from gdcurve.dependence.text_copies import (
     repeats_phrase,
     text_copies,
 )
+from gdcurve.table import Table
 
 _SAMPLE_ROWS = 100_000  # of a million rows with the fewest copies that count, this holds 200 pairs
 FEWEST_COPIES = 0.02  # of the rows; fewer copies lower an error by under a fiftieth of itself

@@ -1,21 +1,15 @@
-"""How alike chosen pairs of rows are.
-
-Likeness is 1 - (how much the pairs differ) / (how much random pairs of the same rows differ):
-0 for unrelated rows and 1 for equal ones. For labels and levels that is Cohen's kappa, and for
-numbers the correlation of their ranks.
-"""
+"""How alike the labels of chosen pairs of rows are: 0 for unrelated rows, and 1 for equal ones."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from gdcurve.arrays import Floats, Ints
+from gdcurve.arrays import Ints
 
 ALIKE = 0.1  # a smaller likeness moves an error by less than the width of its interval
-STANDARD_ERRORS = 4.0  # chance passes this once in 30,000 tries, and a table has many columns
-COLUMN_PAIRS = 1000  # enough to tell a column's likeness to 0.03
+PLAINLY_ALIKE = 0.4
+_STANDARD_ERRORS = 4.0  # chance passes this once in 30,000 tries, and a table has many columns
 _FEWEST_AGREEMENTS = 3  # beyond chance; one lucky pair of a rare class is many standard errors
 
 
@@ -27,10 +21,6 @@ class Pairs(NamedTuple):
 
     def where(self, keep: np.ndarray | slice) -> "Pairs":
         return Pairs(self.first[keep], self.second[keep])
-
-    def thinned(self) -> "Pairs":
-        """As many as it takes to judge a column."""
-        return self.where(slice(None, None, max(1, len(self.first) // COLUMN_PAIRS)))
 
 
 @dataclass(frozen=True)
@@ -44,36 +34,27 @@ class Likeness:
 
 
 def label_likeness(labels: Ints, pairs: Pairs) -> Likeness:
-    """Cohen's kappa between the pairs' labels, or between any levels that are numbered from 0."""
+    """Cohen's kappa between the pairs' labels."""
     first, second = labels[pairs.first], labels[pairs.second]
     shares = np.bincount(np.concatenate([first, second])) / max(1, 2 * len(first))
     expected_to_differ = len(first) * (1 - float(shares @ shares))
     if not expected_to_differ:  # no pair, or all are of one class
         return Likeness(float(len(first) > 0), np.inf)
-    by_chance = STANDARD_ERRORS / np.sqrt(len(first))
+    by_chance = _STANDARD_ERRORS / np.sqrt(len(first))
     noise = max(by_chance, 2 * _FEWEST_AGREEMENTS / expected_to_differ)
     return Likeness(1 - np.count_nonzero(first != second) / expected_to_differ, noise)
 
 
-def number_likeness(first: Floats, second: Floats) -> Floats:
-    """For each column of two arrays (pairs, columns). NaN for a column that does not vary."""
-    gaps = np.isnan(first) | np.isnan(second)
-    both = pd.DataFrame(np.where(np.r_[gaps, gaps], np.nan, np.r_[first, second]))
-    ranks = both.rank()
-    differences = ranks.diff(len(first))
-    return (1 - (differences**2).mean() / (2 * ranks.var(ddof=0))).to_numpy()
-
-
 def equal_pairs(codes: Ints) -> Pairs:
     """Each row with the next one that has its code. A code of -1 is a gap."""
-    order = np.argsort(_narrow(codes), kind="stable")
+    order = _sorted_rows(codes)
     pairs = Pairs(order[:-1], order[1:])
     return pairs.where((codes[pairs.first] == codes[pairs.second]) & (codes[pairs.first] >= 0))
 
 
 def pairs_apart(codes: Ints, steps: int) -> Pairs:
     """Each row with one whose code is `steps` greater. A code of -1 is a gap."""
-    order = np.argsort(_narrow(codes), kind="stable")[np.count_nonzero(codes < 0) :]
+    order = _sorted_rows(codes)[np.count_nonzero(codes < 0) :]
     counts = np.bincount(codes[order])
     starts = np.cumsum(counts) - counts
     own = codes[order[: starts[-steps]]] if steps < len(counts) else codes[:0]
@@ -82,6 +63,6 @@ def pairs_apart(codes: Ints, steps: int) -> Pairs:
     return Pairs(order[: len(own)][keep], order[(starts[own + steps] + place)[keep]])
 
 
-def _narrow(codes: Ints) -> np.ndarray:
-    """numpy sorts 16-bit integers several times as fast."""
-    return codes.astype(np.int16) if codes.max() < 2**15 else codes
+def _sorted_rows(codes: Ints) -> Ints:
+    """numpy sorts small integers several times as fast."""
+    return np.argsort((codes + 1).astype(np.min_scalar_type(codes.max() + 1)), kind="stable")

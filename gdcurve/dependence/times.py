@@ -1,123 +1,155 @@
-"""Finds the column of dates, years or periods, if any, that the split should follow."""
+"""Finds the time, if any, that the split should follow: a column, or else the rows' order."""
+
+import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.user.dates import moments
-from gdcurve.dependence.likeness import ALIKE, Pairs, label_likeness, pairs_apart
-from gdcurve.dependence.order import FAR, SERIES_SHARE, gradual_columns, rows_apart
+from gdcurve.dependence.likeness import (
+    ALIKE,
+    PLAINLY_ALIKE,
+    Likeness,
+    Pairs,
+    label_likeness,
+    pairs_apart,
+)
 from gdcurve.dependence.quick_model import FOLDS, affordable_rows, is_flattered
-from gdcurve.dependence.sample import RowSample, Suspect, name_words
-from gdcurve.sampling.folds import cuts_in_time
+from gdcurve.dependence.rules import FEWEST_VALUES, MOST_COLUMNS, NEARLY_ALL, Rule
+from gdcurve.errors import GdcurveError
+from gdcurve.reading.cells import SAMPLE
+from gdcurve.reading.columns.dates import REMEDY, Date
+from gdcurve.reading.dataset import Dataset
+from gdcurve.reading.giveaways import giveaways
+from gdcurve.reading.names import name_words
+from gdcurve.reading.roles import FILE_ORDER
+from gdcurve.sampling.folds import cuts_in_time, folds_of
+from gdcurve.table import Table
 
-_TIME_WORDS = {
-    *("date", "datetime", "datum", "day", "epoch", "fecha", "month", "period", "quarter", "season"),
-    *("t", "time", "timestamp", "trend", "ts", "wave", "week", "year", "yr"),
-}
-_BIRTH_WORDS = {"birth", "birthdate", "birthday", "born", "dob"}  # these give an age, not a time
+_NAMES_TIME = re.compile(
+    r"\b(?:date|datetime|datum|day|epoch|fecha|month|period|quarter|season|t|time|timestamp|trend"
+    r"|ts|wave|week|year|yr)\d*\b"
+)
+_NAMES_BIRTH = re.compile(r"\b(?:birth\w*|born|dob)\b")  # which gives an age, and not a time
 _YEARS = 1600, 2200
-_FIRST_DATE = pd.Timestamp("1600").as_unit("s").timestamp()  # a clock time alone is read as earlier
-_FEWEST = 5  # different times
-_FEWEST_NEIGHBOURS = 20  # different times; with fewer, there are no far ones to compare with
-_FILLED = 0.9  # a date with more gaps is that of an event, such as leaving, and not the row's
-_RESTATES = 0.95  # the rank correlation with time of a feature such as months since signing up
-_WORSE_FORWARD = 0.015  # the least rise in error that calls for a split by time
-
-
-def find_time(sample: RowSample, groups: Ints | None) -> Suspect | None:
-    """The finest time column along which rows are alike, or the error is worse forward."""
-    names = [name for name in sample.codes if _may_be_time(sample, name, groups is not None)]
-
-    def preference(name: str) -> tuple[int, ...]:
-        return _in_file_order(sample, name), sample.codes[name].max(), name in sample.dated
-
-    for name in sorted(names, key=preference, reverse=True):
-        if _neighbours_are_alike(sample, name, groups):
-            return Suspect(name, True, f"rows that are close in {name} have like labels")
-        if not _is_restated(sample, name, names) and _is_worse_forward(sample, name, groups):
-            reason = f"a model does worse on a later {name} than on random rows"
-            # It was measured with the column, from which a model may well learn a trend.
-            return Suspect(name, True, reason, stays_a_feature=name in sample.table.numeric_names)
-    return None
+_SERIES_SHARE = 1 / 3  # of the numeric features, which move gradually in a series
+_FAR = 0.05  # of the times: a slow trend has hardly moved, while a short memory has faded
 
 
 def names_time(name: str) -> bool:
-    return not _TIME_WORDS.isdisjoint(name_words(name))
+    return bool(_NAMES_TIME.search(name_words(name)))
 
 
-def _may_be_time(sample: RowSample, name: str, grouped: bool) -> bool:
+def times_of(dataset: Dataset, name: str) -> Floats:
+    """A number for each row that puts it in order of time, or NaN if it has none."""
+    if (column := dataset.source.columns.get(name)) is None:
+        return np.arange(len(dataset.table.labels), dtype=float)  # it is FILE_ORDER
+    keys = dataset.keys(name)
+    if isinstance(column, Date) and column.doubt and keys.isna().all():
+        raise GdcurveError(
+            f"The dates in {name!r} {column.doubt}. {REMEDY} Or split by row with --time none."
+        )
+    if getattr(keys.dtype, "ordered", False):
+        return np.where(keys.isna(), np.nan, keys.cat.codes)
+    keys = keys.astype(object) if keys.dtype == "category" else keys
+    return pd.to_numeric(keys, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+
+
+def find_time(dataset: Dataset, names: list[str], groups: Ints | None) -> Rule | None:
+    """The finest of these columns along which labels are alike, or the error is worse forward."""
+    table = dataset.table
+    found = {name: dataset.keys(name) for name in names if _may_be_time(dataset, name, groups)}
+    finest = {name: (_is_in_order(keys), keys.nunique()) for name, keys in found.items()}
+    for name in sorted(finest, key=finest.__getitem__, reverse=True):
+        times = times_of(dataset, name)
+        near, far = _likeness_in_time(table, times, groups)
+        if near.exceeds(ALIKE, far) or (_is_in_order(found[name]) and near.exceeds(PLAINLY_ALIKE)):
+            reason, sure = f"rows that are close in {name} have similar labels", True
+        elif _is_worse_forward(dataset, times, groups):
+            reason, sure = f"a model does worse on a later {name} than on random rows", False
+        else:
+            continue
+        gaps = np.isnan(times)
+        times = np.where(gaps, np.nanmax(times), times)  # so that they are never trained on
+        return Rule("time", (name,), times, reason, sure, int(gaps.sum()))
+    return None
+
+
+def find_order(dataset: Dataset) -> Rule | None:
+    """The rows' order as the time, or else blocks of the file as groups, if neighbours are alike.
+
+    They are alike in a file that was merely sorted too. But in a series that fades with distance,
+    and the numbers move gradually too.
+    """
+    table, times = dataset.table, times_of(dataset, FILE_ORDER)
+    near, far = _likeness_in_time(table, times, None)
+    if near.exceeds(PLAINLY_ALIKE) and near.value - far >= ALIKE and _moves_gradually(table):
+        with suppress(GdcurveError):  # some class comes only late, as in a file sorted by class
+            folds_of(table, times)
+            return Rule("time", (FILE_ORDER,), times, "neighbouring rows are alike", sure=False)
+    if not near.exceeds(ALIKE):
+        return None
+    by_class = pd.Series(table.labels).groupby(table.labels)
+    blocks = by_class.cumcount() * FOLDS // by_class.transform("size")
+    return Rule("groups", (FILE_ORDER,), blocks.to_numpy(), sure=False)
+
+
+def _moves_gradually(table: Table) -> bool:
+    """Whether many numeric features keep changing, and yet have a rank autocorrelation over 1/2."""
+    ranks = pd.DataFrame(table.numeric[:SAMPLE, :MOST_COLUMNS]).rank()
+    steps = ranks.diff()
+    gradual = ((steps**2).mean() < ranks.var()) & (steps.abs().median() > 0)
+    return bool(gradual.mean() >= _SERIES_SHARE)
+
+
+def _may_be_time(dataset: Dataset, name: str, groups: Ints | None) -> bool:
     """Dates may come in any order. So may years, unless they only number each group's rows.
 
     Other numbers under a name such as `time` may be durations, unless the file is in their order.
     """
-    codes, dated = sample.codes[name], name in sample.dated
-    if not (dated or (sample.is_number(name) and names_time(name))):
+    is_date = isinstance(dataset.source.columns[name], Date)
+    if not (is_date or names_time(name)) or _NAMES_BIRTH.search(name_words(name)):
         return False
-    if codes.max() + 1 < _FEWEST or np.mean(codes >= 0) < _FILLED:
+    keys = dataset.keys(name)
+    # A date with many gaps is that of an event, such as leaving, and not the row's own.
+    if keys.dtype.kind not in "iuf" or keys.notna().mean() < NEARLY_ALL:
         return False
-    if not _BIRTH_WORDS.isdisjoint(name_words(name)):
-        return False
-    earliest, latest = np.nanmin(_times(sample, name)), np.nanmax(_times(sample, name))
-    years = _YEARS[0] <= earliest and latest <= _YEARS[1] and not grouped
-    return bool(_in_file_order(sample, name) or (latest > _FIRST_DATE if dated else years))
+    are_years = _YEARS[0] <= keys.min() and keys.max() <= _YEARS[1] and groups is None
+    return keys.nunique() >= FEWEST_VALUES and (is_date or are_years or _is_in_order(keys))
 
 
-def _times(sample: RowSample, name: str) -> Floats:
-    return moments(sample.cells[name])
+def _is_in_order(keys: pd.Series) -> bool:
+    keys = keys.dropna()
+    return keys.is_monotonic_increasing or keys.is_monotonic_decreasing
 
 
-def _in_file_order(sample: RowSample, name: str) -> bool:
-    steps = np.diff(_times(sample, name)[np.argsort(sample.rows)])
-    return not (steps < 0).any() or not (steps > 0).any()
-
-
-def _neighbours_are_alike(sample: RowSample, name: str, groups: Ints | None) -> bool:
-    """Whether labels are alike over short times only, or the whole table is a series."""
-    table, codes, in_order = sample.table, sample.codes[name], _in_file_order(sample, name)
-    if codes.max() + 1 < _FEWEST_NEIGHBOURS:
-        return False
-    near, far = (
-        Pairs(*sample.rows[np.array(pairs_apart(codes, steps))])
-        for steps in (1, max(2, round(FAR * codes.max())))
-    )
-    if in_order and sample.share < 1 and codes.max() > len(codes) / 2:
-        near = rows_apart(table, 1)  # a sample of such fine times has few true neighbours
+def _likeness_in_time(table: Table, times: Floats, groups: Ints | None) -> tuple[Likeness, float]:
+    """That of the labels of rows at neighbouring times, and that of rows at distant ones."""
+    rows = np.random.default_rng(0).permutation(len(times))  # a sample would have few neighbours
+    ranks = pd.factorize(times[rows], sort=True)[0]
+    steps = 1, 1 + max(1, round(_FAR * ranks.max()))
+    near, far = (Pairs(*rows[np.array(pairs_apart(ranks, step))]) for step in steps)
     if groups is not None:  # rows of one group are alike anyway
         near, far = (p.where(groups[p.first] != groups[p.second]) for p in (near, far))
-    labels = label_likeness(table.labels, near)
-    if labels.exceeds(ALIKE, label_likeness(table.labels, far).value):
-        return True
-    if not (in_order and labels.exceeds(ALIKE)):
-        return False
-    gradual, _ = gradual_columns(table, near)
-    # The time itself may be one of those columns.
-    return bool(
-        gradual.sum() - (name in table.numeric_names) >= max(2, SERIES_SHARE * len(gradual))
-    )
+    return label_likeness(table.labels, near), label_likeness(table.labels, far).value
 
 
-def _is_restated(sample: RowSample, name: str, times: list[str]) -> bool:
-    """A day of signing up, say, beside the months since then. New rows will not be later in it."""
-    features = [key for key in sample.table.numeric_names if key in sample.codes.keys() - times]
-    ranks = pd.DataFrame({key: sample.codes[key] for key in (name, *features)})
-    correlations = ranks.where(ranks >= 0).head(1000).corr("spearman")[name].drop(name)
-    return bool((correlations.abs() >= _RESTATES).any())
-
-
-def _is_worse_forward(sample: RowSample, name: str, groups: Ints | None) -> bool:
-    places = np.flatnonzero(sample.codes[name] >= 0)[: affordable_rows(sample.table)]
-    rows, times = sample.rows[places], _times(sample, name)[places]
-    periods = np.searchsorted(cuts_in_time(times, FOLDS), times, side="right")
+def _is_worse_forward(dataset: Dataset, times: Floats, groups: Ints | None) -> bool:
+    # A column that gives the label away flatters any split, and is pointed out for that.
+    with suppress(GdcurveError):  # it may be the only one
+        dataset = dataset.without(giveaways(dataset.schema, dataset.source.training), "")
+    table = dataset.table
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
+    rows = rows[: affordable_rows(table)]
+    periods = np.searchsorted(cuts_in_time(times[rows], FOLDS), times[rows], side="right")
     trained = tested = np.ones(len(rows), bool)
     if groups is not None:  # half of them are tested, so that knowing one helps neither split
-        tested = groups[rows] % 2 == 1
+        tested = (groups[rows] & 1).astype(bool)
         trained = ~tested
     folds = [
         (trained & (periods < period), tested & (periods == period))
         for period in range(1, periods.max() + 1)
     ]
-    # A column that gives the label away flatters any split, and is pointed out for that.
-    leaks = sample.table.reading["gives_label_away"]
-    table = sample.table.of_rows(rows).without([key for key in leaks if key != name])
-    return is_flattered(table, folds, by=_WORSE_FORWARD, pool=trained)
+    sample = table.of_rows(rows)
+    return is_flattered(sample, sample, folds, pool=trained)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gdcurve.datasets.table import Table
+from gdcurve.reading.columns.vectors import Vector
+from gdcurve.reading.dataset import Dataset
 
 PANEL_MODELS = ("naive-bayes", "logistic")
 LINEAR_MODELS = ("naive-bayes", "logistic-l2", "hybrid")
@@ -10,21 +11,23 @@ NARROWEST_EMBEDDING = 100  # columns
 EXAMINED_ROWS = 100
 
 
-def default_models(table: Table) -> tuple[str, ...]:
+def default_models(dataset: Dataset) -> tuple[str, ...]:
     """For a user's table: the linear models, and the forest unless all is words or embeddings.
 
     On those, trees are slow and seldom better than a line.
     """
-    has_measurements = bool(table.numeric_names) and not _are_embeddings(table)
+    table = dataset.table
+    has_measurements = bool(table.numeric_names) and not _are_embeddings(dataset)
     if has_measurements or table.categorical_names:
         return (*LINEAR_MODELS, "forest")
     return LINEAR_MODELS
 
 
-def _are_embeddings(table: Table) -> bool:
+def _are_embeddings(dataset: Dataset) -> bool:
     """Whether the numeric columns all come from vectors, or are many and hold only fractions."""
-    if table.reading.get("vectors") and not table.reading["numeric"]:
+    schema = dataset.schema
+    if {feature.column for feature in schema.numeric} <= schema.columns_of(Vector).keys():
         return True
-    first_rows = table.numeric[:EXAMINED_ROWS]
+    first_rows = dataset.table.numeric[:EXAMINED_ROWS]
     fractions = (first_rows != np.floor(first_rows)).any(axis=0)
     return len(fractions) >= NARROWEST_EMBEDDING and fractions.mean() >= 0.95

@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gdcurve.datasets.table import Table
 from gdcurve.errors import UsageError
 from gdcurve.models.base import Model
 from gdcurve.models.registry import build_models
+from gdcurve.reading.dataset import Dataset
+from gdcurve.reading.names import Names
+from gdcurve.reading.schema import Schema
 from gdcurve.settings.fields import as_tuple
 from gdcurve.settings.syntax import split_spec
 
@@ -17,21 +19,21 @@ class Selection:
     columns: tuple[str, ...] | None = None  # use only these; None for all
     drop: tuple[str, ...] = ()
 
-    def left_out(self, table: Table) -> frozenset[str]:
-        """The exact names of the table's columns that the model does not get."""
+    def left_out(self, schema: Schema) -> frozenset[str]:
+        """The exact names of the columns that the model does not get."""
         if self.columns is None and not self.drop:
             return frozenset()
-        available = [*table.column_names, *(() if table.raw is None else table.raw.columns)]
-        kept = set(available) if self.columns is None else _found(self.columns, available, table)
-        kept -= _found(self.drop, available, table)
+        available = frozenset(schema.column_names)
+        kept = available if self.columns is None else _found(self.columns, schema)
+        kept -= _found(self.drop, schema)
         if not kept:
             raise UsageError("A model's columns= and drop= leave it no column to learn from.")
-        return frozenset(available) - kept
+        return available - kept
 
-    def of(self, table: Table) -> Table:
-        """The table as the model gets it: the same rows, groups and times, with its own columns."""
-        left_out = self.left_out(table)
-        return table.without(left_out) if left_out else table
+    def of(self, dataset: Dataset) -> Dataset:
+        """The same rows, with the model's own columns."""
+        left_out = self.left_out(dataset.schema)
+        return dataset.without(left_out, "the model's own choice") if left_out else dataset
 
 
 class Contender(NamedTuple):
@@ -70,17 +72,15 @@ def _names(text: str) -> tuple[str, ...]:
     return as_tuple(text[1:-1]) if in_brackets else (text,)
 
 
-def _found(asked: Iterable[str], available: list[str], table: Table) -> set[str]:
-    from gdcurve.datasets.user.names import Names
-
-    names, unused = Names(dict.fromkeys(available)), Names(table.reading.get("left_out", ()))
+def _found(asked: Iterable[str], schema: Schema) -> frozenset[str]:
+    names, unused = Names(schema.column_names), Names(schema.left_out)
     found = set()
     for name in asked:
         if names.position(name) is None and (place := unused.position(name)) is not None:
-            reason = list(table.reading["left_out"].values())[place]
+            reason = list(schema.left_out.values())[place]
             raise UsageError(
                 f"A model names the column {name!r}, which no model gets ({reason}). "
                 "Leave it out, or make it a feature with --columns, --categorical or --text."
             )
         found.add(names.shown[names.find(name, "column of a model")])
-    return found
+    return frozenset(found)

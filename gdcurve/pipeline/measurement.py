@@ -5,39 +5,40 @@ from dataclasses import replace
 import numpy as np
 
 from gdcurve.analysis.answers import analyse
-from gdcurve.analysis.order import order_finding
+from gdcurve.analysis.other_split import both_errors
 from gdcurve.analysis.recipe import recipe, unfound_classes
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
 from gdcurve.engine.runner import Runner
+from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
 from gdcurve.pipeline.preparation import Prepared, features_of, protocol_of
 from gdcurve.results.csv_files import classes_table, curve_table, splits_table
 from gdcurve.results.dataset import DatasetResult
-from gdcurve.sampling.splits import LeaveOneGroupOut
+from gdcurve.sampling.splits import splitter_for
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.settings.command import predicting
 
-ORDER_REPEATS = 10  # two for each block of the file
+OTHER_REPEATS = 20  # under the other split, where a guess is in doubt
 
 
 def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
     """Run the experiments, and return their tables with a record that holds every finding."""
-    settings, table, contenders, experiments, record = prepared
+    settings, split, contenders, experiments, record = prepared
+    schema, table = split.dataset.schema, split.dataset.table
     measured = _joined([runner.measure(experiment) for experiment in experiments], prepared)
     protocol = protocol_of(settings)
     answers = analyse(
         measured,
         protocol,
-        left_out={name: each.selection.left_out(table) for name, each in contenders.items()},
+        left_out={name: each.selection.left_out(schema) for name, each in contenders.items()},
         tolerance=settings.tolerance,
         target_error=settings.target_error,
         forecast=settings.forecast,
     )
     classes = classes_table(measured, table.classes, np.bincount(table.labels))
     findings = [*record.findings, *measured.findings, *answers.findings]
-    if table.reading.get("split", {}).get("order_in_doubt"):
-        findings += _check_order(prepared, measured, answers.best, Runner(runner.workers))
+    findings += _under_other_split(prepared, measured, answers.best, Runner(runner.workers))
     if protocol.advises:
         rule = measured.metric.rule
         findings += unfound_classes(classes, answers.best, rule)
@@ -70,20 +71,23 @@ def _joined(parts: list[Measurements], prepared: Prepared) -> Measurements:
     )
 
 
-def _check_order(
+def _under_other_split(
     prepared: Prepared, measured: Measurements, name: str, runner: Runner
 ) -> list[Finding]:
-    """Score one model on whole blocks of the file too, and tell of both errors if they differ."""
-    from gdcurve.dependence import blocks_of
-
-    settings, table, (model, selection) = (
+    """Score one model under the split that a doubtful guess passed over, and give both errors."""
+    settings, split, (model, selection) = (
         prepared.settings,
-        prepared.table,
+        prepared.split,
         prepared.contenders[name],
     )
-    splitter = LeaveOneGroupOut(table, blocks_of(table))
-    source = TableSource(splitter, features_of(selection.of(table), settings), measured.metric)
+    if (other := split.other) is None:
+        return []
+    table = selection.of(other.dataset).table
+    try:
+        splitter = splitter_for(table, other.dependence, spared=measured.metric.spared_rows)
+    except GdcurveError:  # such as a class that lies within one of the other groups
+        return []
+    source = TableSource(splitter, features_of(table, settings), measured.metric)
     size = min(measured.sizes[-1], splitter.largest)
-    experiment = Experiment(source, {name: model}, [size], ORDER_REPEATS, settings.seed)
-    finding = order_finding(measured, runner.measure(experiment))
-    return [finding] if finding else []
+    experiment = Experiment(source, {name: model}, [size], OTHER_REPEATS, settings.seed)
+    return both_errors(measured, split.tests_on, runner.measure(experiment), other.tests_on)

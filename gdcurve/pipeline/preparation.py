@@ -2,12 +2,12 @@
 
 import threading
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gdcurve.analysis.questions import check_target_error
 from gdcurve.datasets.builtin.catalogue import CORPORA, uci_id
 from gdcurve.datasets.builtin.panels import load_panel
-from gdcurve.datasets.table import Table
+from gdcurve.dependence.split import Split, settle_split
 from gdcurve.engine.experiment import Experiment, library_versions
 from gdcurve.errors import UsageError, encodable
 from gdcurve.findings import Finding
@@ -15,6 +15,7 @@ from gdcurve.models.base import Model
 from gdcurve.models.defaults import PANEL_MODELS, default_models
 from gdcurve.models.selection import Contender, build_contenders
 from gdcurve.pipeline.request import panel_of
+from gdcurve.reading.report import described
 from gdcurve.results.record import RunRecord
 from gdcurve.sampling.features import Features
 from gdcurve.sampling.sizes import choose_sizes
@@ -27,6 +28,7 @@ from gdcurve.scoring.source import Source
 from gdcurve.settings.command import repeating
 from gdcurve.settings.protocol import PAPER, USERS, Protocol
 from gdcurve.settings.run import RunOptions, Settings, TableOptions
+from gdcurve.table import Table
 
 UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models_typed", "costs"}
 _READING = threading.RLock()  # readers change the warnings' filters, which all threads share
@@ -34,7 +36,7 @@ _READING = threading.RLock()  # readers change the warnings' filters, which all 
 
 class Prepared(NamedTuple):
     settings: Settings
-    table: Table
+    split: Split  # with the dataset, less the columns that group its rows
     contenders: dict[str, Contender]
     experiments: list[Experiment]  # one for each set of columns, all on the same splits
     record: RunRecord  # all that is known before the work
@@ -49,25 +51,26 @@ def prepare(
     name: str, settings: Settings, named: dict[str, Contender], options: RunOptions
 ) -> Prepared:
     """Read the table, and settle its models, its metric, its splits and its sizes."""
-    table, panel = read_table(name, settings, options.offline), panel_of(settings)
-    defaults = PANEL_MODELS if panel else default_models(table)
+    split, panel = read_table(name, settings, options.offline), panel_of(settings)
+    dataset, table = split.dataset, split.dataset.table
+    defaults = PANEL_MODELS if panel else default_models(dataset)
     contenders = named or build_contenders(defaults, trusted=True)
     by_columns: dict[frozenset[str], dict[str, Model]] = {}
     for key, (model, selection) in contenders.items():
-        by_columns.setdefault(selection.left_out(table), {})[key] = model
+        by_columns.setdefault(selection.left_out(dataset.schema), {})[key] = model
 
     metric = metric_of(settings, table)
-    splitter = splitter_for(table, spared=metric.spared_rows)
+    splitter = splitter_for(table, split.dependence, spared=metric.spared_rows)
     experiments = []
-    for left_out, models in by_columns.items():
-        features = features_of(table.without(left_out) if left_out else table, settings)
-        source = TableSource(splitter, features, metric)
+    for models in by_columns.values():
+        own = contenders[next(iter(models))].selection.of(dataset)
+        source = TableSource(splitter, features_of(own.table, settings), metric)
         sizes = choose_sizes(settings.sizes, panel.paper_sizes if panel else None, source)
         experiments.append(Experiment(source, models, sizes, settings.repeats, settings.seed))
-    record = _record(settings, table, contenders, experiments[0].source)
+    record = _record(settings, split, contenders, experiments[0].source)
     if settings.target_error is not None:
         check_target_error(settings.target_error, record.baseline, metric.measure)
-    return Prepared(settings, table, contenders, experiments, record)
+    return Prepared(settings, split, contenders, experiments, record)
 
 
 def protocol_of(settings: Settings) -> Protocol:
@@ -79,27 +82,34 @@ def features_of(table: Table, settings: Settings) -> Features:
     return Features(table, protocol_of(settings), settings.features, settings.bins)
 
 
-def read_table(name: str, settings: Settings, offline: bool, *, for_splits: bool = True) -> Table:
-    """The dataset's table. Unless it is `for_splits`, it gets the same features but no groups."""
+def read_table(name: str, settings: Settings, offline: bool, *, for_one_fit: bool = False) -> Split:
+    """The dataset and how its rows are split. For one fit, only the features are settled."""
     if "bins" in settings.model_fields_set and settings.features != "discretize":
         raise UsageError("--bins needs --features discretize.")
     if panel_of(settings):
-        return load_panel(name, offline=offline, complete_rows=settings.complete_rows)
+        return Split(load_panel(name, offline=offline, complete_rows=settings.complete_rows))
     from gdcurve.datasets.builtin.corpora import load_corpus
     from gdcurve.datasets.downloads.uci import load_uci
-    from gdcurve.datasets.user import load_table
-    from gdcurve.dependence import with_dependence, without_split_columns
+    from gdcurve.reading.load import load_dataset
 
     keep_raw, test = settings.features == "none", settings.test_data
     with _READING:
         if settings.data is not None:
-            table = load_table(settings.data, settings, name=name, test=test, keep_raw=keep_raw)
+            dataset = load_dataset(settings.data, settings, name=name, test=test, keep_raw=keep_raw)
         elif name in CORPORA:
-            table = load_corpus(name, settings, keep_raw=keep_raw)
+            dataset = load_corpus(name, settings, keep_raw=keep_raw)
         else:
             number = uci_id(str(settings.name)) or 0
-            table = load_uci(number, settings, offline=offline, test=test, keep_raw=keep_raw)
-        return with_dependence(table) if for_splits else without_split_columns(table)
+            dataset = load_uci(number, settings, offline=offline, test=test, keep_raw=keep_raw)
+        return settle_split(dataset, for_one_fit=for_one_fit)
+
+
+def account_of(settings: Settings, split: Split) -> tuple[dict[str, Any], list[Finding]]:
+    """How a user's table was read and split: a record for run.json, and findings for people."""
+    if panel_of(settings):
+        return {}, []
+    record, findings = described(split.dataset, split.columns)
+    return record | {"split": split.record}, [*findings, *split.findings]
 
 
 def metric_of(settings: Settings, table: Table) -> Metric:
@@ -114,9 +124,10 @@ def metric_of(settings: Settings, table: Table) -> Metric:
 
 
 def _record(
-    settings: Settings, table: Table, contenders: dict[str, Contender], source: Source
+    settings: Settings, split: Split, contenders: dict[str, Contender], source: Source
 ) -> RunRecord:
-    panel = panel_of(settings)
+    panel, table = panel_of(settings), split.dataset.table
+    reading, findings = account_of(settings, split)
     assert source.guess is not None
     unused = set(TableOptions.model_fields if panel else ())
     recorded = settings.model_dump(mode="json", exclude=UNRECORDED | unused)
@@ -138,12 +149,12 @@ def _record(
             "settings": recorded,
             "measure": source.metric.measure,
             "kinds": {name: model.kind for name, (model, _) in contenders.items()},
-            "fingerprint": table.fingerprint(),
+            "fingerprint": table.fingerprint(split.dependence),
             "rows": len(table.labels),
             "classes": table.classes,
             "baseline": source.guess.value,
-            "reading": table.reading,
+            "reading": reading,
             "libraries": library_versions(),
-            "findings": [Finding(f.topic, encodable(f.text), f.warning) for f in table.findings],
+            "findings": [Finding(f.topic, encodable(f.text), f.warning) for f in findings],
         }
     )

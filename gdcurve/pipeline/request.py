@@ -83,7 +83,7 @@ def _result_name(entry: Layer) -> str:
     name, data = entry.get("name"), entry.get("data")
     if data is None:
         return f"uci-{number}" if (number := uci_id(str(name))) else str(name)
-    from gdcurve.datasets.user.files import default_name
+    from gdcurve.reading.formats.files import default_name
 
     return encodable(name or default_name(data))
 

@@ -7,51 +7,59 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from gdcurve.datasets.table import Table
-from gdcurve.datasets.user.encoder import Encoder
 from gdcurve.engine.experiment import check_model
 from gdcurve.engine.workers import as_a_guest
 from gdcurve.errors import UsageError
+from gdcurve.findings import Finding
 from gdcurve.models.base import Linear, Model
 from gdcurve.models.fitted import Fitted, fit_once
 from gdcurve.models.selection import Contender
 from gdcurve.models.sklearn.adapter import Adapted
-from gdcurve.pipeline.preparation import metric_of, named_models, protocol_of, read_table
+from gdcurve.pipeline.preparation import (
+    account_of,
+    metric_of,
+    named_models,
+    protocol_of,
+    read_table,
+)
 from gdcurve.pipeline.request import build_request
+from gdcurve.reading.dataset import Dataset
+from gdcurve.reading.expectations import Expectations
+from gdcurve.reading.schema import Schema
 from gdcurve.sampling.features import Features
 from gdcurve.scoring.trained import Trained
 from gdcurve.settings.layers import Layer
 from gdcurve.settings.run import Settings
 from gdcurve.settings.syntax import literal
+from gdcurve.table import Table
 
 
 class RunTable(NamedTuple):
     """What a run leaves for a later fit."""
 
     settings: Settings
-    table: Table
+    dataset: Dataset
     contenders: Mapping[str, Contender]
 
 
-def read_for_one_fit(entry: Layer, model: object, options: Layer) -> RunTable:
-    """The table that `entry` names, with the features that a run would use, and the one model."""
+def read_for_one_fit(entry: Layer, model: object, options: Layer) -> tuple[RunTable, list[Finding]]:
+    """The table that `entry` names, with a run's features and one model, and how it was read."""
     request = build_request([entry], None, {**options, "models": [model]})
     if len(request.datasets) > 1:
         raise UsageError(f"Choose one dataset of these: {', '.join(request.datasets)}.")
     [(name, settings)] = request.datasets.items()
     contenders = named_models(settings)  # a misspelt model is reported before the table is read
-    table = read_table(name, settings, request.options.offline, for_splits=False)
-    return RunTable(settings, table, contenders)
+    split = read_table(name, settings, request.options.offline, for_one_fit=True)
+    return RunTable(settings, split.dataset, contenders), account_of(settings, split)[1]
 
 
-def train(settings: Settings, table: Table, name: str, contender: Contender) -> Trained:
+def train(settings: Settings, dataset: Dataset, name: str, contender: Contender) -> Trained:
     """Fit the model, which errors call `name`, on its columns of the table's training rows."""
-    table = contender.selection.of(table).training_set()
-    encoder, model = table.encoder, contender.model
-    assert encoder is not None
-    values = _class_values(encoder)
+    dataset = contender.selection.of(dataset)
+    schema, model = dataset.schema, contender.model
+    values = _class_values(schema)
     order = sorted(range(len(values)), key=lambda k: (isinstance(values[k], str), values[k]))
-    table = _with_classes_in(order, table)
+    table = _with_classes_in(order, dataset.training_table())
 
     # The paper's protocol scales by the whole table, and that is now the training set.
     protocol = replace(protocol_of(settings), scales_each_split=True)
@@ -70,22 +78,23 @@ def train(settings: Settings, table: Table, name: str, contender: Contender) -> 
             asked = replace(task, needs_probabilities=True)
             for_probabilities = fit_once(model, features, asked, rows, table.labels, settings.seed)
     return Trained(
-        encoder=encoder,
+        schema=schema,
+        expectations=Expectations.of(dataset),
         mode=features.mode,
         bins=settings.bins,
         task=task,
         rule=metric.rule,
         classes=pd.Index([values[k] for k in order]).to_numpy(),
-        cells=tuple(encoder.target.class_values[k] for k in order),
+        cells=tuple(schema.target.class_values[k] for k in order),
         for_decisions=fitted,
         for_probabilities=for_probabilities,
     )
 
 
-def _class_values(encoder: Encoder) -> list:
+def _class_values(schema: Schema) -> list:
     """The labels' values. In a CSV they are numbers or truth values if all are written so."""
-    cells = encoder.target.class_values
-    if not encoder.schema.has_types:
+    cells = schema.target.class_values
+    if not schema.form.has_types:
         values = [literal(str(cell)) for cell in cells]
         if all(isinstance(value, int | float) for value in values):
             return values if len(set(values)) == len(cells) else list(cells)

@@ -5,32 +5,37 @@ import re
 import numpy as np
 import pandas as pd
 
-from gdcurve.datasets.user.cells import cell_text
-from gdcurve.datasets.user.sheet import Sheet
 from gdcurve.errors import printable
+from gdcurve.findings import Finding
+from gdcurve.reading.cells import cell_text
+from gdcurve.reading.formats.sheet import Sheet
 from gdcurve.results.csv_files import FORMULA_START
-from gdcurve.scoring.trained import Trained
+from gdcurve.scoring.trained import Part, Trained
 
 _FORMULA = re.compile(FORMULA_START + r"(?![-+]\d+(?:\.\d+)?\Z)")  # -1 is a label, and harmless
 
 
-def predictions_table(trained: Trained, sheet: Sheet) -> pd.DataFrame:
-    """For each row of the sheet: any identifier, the prediction, and any probabilities."""
+def predictions_table(trained: Trained, sheet: Sheet) -> tuple[pd.DataFrame, list[Finding]]:
+    """For each row of the sheet: any identifier, the prediction, and any probabilities.
+
+    The findings warn of columns that are not what they were in the training rows.
+    """
+
+    def choices_and_probabilities(part: Part) -> np.ndarray:
+        probabilities = [trained.probabilities(part)] if trained.for_probabilities else []
+        return np.column_stack([trained.choices(part), *probabilities])
+
+    answers, warnings = trained.answer(sheet, choices_and_probabilities)
     classes = [_written(cell) for cell in trained.cells]
-    choices, probabilities = [], []
-    for part in trained.parts(sheet):
-        choices.append(trained.choices(part))
-        if trained.for_probabilities:
-            probabilities.append(trained.probabilities(part))
     labels = np.array([_harmless(label) for label in classes], object)
-    columns = [pd.Series(labels[np.concatenate(choices)], name="prediction")]
-    if probabilities:
+    columns = [pd.Series(labels[answers[:, 0].astype(int)], name="prediction")]
+    if trained.for_probabilities:
         names = [printable(f"p_{label}") for label in classes]
-        columns.append(pd.DataFrame(np.concatenate(probabilities), columns=names, copy=False))
-    if (name := trained.encoder.identifier) in sheet.frame:
-        cells = sheet.frame[name].astype(object).dropna()
-        columns.insert(0, cells.map(_written).map(_harmless).rename(_harmless(str(name))))
-    return pd.concat(columns, axis=1, sort=True)
+        columns.append(pd.DataFrame(answers[:, 1:], columns=names, copy=False))
+    if (row_names := sheet.frame.get(trained.schema.identifier, sheet.row_names)) is not None:
+        cells = row_names.astype(object).dropna().map(_written)
+        columns.insert(0, cells.map(_harmless).rename(_harmless(str(row_names.name))))
+    return pd.concat(columns, axis=1, sort=True), warnings
 
 
 def _written(cell: object) -> str:

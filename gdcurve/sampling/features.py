@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.table import Table, row_hashes
 from gdcurve.kernels.columns import assign_bins
 from gdcurve.sampling.batch import Batch, Moments, Task
 from gdcurve.sampling.columns import Columns, Rows, slices, unscaled
 from gdcurve.settings.protocol import FeatureMode, Protocol
+from gdcurve.table import Table, row_hashes
 
 
 @dataclass(frozen=True)

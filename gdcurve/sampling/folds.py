@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcurve.arrays import Ints
-from gdcurve.datasets.table import Table
+from gdcurve.arrays import Floats, Ints
 from gdcurve.errors import GdcurveError
+from gdcurve.table import Table
 
 # Half of the rows bound the training sizes, and the other half keeps the intervals narrow.
 FIRST_CUT = 0.5
@@ -22,10 +22,10 @@ class Folds(NamedTuple):
     pools: Sequence[Ints]  # for each fold, the rows that may be trained on
 
 
-def folds_of(table: Table) -> Folds:
+def folds_of(table: Table, times: Floats | None) -> Folds:
     """A table with neither a test set nor times has no fold, and one pool of all its rows."""
     numbers = np.zeros(len(table.labels), np.int64)
-    times, first_test = table.times, table.training_rows
+    first_test = table.training_rows
     if table.test_rows:
         if times is not None and times[first_test:].min() <= times[:first_test].max():
             raise GdcurveError(
@@ -34,7 +34,7 @@ def folds_of(table: Table) -> Folds:
             )
         numbers[first_test:] = 1
     elif times is not None:
-        numbers = np.searchsorted(_cuts_after_every_class(table), times, side="right")
+        numbers = np.searchsorted(_cuts_after_every_class(table, times), times, side="right")
     pools = [np.flatnonzero(numbers <= fold) for fold in range(max(1, numbers.max()))]
     return Folds(numbers, pools)
 
@@ -58,15 +58,14 @@ def cuts_in_time(times: np.ndarray, periods: int = PERIODS) -> np.ndarray:
     return cuts if len(cuts) >= FEWEST_PERIODS else np.unique(ordered)[1:][-FEWEST_PERIODS:]
 
 
-def _cuts_after_every_class(table: Table) -> np.ndarray:
-    assert table.times is not None
-    cuts = cuts_in_time(table.times)
+def _cuts_after_every_class(table: Table, times: Floats) -> np.ndarray:
+    cuts = cuts_in_time(times)
     if len(cuts) < FEWEST_PERIODS:
         raise GdcurveError(
             f"{table.name} has under {FEWEST_PERIODS + 1} different times, too few to test on "
             "later ones. Give a finer --time column, the latest rows as --test, or use --time none."
         )
-    firsts = [table.times[table.labels == k].min() for k in range(len(table.classes))]
+    firsts = [times[table.labels == k].min() for k in range(len(table.classes))]
     cuts = cuts[cuts > max(firsts)]
     if len(cuts) < FEWEST_PERIODS:
         raise GdcurveError(

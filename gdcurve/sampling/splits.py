@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.table import Table
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.kernels.subsets import Partition, draw_groups, draw_rows
 from gdcurve.sampling.counts import count_weights, expected_counts
 from gdcurve.sampling.folds import Folds, each_in_turn, folds_of
 from gdcurve.sampling.sizes import UnitKind
+from gdcurve.table import INDEPENDENT, Dependence, Table
 
 FEWEST_DRAWN_GROUPS = 5  # fewer are not drawn at random, but each is left out in turn
 TESTED_SHARE = 0.2  # with time too: of the groups that have rows on both sides of a cut
@@ -42,9 +42,11 @@ class RowSplitter:
     `spared` rows of each class are never trained on, so that every test set holds every class.
     """
 
-    def __init__(self, table: Table, spared: int = 0, folds: Folds | None = None) -> None:
-        self._labels = table.labels
-        self.fold_of, self._pools = folds or folds_of(table)
+    def __init__(
+        self, table: Table, dependence: Dependence, spared: int = 0, folds: Folds | None = None
+    ) -> None:
+        self._labels, self.dependence = table.labels, dependence
+        self.fold_of, self._pools = folds or folds_of(table, dependence.times)
         self.folds = len(self._pools)
         self.tests_the_rest = not self.fold_of.any()  # no test set is fixed in advance
         self.pool_rows = round(np.mean([len(pool) for pool in self._pools]))
@@ -103,7 +105,7 @@ class LeaveOneGroupOut(RowSplitter):
     """Each of a few groups is tested in turn, after training on random rows of the others."""
 
     def __init__(self, table: Table, groups: Ints) -> None:
-        super().__init__(table, folds=each_in_turn(groups, table.labels))
+        super().__init__(table, Dependence(groups), folds=each_in_turn(groups, table.labels))
         self.unit = "group"
 
 
@@ -123,8 +125,10 @@ class _GroupPool(NamedTuple):
 class GroupSplitter(RowSplitter):
     """Whole groups in random order. A group that gives a training row gives no test row."""
 
-    def __init__(self, table: Table, groups: Ints) -> None:
-        super().__init__(table)
+    def __init__(self, table: Table, dependence: Dependence) -> None:
+        super().__init__(table, dependence)
+        groups = dependence.groups
+        assert groups is not None
         cells, self.cells = np.unique(
             groups * np.int64(self.folds + 1) + self.fold_of, return_inverse=True
         )
@@ -132,7 +136,7 @@ class GroupSplitter(RowSplitter):
         self._cell_groups, self._cell_folds = np.divmod(cells, self.folds + 1)
         self.units = [groups] if self.folds == 1 else [groups, self.fold_of]
         if self.folds == 1:
-            self.unit = "distinct row" if table.groups_are_copies else "group"
+            self.unit = "distinct row" if dependence.groups_are_copies else "group"
         self._group_pools = []
         for fold, pool in enumerate(self._pools):
             sizes = np.bincount(groups[pool], minlength=groups.max() + 1)
@@ -170,14 +174,18 @@ class GroupSplitter(RowSplitter):
         return None
 
 
-def splitter_for(table: Table, *, spared: int = 0) -> RowSplitter:
-    """The splitter that respects the table's groups, times and fixed test set."""
-    if table.groups is None:
-        return RowSplitter(table, spared)
-    _check_groups(table, table.groups)
-    if table.groups.max() + 1 < FEWEST_DRAWN_GROUPS:
-        return LeaveOneGroupOut(table, table.groups)
-    return GroupSplitter(table, table.groups)
+def splitter_for(
+    table: Table, dependence: Dependence = INDEPENDENT, *, spared: int = 0
+) -> RowSplitter:
+    """The splitter that respects the groups, the times and the table's fixed test set."""
+    if (groups := dependence.groups) is None:
+        return RowSplitter(table, dependence, spared)
+    if dependence.tests_each_group:
+        return LeaveOneGroupOut(table, groups)
+    _check_groups(table, groups, in_time=dependence.times is not None)
+    if groups.max() + 1 < FEWEST_DRAWN_GROUPS:
+        return LeaveOneGroupOut(table, groups)
+    return GroupSplitter(table, dependence)
 
 
 def _partition(rows: Ints, parts: Ints, count: int = 0) -> Partition:
@@ -185,9 +193,9 @@ def _partition(rows: Ints, parts: Ints, count: int = 0) -> Partition:
     return Partition(rows[np.argsort(parts, kind="stable")], bounds)
 
 
-def _check_groups(table: Table, groups: Ints) -> None:
+def _check_groups(table: Table, groups: Ints, in_time: bool) -> None:
     count = int(groups.max()) + 1
-    fewest = 2 if table.times is None and not table.test_rows else FEWEST_DRAWN_GROUPS
+    fewest = FEWEST_DRAWN_GROUPS if in_time or table.test_rows else 2
     if count < fewest:
         raise GdcurveError(
             f"{table.name} has only {count} {'group' if count == 1 else 'groups'} of rows, and it "

@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from gdcurve.arrays import Floats
-from gdcurve.datasets.user import fold_label, parse_numbers, read_frame
 from gdcurve.errors import GdcurveError
+from gdcurve.reading.cells import cell_text, fold_label
+from gdcurve.reading.columns.numbers import Number, only_numbers
+from gdcurve.reading.formats.files import read_frame
 
 LAYOUT = "Name the true classes in its first column, and the predicted ones in its header."
 
@@ -23,7 +25,9 @@ def read_costs(given: str | Path | pd.DataFrame, classes: Sequence[str]) -> Floa
     frame = frame.iloc[
         _places(frame.index, classes, "row"), _places(frame.columns, classes, "column")
     ]
-    costs = np.column_stack([parse_numbers(column) for _, column in frame.items()])
+    costs = np.column_stack(
+        [only_numbers(cells, Number.learn(cells)[0]) for _, cells in frame.items()]
+    )
     for true, predicted in np.argwhere(~np.isfinite(costs)):
         raise GdcurveError(
             f"The cost matrix has no number for true class {classes[true]!r} "
@@ -35,8 +39,12 @@ def read_costs(given: str | Path | pd.DataFrame, classes: Sequence[str]) -> Floa
 
 
 def _places(names: Iterable[object], classes: Sequence[str], part: str) -> list[int]:
-    folded = [fold_label(name) for name in names]
+    """A class's exact spelling counts first, since `cat` and `Cat` may be two classes."""
+    given, places = list(map(cell_text, names)), []
     for name in classes:
-        if folded.count(fold_label(name)) != 1:
+        found = [place for place, own in enumerate(given) if own == name]
+        found = found or [i for i, own in enumerate(given) if fold_label(own) == fold_label(name)]
+        if len(found) != 1:
             raise GdcurveError(f"The cost matrix needs one {part} for the class {name!r}. {LAYOUT}")
-    return [folded.index(fold_label(name)) for name in classes]
+        places += found
+    return places

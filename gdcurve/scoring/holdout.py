@@ -65,7 +65,8 @@ class TableSource:
     @property
     def fingerprint(self) -> str:
         metric = self.metric.measure.name, self.metric.costs.tolist(), self.metric.rule.favourite
-        identity = self._features.table.fingerprint(), self._features.settings, metric
+        table = self._features.table.fingerprint(self._splitter.dependence)
+        identity = table, self._features.settings, metric
         return hashlib.sha256(repr(identity).encode()).hexdigest()
 
     def draw(

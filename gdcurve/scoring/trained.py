@@ -1,7 +1,9 @@
 """One fit that is ready for new rows: how to encode them, score them and decide."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -11,11 +13,14 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.datasets.user.encoder import Encoder
-from gdcurve.datasets.user.sheet import Sheet
+from gdcurve.findings import Finding
 from gdcurve.kernels.tally import TIE
 from gdcurve.models.base import Linear
 from gdcurve.models.fitted import Fitted, for_each_class
+from gdcurve.reading.columns.numbers import Number
+from gdcurve.reading.expectations import Expectations, Oddity
+from gdcurve.reading.formats.sheet import Sheet
+from gdcurve.reading.schema import Schema
 from gdcurve.sampling.batch import Task
 from gdcurve.sampling.columns import CELLS, slices
 from gdcurve.sampling.features import Features
@@ -32,7 +37,8 @@ WORD_COPIES = 4  # cutting texts into words takes about this many numbers for ea
 class Trained:
     """It holds no training rows, unless the model is made of them."""
 
-    encoder: Encoder
+    schema: Schema
+    expectations: Expectations
     mode: FeatureMode
     bins: int
     task: Task
@@ -42,23 +48,16 @@ class Trained:
     for_decisions: Fitted  # the fit that a run measures
     for_probabilities: Fitted | None  # usually the same one; None if the model gives none
 
-    def parts(self, sheet: Sheet) -> Iterator[Part]:
-        """The rows of a sheet that the encoder opened, a working array's worth at a time."""
-        task, fits = self.task, filter(None, (self.for_decisions, self.for_probabilities))
-        is_linear = all(isinstance(each.fit, Linear) for each in fits)
-        if is_linear and not task.levels and self._is_plain_matrix(sheet):
-            yield sheet.sparse
-            return
-        is_plain = is_linear and not (task.levels or task.sparse)
-        names = self.encoder.number_sources()[0] if is_plain else []
-        for rows in slices(
-            len(sheet.frame), task.entries + WORD_COPIES * task.stored + task.classes
-        ):
-            some = sheet.some_rows(rows)
-            if is_plain and (numbers := _plain_numbers(some.frame, names)) is not None:
-                yield self._filled(numbers)
-            else:
-                yield Features(self.encoder.encode_sheet(some), task.protocol, self.mode, self.bins)
+    def answer(
+        self, sheet: Sheet, question: Callable[[Part], np.ndarray]
+    ) -> tuple[np.ndarray, list[Finding]]:
+        """A method's result for every row of a sheet that the schema opened, and any warnings."""
+        answers, odd = [], Counter[Oddity]()
+        for part, counts in self._parts(sheet):
+            answers.append(question(part))
+            odd.update(counts)
+        warnings = self.expectations.warnings(odd, len(sheet.frame), "new data")
+        return np.concatenate(answers), warnings
 
     def scores(self, part: Part) -> Floats:
         """(rows, classes)"""
@@ -87,7 +86,7 @@ class Trained:
         fitted = self.for_decisions
         if not isinstance(fitted.fit, Linear):
             return None
-        numbers, sparse, levels = self.encoder.feature_names()
+        numbers, sparse, levels = self.schema.feature_names()
         if (cuts := fitted.transform.cuts) is not None:
             for name, edges in zip(numbers, cuts[0, :, 1:] * self._units[:, None], strict=True):
                 bins = pairwise([-np.inf, *edges, np.inf])
@@ -97,12 +96,41 @@ class Trained:
         outputs = self.classes[-self.task.outputs :]
         return pd.DataFrame(np.vstack(self._unscaled(fitted)), names, outputs)
 
+    def _parts(self, sheet: Sheet) -> Iterator[tuple[Part, Counter[Oddity]]]:
+        """The sheet's rows, a working array's worth at a time, with their odd cells."""
+        task, schema, count = self.task, self.schema, self.expectations.count
+        fits = filter(None, (self.for_decisions, self.for_probabilities))
+        is_linear = all(isinstance(each.fit, Linear) for each in fits) and not task.levels
+        if is_linear and self._is_plain_matrix(sheet):
+            assert sheet.sparse is not None and schema.storage is not None
+            yield sheet.sparse, count(sheet.sparse[:, schema.storage.numeric].toarray(), {})
+            return
+        is_plain = is_linear and not task.sparse and self._are_plain_numbers(sheet.frame)
+        names = [feature.name for feature in schema.numeric]
+        cells = task.entries + WORD_COPIES * task.stored + task.classes
+        for some in map(sheet.some_rows, slices(len(sheet.frame), cells)):
+            if is_plain:
+                numbers = some.frame[names].to_numpy(np.float64, na_value=np.nan)
+                yield self._filled(numbers), count(numbers / self._units, {})
+            else:
+                rows = schema.read(some)
+                table = schema.table(rows)
+                features = Features(table, task.protocol, self.mode, self.bins)
+                yield features, count(table.numeric, rows.values)
+
+    def _are_plain_numbers(self, frame: pd.DataFrame) -> bool:
+        """Whether every feature is a column of the frame that holds only numbers and gaps."""
+        columns = self.schema.columns
+        if not columns or columns.keys() != self.schema.columns_of(Number).keys() & set(frame):
+            return False
+        return all(dtype.kind in "iuf" for dtype in set(frame.dtypes[list(columns)]))
+
     def _scores(self, fitted: Fitted, part: Part) -> Floats:
         if isinstance(part, Features):
             return finite(fitted.scores(part, np.arange(len(part.table.labels))))
         weights, intercept = self._unscaled(fitted)
         if isinstance(part, csr_array):
-            storage, by_column = self.encoder.storage, np.zeros((part.shape[1], len(intercept)))
+            storage, by_column = self.schema.storage, np.zeros((part.shape[1], len(intercept)))
             assert storage is not None
             places = np.r_[storage.numeric, storage.positive]
             by_column[places] = weights[: len(places)]
@@ -118,7 +146,7 @@ class Trained:
 
         A negative entry would count as a word of its own, and a gap would have to be filled.
         """
-        if sheet.sparse is None or self.encoder.columns:
+        if sheet.sparse is None or self.schema.columns:
             return False
         entries, weights = sheet.sparse.data, sheet.sparse_width * self.task.outputs
         return weights <= CELLS and entries.min(initial=0) == 0 and np.isfinite(entries.sum())
@@ -134,18 +162,8 @@ class Trained:
             weights[: len(scale)] *= (scale / self._units)[:, None]
         return weights, intercept
 
-    @property
+    @cached_property
     def _units(self) -> Floats:
-        """What the encoder divides each numeric column by. That is 1, but for extreme numbers."""
-        columns = map(self.encoder.columns.get, self.encoder.number_sources()[0])
-        return np.exp2([getattr(column, "exponent", 0) for column in columns])
-
-
-def _plain_numbers(frame: pd.DataFrame, names: list[str]) -> Floats | None:
-    """These columns as an array, if the frame has them and they hold only numbers and gaps."""
-    if not set(names) <= set(frame.columns.tolist()):
-        return None
-    columns = frame[names]
-    if any(dtype.kind not in "iuf" for dtype in set(columns.dtypes)):
-        return None
-    return columns.to_numpy(np.float64, na_value=np.nan)
+        """What the schema divides each numeric feature by. That is 1, but for extreme numbers."""
+        columns = (self.schema.columns.get(feature.column) for feature in self.schema.numeric)
+        return np.exp2([column.exponent if column else 0 for column in columns])

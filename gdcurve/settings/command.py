@@ -1,5 +1,7 @@
 """Settings written back as a command or a Python call: to repeat their run, or to predict."""
 
+import os
+import re
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -61,6 +63,16 @@ def model_text(settings: Settings, name: str) -> str | None:
     return None
 
 
+def quoted(word: str) -> str:
+    """The word as one argument of a command. Double quotes serve in cmd.exe as well as in sh."""
+    if re.fullmatch(r"[\w@+=:,./-]+", word):
+        return word
+    if os.name != "nt" and re.search(r"""[$`"!]|\\\\|\\$""", word):  # sh would act on these
+        return shlex.quote(word)
+    # Windows reads backslashes as escapes only before a quote.
+    return '"' + re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", word) + '"'
+
+
 def _source(settings: Settings) -> dict[str, Any]:
     return {"dataset": settings.name} if settings.data is None else _changed(settings, ["data"])
 
@@ -86,7 +98,7 @@ def _command(name: str, given: dict[str, Any]) -> str:
                 f"--{flag}",
                 ",".join(map(str, value)) if type(value) is tuple else str(value),
             ]
-    return encodable(shlex.join(words))
+    return encodable(" ".join(map(quoted, words)))
 
 
 class _Code:

@@ -10,11 +10,10 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from tables import source_of
+from tables import source_of, table_from
 
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.law import Weights
-from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.runner import Runner
 from gdcurve.engine.workers import Workers
@@ -36,7 +35,7 @@ def benchmark(monkeypatch):
 def test_a_tiny_table_gives_ordered_intervals_and_whole_sentences(metric, test_rows, repeats):
     labels = pd.Series(np.arange(20 + test_rows) % 2)
     values = pd.DataFrame(np.random.default_rng(0).normal(labels, size=(3, len(labels))).T)
-    table = Table.from_frames("tiny", values, values.iloc[:, :0], labels, test_rows=test_rows)
+    table = table_from(values, None, labels, test_rows=test_rows)
     costs = np.array([[-3.0, 1], [20, 0]]) if metric == "cost" else None
     source = source_of(table, metric, costs=costs)
     models = dict(map(build_model, ["naive-bayes", "lda"]))

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pytest
 
 import gdcurve
-from gdcurve.datasets.user import as_pandas, labelled
+from gdcurve.reading.formats.frames import as_pandas
+from gdcurve.reading.formats.matrices import labelled
 
 QUICK = {"models": "naive-bayes", "repeats": 5, "sizes": [10, 30], "jobs": 1}
 RNG = np.random.default_rng(0)

@@ -21,6 +21,7 @@ from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.datasets.downloads import clients
 from gdcurve.datasets.downloads.uci import fetch_uci, load_uci
 from gdcurve.errors import GdcurveError, UnavailableError, UsageError
+from gdcurve.reading.report import described
 from gdcurve.settings.run import TableOptions
 
 FLOWERS = "id,length,colour,kind\n1,0.1,red,a\n2,,blue,b\n3,2.5,,a\n4,7.25,red,b\n"
@@ -132,8 +133,9 @@ MACHINE_ROLES = {"unit": "ID", "shift": "Other", "cause": "Target", "failed": "T
 
 
 def features(id, offline=False, **options):
-    table = load_uci(id, TableOptions(**options), offline=offline)
-    warnings = " ".join(finding.text for finding in table.findings if finding.warning)
+    dataset = load_uci(id, TableOptions(**options), offline=offline)
+    table, (_, findings) = dataset.table, described(dataset)
+    warnings = " ".join(finding.text for finding in findings if finding.warning)
     return {*table.numeric_names, *table.categorical_names}, warnings
 
 
@@ -210,7 +212,7 @@ def test_passing_failures_are_retried(server, small_sick):
     for path, fault in ((METADATA, 502), (CSV, "cut"), (DESCRIPTION, 502), (ARFF, "cut")):
         server.fail(path, fault, times=1)
     assert len(fetch_uci(900).frame) == 4
-    assert len(load_panel("sick").labels) == 5
+    assert len(load_panel("sick").table.labels) == 5
 
 
 def test_the_advice_on_a_refused_certificate_works(server, monkeypatch, tmp_path):
@@ -361,7 +363,7 @@ def test_a_wrong_copy_of_sick_never_replaces_a_right_one(server, small_sick, tmp
 
 
 def test_the_real_sick_is_the_same_by_every_route(server, real_files, tmp_path):
-    from gdcurve.datasets.user.files import read_frame
+    from gdcurve.reading.formats.files import read_frame
 
     frame = read_frame(real_files / "sick.arff").sample(frac=1, random_state=1)
     frame = frame.rename(columns=lambda name: name.replace(" ", "_")).astype({"TBG": float})
@@ -370,7 +372,7 @@ def test_the_real_sick_is_the_same_by_every_route(server, real_files, tmp_path):
     prints = set()
     for route in (["--from", real_files / "sick.arff"], ["--from", tmp_path / "sick.csv"], []):
         command("sick", *route)
-        table = load_panel("sick", offline=True)
+        table = load_panel("sick", offline=True).table
         prints.add((table.fingerprint(), table.categorical_names, table.classes))
         cached()["sick.csv"].unlink()
     assert len(prints) == 1

@@ -33,7 +33,7 @@ COUNTS = {
 @pytest.mark.parametrize("name", COUNTS)
 def test_rows_columns_and_classes(name):
     rows, columns, constant, positive = COUNTS[name]
-    panel, table = PANELS[name], load_panel(name)
+    panel, table = PANELS[name], load_panel(name).table
     used, unused = table.numeric, table.codes
     if "discrete" in panel.title:
         used, unused = unused, used
@@ -58,17 +58,17 @@ def test_optdigits_contains_scikit_learns_copy_of_its_test_file():
 
 
 def test_values_are_raw():
-    assert load_panel("pima").numeric[0].tolist() == [6, 148, 72, 35, 0, 33.6, 0.627, 50]
+    assert load_panel("pima").table.numeric[0].tolist() == [6, 148, 72, 35, 0, 33.6, 0.627, 50]
 
 
 def test_a_missing_value_is_a_level_of_adult():
-    levels = load_panel("adult-discrete").codes.max(axis=0) + 1
+    levels = load_panel("adult-discrete").table.codes.max(axis=0) + 1
     assert levels.tolist() == [9, 16, 7, 15, 6, 5, 2, 42]
 
 
 @pytest.mark.parametrize("name", ["voting", "promoters", "lymphography", "breast-cancer"])
 def test_level_0_is_the_first_value_in_ucis_file(name):
-    panel, table = PANELS[name], load_panel(name)
+    panel, table = PANELS[name], load_panel(name).table
     rows = pd.read_csv(panel.source.snapshot, dtype=str, na_values="?").dropna()
     rows = rows[rows.pop("Class").isin(sum(panel.classes.values(), []))]
     assert np.array_equal(table.codes == 0, rows.to_numpy() == np.array(panel.source.first_values))
@@ -102,7 +102,7 @@ def test_credit_travels_with_the_package():
 
 
 def test_subjectivity_is_as_the_catalogue_says_and_no_panel():
-    table, corpus = load_corpus("subjectivity", TableOptions()), CORPORA["subjectivity"]
+    table, corpus = load_corpus("subjectivity", TableOptions()).table, CORPORA["subjectivity"]
     assert (table.sparse.shape[0], table.text_names) == (corpus.rows, ("text",))
     assert (table.labels == table.positive).sum() == corpus.positive_rows
     assert "subjectivity" not in expand("all")

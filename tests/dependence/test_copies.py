@@ -6,14 +6,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from read_tables import load_table
 from scipy.sparse import coo_array, csr_array
 from sklearn.feature_extraction.text import CountVectorizer
 
 import gdcurve
-from gdcurve.datasets.table import Table
-from gdcurve.datasets.user import load_table
 from gdcurve.dependence.copies import _chance_of_match, find_copies
 from gdcurve.settings.run import TableOptions
+from gdcurve.table import Table
 
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
 

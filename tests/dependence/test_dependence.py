@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from gdcurve.dependence.sample import RowSample
+from read_tables import load_table
 from scipy.stats import spearmanr, t
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import LogisticRegression
@@ -16,12 +18,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gdcurve
-from gdcurve.datasets.user import load_table
-from gdcurve.datasets.user.matrices import labelled
 from gdcurve.dependence import with_dependence
 from gdcurve.dependence.likeness import Pairs, equal_pairs, label_likeness, pairs_apart
-from gdcurve.dependence.sample import RowSample
 from gdcurve.errors import GdcurveError
+from gdcurve.reading.formats.matrices import labelled
 from gdcurve.settings.run import TableOptions
 
 SHARED = Path(__file__).parents[3] / "shared"

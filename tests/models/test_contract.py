@@ -9,10 +9,9 @@ import pytest
 from click.testing import CliRunner
 from model_tools import batch_of, blobs, scores_of
 from scipy.special import softmax
-from tables import source_of
+from tables import source_of, table_from
 
 from gdcurve.cli.models import models
-from gdcurve.datasets.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.errors import UsageError
 from gdcurve.models.registry import MODELS, build_model
@@ -44,7 +43,7 @@ def columns(classes, numeric=3, rows=90):
 
 
 def experiment(spec, numeric, categorical, labels, m, metric="error", seed=0):
-    table = Table.from_frames("table", numeric, categorical, labels)
+    table = table_from(numeric, categorical, labels)
     mode = "discretize" if spec.startswith("bayes-net") else "standardize"
     source = source_of(table, metric, mode, bins=3)
     return Experiment(source, dict([build_model(spec)]), [m], 4, seed)

@@ -11,14 +11,14 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier
-from tables import source_of
+from tables import source_of, table_from
 
-from gdcurve.datasets.table import Table
-from gdcurve.datasets.user import labelled, load_table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.kernels.forest import LEAF, NODE, VOTE, Growth, Training, Trees, grow, tree_buffers
 from gdcurve.models.defaults import default_models
 from gdcurve.models.registry import build_model
+from gdcurve.reading.formats.matrices import labelled
+from gdcurve.reading.load import load_dataset
 from gdcurve.settings.run import TableOptions
 
 TREES_ALONE = "forest:linear=0"
@@ -35,11 +35,10 @@ def checkerboard(rows=900, noise=2):
 
 
 def table_of(numbers, labels, levels=None, **details):
-    frames = pd.DataFrame(numbers), pd.DataFrame(levels), pd.Series(labels)
-    return Table.from_frames("table", *frames, **details)
+    return table_from(numbers, levels, labels, **details)
 
 
-def experiment(table, spec="forest", metric="error", mode="standardize"):
+def experiment(table, spec="forest", metric="error", mode="standardize", times=None):
     source = source_of(table, metric, mode, bins=8)
     return Experiment(source, dict([build_model(spec)]), [10])
 
@@ -188,7 +187,7 @@ def test_it_gets_few_repeats_but_one_for_each_period_of_time():
     numbers, labels = checkerboard(20_000)
     by_row = experiment(table_of(numbers, labels))
     assert [by_row.repeats_of("forest", m) for m in (400, 5000, 18_000)] == [10, 5, 10]
-    in_time = experiment(table_of(numbers, labels, times=np.arange(20_000.0)))
+    in_time = experiment(table_of(numbers, labels), times=np.arange(20_000.0))
     assert in_time.repeats_of("forest", 5000) == in_time.source.sample.folds == 10
 
 
@@ -198,7 +197,9 @@ def test_it_is_a_default_except_on_words_and_embeddings():
     texts = [" ".join(rng.choice(list("abcdefghijklmnop"), 6)) for _ in range(40)]
 
     def has_forest(frame):
-        return "forest" in default_models(load_table(labelled(frame, [0, 1] * 20), TableOptions()))
+        return "forest" in default_models(
+            load_dataset(labelled(frame, [0, 1] * 20), TableOptions())
+        )
 
     assert has_forest(wide.iloc[:, :5]) and has_forest((10 * wide).round())
     assert has_forest(wide.assign(kind=["a", "b", "b", "a"] * 10))

@@ -15,7 +15,9 @@ from gdcurve.models.logistic import RIDGE, Logistic, LogisticL2, fit_path
 
 
 def panel_batch(name, m, splits):
-    batch, _, seeds = draw(source_of(load_panel(name), mode="rescale", per_split=False), m, splits)
+    batch, _, seeds = draw(
+        source_of(load_panel(name).table, mode="rescale", per_split=False), m, splits
+    )
     return batch, seeds
 
 

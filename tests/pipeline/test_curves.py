@@ -64,7 +64,7 @@ def test_every_possible_size_has_a_value(name):
 
 @pytest.mark.parametrize("name", [name for name in PANELS if name != "sick"])
 def test_the_papers_sizes_get_the_papers_thousand_splits_by_default(name):
-    source = source_of(load_panel(name), mode="rescale", per_split=False)
+    source = source_of(load_panel(name).table, mode="rescale", per_split=False)
     experiment = Experiment(source, {"logistic": Logistic()}, PANELS[name].paper_sizes)
     assert {experiment.repeats_of("logistic", m) for m in experiment.sizes} == {1000}
 

@@ -11,6 +11,7 @@ from tables import random_table, rows_of_splits
 
 from gdcurve.errors import GdcurveError
 from gdcurve.sampling.splits import splitter_for
+from gdcurve.table import Dependence
 
 
 def table_of(labels, **more):
@@ -74,8 +75,7 @@ def test_a_larger_set_of_the_same_repeat_holds_the_smaller():
 def dependent_table(groups=True, times=True, rows=600):
     rng = np.random.default_rng(0)
     numbers = np.unique(rng.integers(60, size=rows) ** 2 // 90, return_inverse=True)[1]
-    return replace(
-        random_table(rows, classes=3),
+    return random_table(rows, classes=3), Dependence(
         groups=numbers if groups else None,
         times=rng.integers(200, size=rows).astype(float) if times else None,
     )
@@ -83,10 +83,10 @@ def dependent_table(groups=True, times=True, rows=600):
 
 @pytest.mark.parametrize(("groups", "times"), [(True, False), (False, True), (True, True)])
 def test_groups_stay_on_one_side_and_test_rows_are_later(groups, times):
-    table = dependent_table(groups, times)
+    table, dependence = dependent_table(groups, times)
     tests = []
-    for m in (3, 40, splitter_for(table).largest):
-        splits = list(rows_of_splits(table, m, 20))
+    for m in (3, 40, splitter_for(table, dependence).largest):
+        splits = list(rows_of_splits(table, m, 20, dependence=dependence))
         tests.append([test.tolist() for _, test in splits])
         for train, test in splits:
             assert len(set(train)) == m
@@ -94,18 +94,18 @@ def test_groups_stay_on_one_side_and_test_rows_are_later(groups, times):
             assert set(table.labels[train]) == {0, 1, 2}
             assert (np.diff(table.labels[train]) >= 0).all()
             if groups:
-                assert not set(table.groups[train]) & set(table.groups[test])
+                assert not set(dependence.groups[train]) & set(dependence.groups[test])
             if times:
-                assert table.times[train].max() < table.times[test].min()
+                assert dependence.times[train].max() < dependence.times[test].min()
     if times:
         assert tests[0] == tests[1] == tests[2]
 
 
 def test_groups_are_taken_whole_but_for_the_last():
-    table = dependent_table(times=False)
-    for train, _ in rows_of_splits(table, 200):
-        taken = np.bincount(table.groups[train], minlength=table.groups.max() + 1)
-        assert np.count_nonzero((taken > 0) & (taken < np.bincount(table.groups))) <= 1
+    table, dependence = dependent_table(times=False)
+    for train, _ in rows_of_splits(table, 200, dependence=dependence):
+        taken = np.bincount(dependence.groups[train], minlength=dependence.groups.max() + 1)
+        assert np.count_nonzero((taken > 0) & (taken < np.bincount(dependence.groups))) <= 1
 
 
 @pytest.mark.parametrize(
@@ -119,19 +119,19 @@ def test_groups_are_taken_whole_but_for_the_last():
 )
 def test_what_cannot_be_split_names_the_cause(more, cause):
     with pytest.raises(GdcurveError, match=cause):
-        splitter_for(table_of([0] * 3 + [1] * 37, **more))
+        splitter_for(table_of([0] * 3 + [1] * 37), Dependence(**more))
 
 
 def test_few_groups_are_tested_in_turn_and_never_trained_on_meanwhile():
     groups = np.repeat([0, 1, 2], [10, 20, 30])
-    table = table_of([*np.arange(59) % 2, 2], groups=groups)
-    assert splitter_for(table).largest == 31  # with the only row of the last class
-    for split, (train, test) in enumerate(rows_of_splits(table, 31, 6)):
+    table, dependence = table_of([*np.arange(59) % 2, 2]), Dependence(groups)
+    assert splitter_for(table, dependence).largest == 31  # with the only row of the last class
+    for split, (train, test) in enumerate(rows_of_splits(table, 31, 6, dependence=dependence)):
         assert test.tolist() == np.flatnonzero(groups[:59] == split % 3).tolist()
         assert len(set(train)) == 31 and 59 in train
 
 
 def test_with_four_years_the_last_three_are_tested():
     years = np.repeat([2020.0, 2021, 2022, 2023], [10, 10, 10, 70])
-    splits = rows_of_splits(table_of(np.arange(100) % 2, times=years), 10, 3)
+    splits = rows_of_splits(table_of(np.arange(100) % 2), 10, 3, dependence=Dependence(times=years))
     assert [set(years[test]) for _, test in splits] == [{2021}, {2022}, {2023}]

@@ -21,6 +21,7 @@ from gdcurve.models.base import Linear
 from gdcurve.models.logistic import LogisticL2
 from gdcurve.models.naive_bayes import NaiveBayes
 from gdcurve.sampling.columns import Rows
+from gdcurve.table import Dependence
 
 
 def losses_of(model, source, m, splits=8):
@@ -164,7 +165,7 @@ def test_auc_counts_ties_and_copies_and_only_the_classes_that_are_tested(classes
 @pytest.mark.parametrize("favourite", [-1, 0, 1])
 @pytest.mark.parametrize(("name", "m"), [("lenses", 4), ("voting", 2)])
 def test_ties_agree_with_exact_arithmetic(name, m, favourite):
-    table, expected, ties = load_panel(name), [], 0
+    table, expected, ties = load_panel(name).table, [], 0
     levels = (table.codes.max(axis=0) + 1).tolist()
     for train, test in rows_of_splits(table, m):
         wrong = 0
@@ -225,5 +226,7 @@ def test_rows_losses_are_summed_over_the_splits_that_held_them_out():
 
 def test_the_guess_to_beat_is_the_best_one_on_the_later_rows():
     labels = np.r_[np.arange(100) % 10 == 0, np.arange(100) % 10 < 6].astype(np.int32)
-    source = source_of(replace(random_table(200), labels=labels, times=np.arange(200.0)))
+    source = source_of(
+        replace(random_table(200), labels=labels), dependence=Dependence(times=np.arange(200.0))
+    )
     assert (source.guess.label, source.guess.value) == ("1", pytest.approx(0.4))

@@ -8,11 +8,12 @@ from sklearn.metrics import f1_score, roc_auc_score
 from tables import random_table, source_of
 
 from gdcurve.models.base import Linear
+from gdcurve.table import Dependence
 
 
-def variance_of_rule(table, metric, repeats=400):
+def variance_of_rule(table, metric, repeats=400, **dependence):
     """The rule is the same in every split: class 1 where the first column is above 0."""
-    source = source_of(table, metric, per_split=False)
+    source = source_of(table, metric, per_split=False, dependence=Dependence(**dependence))
     batch, evaluate = source.draw(2, 0, range(repeats))
     _, shift, scale = batch.maps[0, :, 0]
     losses = evaluate(Linear(np.tile([1 / scale, shift], (repeats, 1, 1))))
@@ -20,10 +21,10 @@ def variance_of_rule(table, metric, repeats=400):
     return source.influence(sums / counts).var(ddof=1) / source.sample.units
 
 
-def table_with(rows, positives, **more):
+def table_with(rows, positives):
     labels = (np.arange(rows) % (rows // positives) == 1).astype(np.int32)
     values = np.random.default_rng(0).normal(size=rows) + labels - 0.5
-    table = replace(random_table(rows, 1), labels=labels, numeric=values[:, None], **more)
+    table = replace(random_table(rows, 1), labels=labels, numeric=values[:, None])
     return table, (values > 0) != labels
 
 
@@ -63,14 +64,15 @@ def clustered_variance(wrong, units):
 
 def test_groups_have_the_clustered_variance():
     groups = np.unique(np.sqrt(np.arange(600)).astype(int) + 1, return_inverse=True)[1]
-    table, wrong = table_with(600, 200, groups=groups)
-    assert variance_of_rule(table, "error") == pytest.approx(clustered_variance(wrong, groups))
+    table, wrong = table_with(600, 200)
+    found = variance_of_rule(table, "error", groups=groups)
+    assert found == pytest.approx(clustered_variance(wrong, groups))
 
 
 def test_time_has_the_variance_between_stretches():
-    table, wrong = table_with(600, 200, times=np.arange(600.0))
+    table, wrong = table_with(600, 200)
     expected = clustered_variance(wrong[300:], np.arange(300) // 30)
-    assert variance_of_rule(table, "error") == pytest.approx(expected)
+    assert variance_of_rule(table, "error", times=np.arange(600.0)) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -78,14 +80,16 @@ def test_time_has_the_variance_between_stretches():
     [("macro-f1", lambda y, x: f1_score(y, x > 0, average="macro")), ("auc", roc_auc_score)],
 )
 def test_a_score_over_time_has_the_variance_between_periods(metric, score):
-    table, _ = table_with(600, 200, times=np.arange(600.0))
+    table, _ = table_with(600, 200)
     labels, values = table.labels[300:].reshape(10, -1), table.numeric[300:].reshape(10, -1)
     scores = [score(*period) for period in zip(labels, values, strict=True)]
-    assert variance_of_rule(table, metric) == pytest.approx(np.var(scores, ddof=1) / 10, 0.1)
+    found = variance_of_rule(table, metric, times=np.arange(600.0))
+    assert found == pytest.approx(np.var(scores, ddof=1) / 10, 0.1)
 
 
 def test_the_variances_of_groups_and_time_add():
     groups = np.arange(600) % 41
-    table, wrong = table_with(600, 200, times=np.arange(600.0), groups=groups)
+    table, wrong = table_with(600, 200)
     parts = [clustered_variance(wrong[300:], u) for u in (np.arange(300) // 30, groups[300:])]
-    assert variance_of_rule(table, "error", 2000) == pytest.approx(sum(parts), rel=0.15)
+    found = variance_of_rule(table, "error", 2000, times=np.arange(600.0), groups=groups)
+    assert found == pytest.approx(sum(parts), rel=0.15)

@@ -1,24 +1,24 @@
 """Cuts a panel's rows, columns and two classes out of its source table."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from gdcurve.datasets.builtin.catalogue import PANELS, Panel
 from gdcurve.datasets.downloads.fetch import source_file
-from gdcurve.datasets.table import Table
-from gdcurve.datasets.user.cells import Categories, cell_text
-from gdcurve.datasets.user.encoder import Encoder
-from gdcurve.datasets.user.features import ColumnEncoder, NumberColumn
-from gdcurve.datasets.user.numbers import NumberFormat
-from gdcurve.datasets.user.sheet import Schema, Sheet
-from gdcurve.datasets.user.target import Target
 from gdcurve.errors import unknown
-from gdcurve.settings.run import TableOptions
+from gdcurve.reading.cells import cell_text
+from gdcurve.reading.columns.base import Column
+from gdcurve.reading.columns.categories import Category
+from gdcurve.reading.columns.numbers import Number
+from gdcurve.reading.dataset import Dataset, Source
+from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.inputs import Form
+from gdcurve.reading.roles import Roles
+from gdcurve.reading.schema import Schema, TypedRows
+from gdcurve.reading.target import NEW_CLASS, Target
 
 
-def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False) -> Table:
+def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False) -> Dataset:
     """A panel of Figure 1, unscaled and without its constant columns.
 
     `complete_rows` drops the rows that lack a value in any of the panel's own columns.
@@ -36,27 +36,30 @@ def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False)
     labels = _classes(panel, features.pop(panel.source.target)).dropna()
     features = features.loc[labels.index]
     features = features.loc[:, features.nunique(dropna=False) > 1]
+    return _dataset(panel, features, labels)
 
-    nothing = features[[]]
-    numeric, categorical = (
-        (features, nothing) if panel.kind == "continuous" else (nothing, features)
+
+def _dataset(panel: Panel, features: pd.DataFrame, labels: pd.Series) -> Dataset:
+    """The panel says what kind its columns are, so nothing is guessed."""
+    columns: dict[str, Column] = {
+        name: Number(marks=".") if panel.kind == "continuous" else _category(cells)
+        for name, cells in features.items()
+    }
+    name, category = panel.source.target, _category(labels.astype(object))
+    classes = category.levels
+    target = Target(
+        name, classes, classes, classes.index(panel.positive), np.r_[0, 1, NEW_CLASS], category
     )
-    table = Table.from_frames(panel.name, numeric, categorical, labels, positive=panel.positive)
-    return replace(table, encoder=_encoder(table, features, panel.source.target))
+    schema = Schema(Form.of(Sheet(features), Layout(), name), target, columns)
+    values = {name: column.read(features[name]) for name, column in columns.items()}
+    training = TypedRows(values, category.codes(labels))
+    return Dataset.of(Source(panel.name, Roles(name), columns, training), schema)
 
 
-def _encoder(table: Table, features: pd.DataFrame, target: str) -> Encoder:
-    """What gives later rows, with the source table's names and values, the panel's features."""
-    columns: dict[str, ColumnEncoder] = dict.fromkeys(
-        table.numeric_names, NumberColumn(NumberFormat(), exponent=0)
-    )
-    for name, codes in zip(table.categorical_names, table.codes.T, strict=True):
-        levels = features[name].iloc[np.unique(codes, return_index=True)[1]]
-        keys = tuple("" if pd.isna(level) else cell_text(level) for level in levels)
-        columns[name] = Categories(keys, declared=True)
-    schema = Schema.of(Sheet(features), TableOptions(target=target))
-    classes = table.classes
-    return Encoder(schema, Target(target, classes, classes, table.positive, np.arange(2)), columns)
+def _category(cells: pd.Series) -> Category:
+    ordered = getattr(cells.dtype, "ordered", False)  # then its own order stands
+    _, levels = pd.factorize(cells, sort=ordered, use_na_sentinel=False)
+    return Category(tuple("" if pd.isna(cell) else cell_text(cell) for cell in levels), "declared")
 
 
 def _read_columns(panel: Panel, offline: bool) -> pd.DataFrame:

@@ -51,7 +51,7 @@ def check_live_copy(source: Origin) -> None:
 
 def import_copy(source: Origin, file: Path) -> Path:
     """Check a user's copy, cache it if the table has no snapshot, and say which file runs read."""
-    from gdcurve.datasets.user.files import read_frame
+    from gdcurve.reading.formats.files import read_frame
 
     try:
         content = verified_csv(read_frame(file), source)

@@ -11,11 +11,11 @@ from gdcurve.datasets.builtin.catalogue import SOURCES
 from gdcurve.datasets.downloads import cache, clients
 from gdcurve.datasets.downloads.content import MISSING, verified_uci_csv
 from gdcurve.datasets.downloads.fetch import require_online
-from gdcurve.datasets.table import Table
-from gdcurve.datasets.user.load import load_table
-from gdcurve.datasets.user.names import Names
 from gdcurve.errors import GdcurveError, UnavailableError, UsageError
 from gdcurve.findings import Finding
+from gdcurve.reading.dataset import Dataset
+from gdcurve.reading.load import load_dataset
+from gdcurve.reading.names import Names
 from gdcurve.settings.run import TableOptions
 
 RECORD_FORMAT = 2  # format 1 had no roles
@@ -37,8 +37,8 @@ def load_uci(
     offline: bool = False,
     test: pd.DataFrame | None = None,
     keep_raw: bool = False,
-) -> Table:
-    """The UCI dataset with this id, as `load_table` reads it with `test` and `keep_raw`.
+) -> Dataset:
+    """The UCI dataset with this id, as `load_dataset` reads it with `test` and `keep_raw`.
 
     Columns that UCI does not call features are left out, unless an option asks for them.
     """
@@ -52,16 +52,17 @@ def load_uci(
         if roles.get(name) in _NO_FEATURE
     }
     options = options.model_copy(update={"target": target})
-    table = load_table(
+    dataset = load_dataset(
         uci.frame, options, name=f"uci-{id}", test=test, unwanted=unwanted, keep_raw=keep_raw
     )
     if uci.roles is not None:
-        return table
+        return dataset
     unknown = (
         "The roles of its columns are unknown, so other targets may be among the features. "
         "Run once online to fetch them."
     )
-    return replace(table, findings=(*table.findings, Finding("table", unknown, warning=True)))
+    remarks = *dataset.source.remarks, Finding("table", unknown, warning=True)
+    return replace(dataset, source=dataset.source._replace(remarks=remarks))
 
 
 def fetch_uci(id: int, *, offline: bool = False) -> UciTable:

@@ -1,0 +1,1 @@
+"""A class for each kind of column. kinds.py chooses among them, from the training rows' cells."""

@@ -1,0 +1,1 @@
+"""From a file, a frame or a matrix to a `Sheet`: named columns of cells."""

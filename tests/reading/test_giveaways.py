@@ -1,0 +1,78 @@
+"""Columns that give the label away, and what is said of the columns that decide the split."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from gdcurve.reading.suspects import spells_label
+from read_tables import load_table
+
+from gdcurve.reading.report import with_reading_findings
+from gdcurve.settings.run import TableOptions
+
+ROWS = 300
+RNG = np.random.default_rng(0)
+CLASSES = ["happy", "unhappy", "neutral"]
+LABELS = RNG.integers(3, size=ROWS)
+Y = pd.Series(np.array(CLASSES)[LABELS])
+WORDS = [first + second for first in "bdfgklmnprst" for second in "aeiou"]
+PROSE = pd.Series([" ".join(RNG.choice(WORDS, 7)) for _ in range(ROWS)])
+NOISE = pd.Series(RNG.normal(size=ROWS))
+SOME = RNG.random(ROWS) < 0.3
+REASONS = pd.Series(RNG.choice(["slow", "rude", "price"], ROWS))
+YEARS = pd.Series(RNG.integers(1900, 2000, ROWS)).astype(str)
+
+
+def load(**columns):
+    frame = pd.DataFrame({"noise": NOISE, "y": Y, **columns})
+    return load_table(frame, TableOptions(target="y", groups="none", time="none"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "leaks"),
+    [
+        (PROSE + " " + Y, True),
+        (PROSE + np.where(Y == "unhappy", " refunded", ""), True),
+        (PROSE + np.where((Y == "unhappy") & ~SOME, " refunded", ""), False),
+        (PROSE + " " + Y + RNG.choice([*"abcde"], ROWS), False),  # informative, by many words
+        (PROSE.where((Y == "unhappy") & SOME), True),
+        (REASONS.where((Y == "unhappy") & SOME), True),
+        (NOISE.where((Y == "unhappy") & SOME), True),
+        (REASONS.where(SOME), False),
+        (REASONS.where((Y == "unhappy") & (Y.index < 12)), False),  # too few to tell from luck
+        (YEARS + Y.str.upper(), True),
+        (YEARS + REASONS, False),
+        (pd.Series(list(np.c_[NOISE, LABELS, LABELS] + 0.5)), True),
+    ],
+)
+def test_what_gives_the_label_away(cells, leaks):
+    table = load(c=cells)
+    assert not table.reading["left_out"]
+    assert table.reading["gives_label_away"] == (["c"] if leaks else [])
+    assert any(finding.warning for finding in table.findings) == leaks
+
+
+@pytest.mark.parametrize(
+    ("cells", "spelt"),
+    [
+        (YEARS + Y.str.upper(), True),
+        (Y.replace("neutral", "") + "-" + YEARS, True),
+        (YEARS + Y[::-1].to_numpy(), False),
+        (YEARS + "-" + LABELS.astype(str), False),  # a group may well have one label
+        (YEARS + "happy", False),
+        (NOISE, False),
+    ],
+)
+def test_codes_that_spell_the_label(cells, spelt):
+    assert spells_label(cells, LABELS, CLASSES) is spelt
+
+
+@pytest.mark.parametrize("groups", [["site"], ["site", "patient_id"]])
+def test_a_column_that_decides_the_split_is_neither_left_out_nor_a_leak(groups):
+    table = load(site=Y + "!", patient_id=range(ROWS), day=pd.date_range("2020", periods=ROWS))
+    assert table.reading["gives_label_away"] == ["site"]
+    assert list(table.reading["left_out"]) == ["patient_id", "day"]
+    table = with_reading_findings(table.without(["site"]), [*groups, "day"])
+    said = [finding.text for finding in table.findings][2:]
+    left_out = ["Left out: patient_id (identifier)."] if groups == ["site"] else []
+    assert said == ["Numeric (1): noise.", *left_out]
+    assert not table.reading["gives_label_away"] and not table.reading["categorical"]
