@@ -18,9 +18,9 @@ from scipy.special import ndtri
 from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.crossing import size_reaching, zeros
 from gdcurve.arrays import Floats
-from gdcurve.table import Table
 from gdcurve.engine.measurements import Measurements
 from gdcurve.settings.protocol import USERS
+from gdcurve.table import Table
 
 MODELS = ("naive-bayes", "logistic")
 DEPENDENT_MODELS = ("naive-bayes", "logistic-l2")

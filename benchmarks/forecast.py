@@ -27,10 +27,10 @@ from gdcurve.analysis.law import Law, Weights
 from gdcurve.analysis.outlook import outlook_at
 from gdcurve.analysis.summary import best_of, summarise
 from gdcurve.arrays import Floats
-from gdcurve.table import Table
-from gdcurve.reading import load_table
 from gdcurve.engine.measurements import Measurements
+from gdcurve.reading.load import load_dataset
 from gdcurve.settings.run import TableOptions
+from gdcurve.table import Table
 
 PILOT_SHARE, PILOT_ROWS = 0.1, 500
 RAREST_CLASS = 0.02  # of a table; texts keep all their classes
@@ -68,7 +68,7 @@ class Trial(NamedTuple):
 
 
 def read(frame: pd.DataFrame) -> Table:
-    return load_table(frame, TableOptions(target="target", groups="none", time="none"))
+    return load_dataset(frame, TableOptions(target="target", groups="none", time="none")).table
 
 
 def trial(frame: pd.DataFrame, case: Case) -> Trial:

@@ -19,11 +19,10 @@ from measuring import cached
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
-from gdcurve.table import Table
-from gdcurve.reading import load_table
 from gdcurve.models.base import Linear
 from gdcurve.models.defaults import LINEAR_MODELS
 from gdcurve.models.registry import build_model
+from gdcurve.reading.load import load_dataset
 from gdcurve.sampling.batch import Batch
 from gdcurve.sampling.columns import Rows
 from gdcurve.sampling.features import Features
@@ -32,6 +31,7 @@ from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.metrics import metric_for
 from gdcurve.settings.protocol import USERS
 from gdcurve.settings.run import TableOptions
+from gdcurve.table import Table
 
 SIZES = (300, 2500)
 LARGEST_SHARE = 0.7  # of a table's rows
@@ -94,7 +94,7 @@ def main() -> None:
     arguments = parser.parse_args()
     found = []
     for place, (name, path) in enumerate(corpus_tables(arguments.corpus)):
-        table = load_table(path, TableOptions(target="target", groups="none", time="none"))
+        table = load_dataset(path, TableOptions(target="target", groups="none", time="none")).table
         run_peers = partial(trials, table, list(PEERS), arguments.splits)
         with threadpool_limits(1):
             own = trials(table, [*LINEAR_MODELS, *FORESTS], arguments.splits)

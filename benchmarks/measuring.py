@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from populations import DrawnTable
 
 from gdcurve.analysis.law import window_of
-from gdcurve.table import Table
 from gdcurve.engine.experiment import Experiment
 from gdcurve.engine.measurements import Measurements
 from gdcurve.engine.runner import Runner
@@ -20,6 +20,7 @@ from gdcurve.sampling.splits import splitter_for
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.metrics import metric_for
 from gdcurve.settings.protocol import USERS
+from gdcurve.table import INDEPENDENT, Table
 
 T = TypeVar("T")
 
@@ -36,7 +37,8 @@ def curves(
 ) -> Measurements:
     """`recent` keeps only the sizes that a forecast reads."""
     scorer = metric_for(metric, len(table.classes))
-    splitter = splitter_for(table, spared=scorer.spared_rows)
+    dependence = table.dependence if isinstance(table, DrawnTable) else INDEPENDENT
+    splitter = splitter_for(table, dependence, spared=scorer.spared_rows)
     source = TableSource(splitter, Features(table, USERS), scorer)
     chosen = choose_sizes(sizes, None, source)
     if recent:

@@ -14,8 +14,8 @@ from measuring import curves
 from populations import Gaussian, grouped_table, series_table
 
 from gdcurve.analysis.uncertainty import model_curve, paired_curve
-from gdcurve.table import Table
 from gdcurve.sampling.sizes import GROWTH
+from gdcurve.table import Table
 
 MODELS = ("naive-bayes", "logistic-l2")
 REPEATS = 100

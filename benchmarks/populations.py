@@ -1,6 +1,6 @@
 """Known populations to draw tables from, for the calibration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,14 +8,27 @@ from scipy.signal import lfilter
 from scipy.stats import multivariate_normal
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.table import Table
+from gdcurve.table import INDEPENDENT, Dependence, Table
 
 DEPENDENT_FEATURES = 5
 
 
-def _table(values: Floats, labels: Ints, **details: np.ndarray) -> Table:
-    frame = pd.DataFrame(values)
-    return Table.from_frames("drawn", frame, frame.iloc[:, :0], pd.Series(labels), **details)
+@dataclass(frozen=True, eq=False)
+class DrawnTable(Table):
+    dependence: Dependence = INDEPENDENT
+
+
+def _table(values: Floats, labels: Ints, **dependence: np.ndarray) -> DrawnTable:
+    numbered, classes = pd.factorize(labels)
+    return DrawnTable(
+        name="drawn",
+        classes=tuple(map(str, classes)),
+        labels=numbered.astype(np.int32),
+        numeric=np.ascontiguousarray(values),
+        numeric_names=tuple(map(str, range(values.shape[1]))),
+        codes=np.empty((len(labels), 0), np.int32),
+        dependence=Dependence(**dependence),
+    )
 
 
 @dataclass(frozen=True)
@@ -69,8 +82,13 @@ class Bernoulli:
 
     def table(self, labels: Ints, rng: np.random.Generator) -> Table:
         bits = labels[:, None] ^ (rng.random((len(labels), self.bits)) > self.match)
-        values = pd.DataFrame(bits[:, [0] * self.copies + list(range(self.bits))])
-        return Table.from_frames("bernoulli", values.iloc[:, :0], values, pd.Series(labels))
+        values = bits[:, [0] * self.copies + list(range(self.bits))]
+        return replace(
+            _table(np.empty((len(labels), 0)), labels),
+            codes=np.ascontiguousarray(values ^ values[0], np.int32),
+            categorical_names=tuple(map(str, range(values.shape[1]))),
+            levels=(2,) * values.shape[1],
+        )
 
     def asymptotes(self) -> list[float]:
         """Both models end as a vote of the bits, but naive Bayes counts every copy."""

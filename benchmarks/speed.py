@@ -33,9 +33,9 @@ from threadpoolctl import threadpool_limits
 import gdcurve
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.panels import load_panel
-from gdcurve.reading.columns.text import WORD
 from gdcurve.errors import UnavailableError
 from gdcurve.models.logistic import LogisticL2
+from gdcurve.reading.columns.text import WORD
 from gdcurve.sampling.features import Features
 from gdcurve.sampling.splits import splitter_for
 from gdcurve.scoring.holdout import TableSource
@@ -64,7 +64,7 @@ def paper(_) -> Rows:
             seconds, curve = ours(name, sizes="paper", repeats=1000)
         except UnavailableError:
             continue
-        times[name] = seconds, peer(load_panel(name), curve, per_split=False)
+        times[name] = seconds, peer(load_panel(name).table, curve, per_split=False)
     seconds, theirs = map(sum, zip(*times.values(), strict=True))
     worst = min(times, key=lambda name: times[name][1] / times[name][0])
     yield row(f"{len(times)} panels, from Python", seconds, "`learning_curve`", theirs)

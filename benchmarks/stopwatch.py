@@ -13,8 +13,8 @@ import pandas as pd
 import peers
 
 import gdcurve
-from gdcurve.reading import load_table
-from gdcurve.dependence import with_dependence
+from gdcurve.dependence.split import settle_split
+from gdcurve.reading.load import load_dataset
 from gdcurve.settings.run import TableOptions
 
 
@@ -59,7 +59,7 @@ def ratio(times: float) -> str:
 
 
 def table_of(data: object, target: str | None = "y", **options: object):
-    return with_dependence(load_table(data, TableOptions(target=target, **options)))
+    return settle_split(load_dataset(data, TableOptions(target=target, **options))).dataset.table
 
 
 def peer(table, curve: pd.DataFrame, metric: str = "error", **options: bool) -> float:

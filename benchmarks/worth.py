@@ -32,7 +32,9 @@ def measured(
     table = Gaussian((0.7,) * 4 + (shift,)).table((rng.random(rows) < EVENTS).astype(int), rng)
     points = {}
     for name, columns in LEFT_OUT.items():
-        run = curves(table.without(columns), [MODEL], sizes, metric=metric, repeats=repeats)
+        names = table.numeric_names[: len(table.numeric_names) - len(columns)]
+        own = replace(table, numeric=table.numeric[:, : len(names)].copy(), numeric_names=names)
+        run = curves(own, [MODEL], sizes, metric=metric, repeats=repeats)
         points |= {(name, m): run.points[MODEL, m] for m in sizes}
     return replace(run, models=tuple(LEFT_OUT), points=points)
 

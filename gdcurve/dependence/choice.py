@@ -7,14 +7,14 @@ import pandas as pd
 
 from gdcurve.arrays import Bools, Ints
 from gdcurve.dependence.groups import Nominee, contains, groups_matter, names_unit, nominate_groups
-from gdcurve.dependence.rules import MOST_COLUMNS, Rule
+from gdcurve.dependence.rules import MOST_COLUMNS, SplitRule
 from gdcurve.dependence.times import find_order, find_time, names_time, times_of
 from gdcurve.errors import GdcurveError
 from gdcurve.reading.columns.dates import Date
 from gdcurve.reading.columns.durations import Duration
 from gdcurve.reading.columns.numbers import Number
 from gdcurve.reading.columns.text import Text
-from gdcurve.reading.columns.vectors import Vector
+from gdcurve.reading.columns.vectors import Vectors
 from gdcurve.reading.dataset import Dataset
 from gdcurve.reading.names import name_words
 
@@ -22,9 +22,9 @@ _MOST_MEASURED = 3  # nominees for the groups
 
 
 class Choice(NamedTuple):
-    groups: Rule | None = None
-    time: Rule | None = None
-    rival: Rule | None = None  # other groups, which may give another error
+    groups: SplitRule | None = None
+    time: SplitRule | None = None
+    rival: SplitRule | None = None  # other groups, which may give another error
 
 
 def group_nominees(dataset: Dataset, copies: Ints | None) -> list[Nominee]:
@@ -77,7 +77,7 @@ def _examined(dataset: Dataset) -> list[str]:
         name
         for name, column in (() if dataset.schema.form.is_array else columns.items())
         if name not in (*(roles.groups or ()), *(roles.time or ()))
-        and not isinstance(column, Vector)
+        and not isinstance(column, Vectors)
         and (not isinstance(column, Text) or names_unit(name) or "name" in name_words(name).split())
     ]
 
@@ -87,7 +87,7 @@ def _examined(dataset: Dataset) -> list[str]:
     return sorted(names, key=unlikeliness)[:MOST_COLUMNS]
 
 
-def _plain_groups(rules: list[Rule]) -> tuple[Rule | None, Rule | None]:
+def _plain_groups(rules: list[SplitRule]) -> tuple[SplitRule | None, SplitRule | None]:
     """The likeliest of these groups, and any sure ones that cut across them."""
     if not rules:
         return None, None
@@ -98,20 +98,20 @@ def _plain_groups(rules: list[Rule]) -> tuple[Rule | None, Rule | None]:
     return best, next((rule for rule in others if not contains(best, rule)), None)
 
 
-def _named_groups(dataset: Dataset, names: tuple[str, ...]) -> Rule:
+def _named_groups(dataset: Dataset, names: tuple[str, ...]) -> SplitRule:
     """Each combination of the columns' values is a group."""
     groups = np.zeros(len(dataset.table.labels), np.int64)
     for name in names:
         numbers = pd.factorize(dataset.keys(name))[0]
         _refuse_gaps(name, numbers < 0, "groups", "no value")
         groups = pd.factorize(groups * (numbers.max() + 1) + numbers)[0]
-    return Rule("groups", names, groups)
+    return SplitRule("groups", names, groups)
 
 
-def _named_time(dataset: Dataset, name: str) -> Rule:
+def _named_time(dataset: Dataset, name: str) -> SplitRule:
     times = times_of(dataset, name)
     _refuse_gaps(name, ~np.isfinite(times), "time", "no date or number")
-    return Rule("time", (name,), times)
+    return SplitRule("time", (name,), times)
 
 
 def _refuse_gaps(name: str, gaps: Bools, option: str, lack: str) -> None:

@@ -16,7 +16,7 @@ from gdcurve.dependence.likeness import (
     pairs_apart,
 )
 from gdcurve.dependence.quick_model import FOLDS, affordable_rows, is_flattered
-from gdcurve.dependence.rules import FEWEST_VALUES, NEARLY_ALL, Rule
+from gdcurve.dependence.rules import FEWEST_VALUES, NEARLY_ALL, SplitRule
 from gdcurve.reading.cells import spread_sample
 from gdcurve.reading.columns.identifiers import Identifier
 from gdcurve.reading.columns.kinds import names_identifier
@@ -39,8 +39,8 @@ _ROWS_A_GROUP = 30  # that the quick model sees, so that it sees many groups
 
 
 class Nominee(NamedTuple):
-    rule: Rule
-    is_marked: bool  # by two of three signs: a unit's name, a layout, and many small groups
+    rule: SplitRule
+    is_marked: bool  # by two of: a unit's name, a layout, many small groups, one label in each
     likeness: float  # of the labels within a group; 0 unless it is beyond chance
 
 
@@ -68,7 +68,7 @@ def nominate_groups(dataset: Dataset, names: list[str], copies: Ints | None) -> 
     )
 
 
-def groups_matter(dataset: Dataset, rule: Rule) -> bool:
+def groups_matter(dataset: Dataset, rule: SplitRule) -> bool:
     """Whether the quick model does worse on new groups, without their column, than by row."""
     groups, rng = rule.keys, np.random.default_rng(0)
     rows = rng.permutation(len(groups))
@@ -81,10 +81,10 @@ def groups_matter(dataset: Dataset, rule: Rule) -> bool:
     return is_flattered(dataset.table.of_rows(rows), strict.of_rows(rows), folds)
 
 
-def contains(outer: Rule, inner: Rule) -> bool:
+def contains(outer: SplitRule, inner: SplitRule) -> bool:
     """Whether each group of `inner` lies within one of `outer`."""
-    first, second = (outer.keys[side] for side in equal_pairs(inner.keys))
-    return bool(np.mean(first == second) >= NEARLY_ALL)
+    combinations = np.unique(inner.keys * (outer.keys.max() + 1) + outer.keys)
+    return bool(inner.keys.max() + 1 >= NEARLY_ALL * len(combinations))
 
 
 def _nominee(
@@ -126,9 +126,10 @@ def _nominee(
     gaps = groups < 0
     groups[gaps] = len(sizes) + np.arange(gaps.sum())
     reason = f"rows with {shared} {'share their label' if shares_label else 'are alike'}"
-    is_marked = is_identifier or sum([named, is_laid_out, is_small]) > 1
+    signs = sum([named, is_laid_out, is_small, shares_label])
+    is_marked = is_identifier or (signs > 1 and not is_measurement)
     sure = named and is_marked and name not in dataset.source.roles.asked
-    rule = Rule("groups", (name,), groups, reason, sure, int(gaps.sum()))
+    rule = SplitRule("groups", (name,), groups, reason, sure, int(gaps.sum()))
     return Nominee(rule, is_marked, within.value * within.exceeds(ALIKE))
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gdcurve.arrays import Ints
+from gdcurve.arrays import Bools, Ints
 
 ALIKE = 0.1  # a smaller likeness moves an error by less than the width of its interval
 PLAINLY_ALIKE = 0.4
@@ -19,7 +19,7 @@ class Pairs(NamedTuple):
     first: Ints
     second: Ints
 
-    def where(self, keep: np.ndarray | slice) -> "Pairs":
+    def where(self, keep: Bools) -> "Pairs":
         return Pairs(self.first[keep], self.second[keep])
 
 
@@ -47,22 +47,17 @@ def label_likeness(labels: Ints, pairs: Pairs) -> Likeness:
 
 def equal_pairs(codes: Ints) -> Pairs:
     """Each row with the next one that has its code. A code of -1 is a gap."""
-    order = _sorted_rows(codes)
+    order = np.argsort(codes, kind="stable")
     pairs = Pairs(order[:-1], order[1:])
     return pairs.where((codes[pairs.first] == codes[pairs.second]) & (codes[pairs.first] >= 0))
 
 
 def pairs_apart(codes: Ints, steps: int) -> Pairs:
     """Each row with one whose code is `steps` greater. A code of -1 is a gap."""
-    order = _sorted_rows(codes)[np.count_nonzero(codes < 0) :]
+    order = np.argsort(codes, kind="stable")[np.count_nonzero(codes < 0) :]
     counts = np.bincount(codes[order])
     starts = np.cumsum(counts) - counts
     own = codes[order[: starts[-steps]]] if steps < len(counts) else codes[:0]
     place = np.arange(len(own)) - starts[own]
     keep = place < counts[own + steps]  # no row serves twice on one side
     return Pairs(order[: len(own)][keep], order[(starts[own + steps] + place)[keep]])
-
-
-def _sorted_rows(codes: Ints) -> Ints:
-    """numpy sorts small integers several times as fast."""
-    return np.argsort((codes + 1).astype(np.min_scalar_type(codes.max() + 1)), kind="stable")

@@ -11,7 +11,7 @@ NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Rule:
+class SplitRule:
     """A split that is stricter than one by row."""
 
     option: Literal["groups", "time"]

@@ -8,7 +8,7 @@ import numpy as np
 from gdcurve.arrays import Ints
 from gdcurve.dependence.choice import Choice, choose, group_nominees
 from gdcurve.dependence.copies import FEWEST_COPIES, find_copies
-from gdcurve.dependence.rules import Rule
+from gdcurve.dependence.rules import SplitRule
 from gdcurve.dependence.text_copies import connected
 from gdcurve.findings import Finding
 from gdcurve.reading.dataset import Dataset
@@ -22,7 +22,7 @@ class Split:
     dataset: Dataset  # without the columns that give its groups
     dependence: Dependence = INDEPENDENT
     columns: tuple[str, ...] = ()  # that it follows
-    findings: tuple[Finding, ...] = ()
+    findings: list[Finding] = field(default_factory=list)
     record: dict[str, Any] = field(default_factory=dict)  # for run.json
     # Where a guess is in doubt, the answer also gives the error under the `other` split. Each then
     # says what it tests on, with its option.
@@ -43,10 +43,11 @@ def settle_split(dataset: Dataset, *, for_one_fit: bool = False) -> Split:
     choice = choose(dataset, nominees)
     if table.test_rows and roles.groups is None:  # the user has chosen this split, and it stands
         split = _applied(dataset, Choice(time=choice.time), copies)
-        return replace(
-            split,
-            findings=(*split.findings, *_shared_with_test(table, choice.groups or choice.rival)),
-        )
+        if groups := choice.groups or choice.rival:
+            what = f"share their {groups.name} with"
+            remedy = f"--groups {quoted(groups.name)} keeps them apart."
+            split.findings.extend(_shared_with_test(table, groups.keys, what, remedy))
+        return split
     if for_one_fit:
         return _for_one_fit(dataset, choice.groups)
     return _with_other(_applied(dataset, choice, copies), dataset, choice, copies)
@@ -61,7 +62,7 @@ def _applied(dataset: Dataset, choice: Choice, copies: Ints | None) -> Split:
         copies = find_copies(dataset.table)  # rows may now differ in nothing but their group
     copied = 0
     if copies is not None and dataset.table.test_rows:
-        findings += _copied_to_test(dataset.table, copies)
+        findings += _shared_with_test(dataset.table, copies, "are copies of")
     elif copies is not None and not timing:
         groups, copied = _with_copies(groups, copies)
     if copied:
@@ -81,7 +82,7 @@ def _applied(dataset: Dataset, choice: Choice, copies: Ints | None) -> Split:
         "order_in_doubt": bool(rival and rival.name == FILE_ORDER),
     }
     columns = tuple(name for rule in (grouping, timing) if rule for name in rule.columns)
-    return Split(dataset, dependence, columns, tuple(findings), record)
+    return Split(dataset, dependence, columns, findings, record)
 
 
 def _with_other(split: Split, dataset: Dataset, choice: Choice, copies: Ints | None) -> Split:
@@ -99,7 +100,7 @@ def _with_other(split: Split, dataset: Dataset, choice: Choice, copies: Ints | N
     return replace(split, tests_on=phrases[0], other=replace(other, tests_on=phrases[1]))
 
 
-def _tests_on(rule: Rule, *, follows: bool) -> str:
+def _tests_on(rule: SplitRule, *, follows: bool) -> str:
     """What a split tests on if it follows the rule, or if it does not, with the option for that."""
     option = f"--{rule.option} {quoted(rule.name) if follows else 'none'}"
     if rule.option == "time":
@@ -114,13 +115,13 @@ def _tests_on(rule: Rule, *, follows: bool) -> str:
     return f"on random rows, which holds if the file is only sorted ({option})"
 
 
-def _without_groups(dataset: Dataset, rule: Rule) -> Dataset:
+def _without_groups(dataset: Dataset, rule: SplitRule) -> Dataset:
     """A column that an option asks for stays a feature."""
     asked = dataset.source.roles.asked
     return dataset.without([name for name in rule.columns if name not in asked], "groups the rows")
 
 
-def _for_one_fit(dataset: Dataset, groups: Rule | None) -> Split:
+def _for_one_fit(dataset: Dataset, groups: SplitRule | None) -> Split:
     kept = _without_groups(dataset, groups) if groups else dataset
     if not groups or groups.sure or kept is dataset:
         return Split(kept)
@@ -128,10 +129,10 @@ def _for_one_fit(dataset: Dataset, groups: Rule | None) -> Split:
         f"{groups.name!r} is not used as a feature, because {groups.reason} and new rows may have "
         "new values. If they will have these same values, keep it with --groups none."
     )
-    return Split(kept, findings=(Finding("split", text, warning=True),))
+    return Split(kept, findings=[Finding("split", text, warning=True)])
 
 
-def _told(rule: Rule, dataset: Dataset) -> Finding:
+def _told(rule: SplitRule, dataset: Dataset) -> Finding:
     name = "the rows' order" if rule.name == FILE_ORDER else " and ".join(rule.columns)
     if rule.option == "groups":
         effect = f"each of the {rule.keys.max() + 1:,} groups stays on one side"
@@ -149,25 +150,13 @@ def _told(rule: Rule, dataset: Dataset) -> Finding:
     return Finding("split", " ".join(sentences))
 
 
-def _shared_with_test(table: Table, groups: Rule | None) -> list[Finding]:
-    if not groups or not (count := _test_rows_sharing(table, groups.keys)):
-        return []
-    text = (
-        f"{count:,} test rows share their {groups.name} with training rows, so the error may be "
-        f"too low for new ones. --groups {quoted(groups.name)} keeps them apart."
-    )
-    return [Finding("split", text, warning=True)]
-
-
-def _copied_to_test(table: Table, copies: Ints) -> list[Finding]:
-    count = _test_rows_sharing(table, copies)
-    text = f"Copies of training rows are in the test set ({count:,}), which lowers the error."
-    return [Finding("split", text, count >= FEWEST_COPIES * table.test_rows)] if count else []
-
-
-def _test_rows_sharing(table: Table, keys: np.ndarray) -> int:
+def _shared_with_test(table: Table, keys: Ints, what: str, remedy: str = "") -> list[Finding]:
+    """A warning, if enough of a fixed test set's rows share their key with training rows."""
     training, test = np.split(keys, [table.training_rows])
-    return int(np.isin(test, training).sum())
+    if (count := np.isin(test, training).sum()) < FEWEST_COPIES * len(test):
+        return []
+    text = f"{count:,} test rows {what} training rows, so the error may be too low for new ones."
+    return [Finding("split", f"{text} {remedy}".strip(), warning=True)]
 
 
 def _with_copies(groups: Ints | None, copies: Ints) -> tuple[Ints, int]:

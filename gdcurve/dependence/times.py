@@ -16,7 +16,7 @@ from gdcurve.dependence.likeness import (
     pairs_apart,
 )
 from gdcurve.dependence.quick_model import FOLDS, affordable_rows, is_flattered
-from gdcurve.dependence.rules import FEWEST_VALUES, MOST_COLUMNS, NEARLY_ALL, Rule
+from gdcurve.dependence.rules import FEWEST_VALUES, MOST_COLUMNS, NEARLY_ALL, SplitRule
 from gdcurve.errors import GdcurveError
 from gdcurve.reading.cells import SAMPLE
 from gdcurve.reading.columns.dates import REMEDY, Date
@@ -34,6 +34,7 @@ _NAMES_TIME = re.compile(
 _NAMES_BIRTH = re.compile(r"\b(?:birth\w*|born|dob)\b")  # which gives an age, and not a time
 _YEARS = 1600, 2200
 _SERIES_SHARE = 1 / 3  # of the numeric features, which move gradually in a series
+_FADING = 0.2  # of the labels' likeness in a series, between neighbours and distant rows
 _FAR = 0.05  # of the times: a slow trend has hardly moved, while a short memory has faded
 
 
@@ -56,7 +57,7 @@ def times_of(dataset: Dataset, name: str) -> Floats:
     return pd.to_numeric(keys, errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
-def find_time(dataset: Dataset, names: list[str], groups: Ints | None) -> Rule | None:
+def find_time(dataset: Dataset, names: list[str], groups: Ints | None) -> SplitRule | None:
     """The finest of these columns along which labels are alike, or the error is worse forward."""
     table = dataset.table
     found = {name: dataset.keys(name) for name in names if _may_be_time(dataset, name, groups)}
@@ -72,11 +73,11 @@ def find_time(dataset: Dataset, names: list[str], groups: Ints | None) -> Rule |
             continue
         gaps = np.isnan(times)
         times = np.where(gaps, np.nanmax(times), times)  # so that they are never trained on
-        return Rule("time", (name,), times, reason, sure, int(gaps.sum()))
+        return SplitRule("time", (name,), times, reason, sure, int(gaps.sum()))
     return None
 
 
-def find_order(dataset: Dataset) -> Rule | None:
+def find_order(dataset: Dataset) -> SplitRule | None:
     """The rows' order as the time, or else blocks of the file as groups, if neighbours are alike.
 
     They are alike in a file that was merely sorted too. But in a series that fades with distance,
@@ -84,15 +85,17 @@ def find_order(dataset: Dataset) -> Rule | None:
     """
     table, times = dataset.table, times_of(dataset, FILE_ORDER)
     near, far = _likeness_in_time(table, times, None)
-    if near.exceeds(PLAINLY_ALIKE) and near.value - far >= ALIKE and _moves_gradually(table):
+    if near.exceeds(PLAINLY_ALIKE) and near.value - far >= _FADING and _moves_gradually(table):
         with suppress(GdcurveError):  # some class comes only late, as in a file sorted by class
             folds_of(table, times)
-            return Rule("time", (FILE_ORDER,), times, "neighbouring rows are alike", sure=False)
+            return SplitRule(
+                "time", (FILE_ORDER,), times, "neighbouring rows are alike", sure=False
+            )
     if not near.exceeds(ALIKE):
         return None
     by_class = pd.Series(table.labels).groupby(table.labels)
     blocks = by_class.cumcount() * FOLDS // by_class.transform("size")
-    return Rule("groups", (FILE_ORDER,), blocks.to_numpy(), sure=False)
+    return SplitRule("groups", (FILE_ORDER,), blocks.to_numpy(), sure=False)
 
 
 def _moves_gradually(table: Table) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gdcurve.reading.columns.vectors import Vector
+from gdcurve.reading.columns.vectors import Vectors
 from gdcurve.reading.dataset import Dataset
 
 PANEL_MODELS = ("naive-bayes", "logistic")
@@ -26,7 +26,7 @@ def default_models(dataset: Dataset) -> tuple[str, ...]:
 def _are_embeddings(dataset: Dataset) -> bool:
     """Whether the numeric columns all come from vectors, or are many and hold only fractions."""
     schema = dataset.schema
-    if {feature.column for feature in schema.numeric} <= schema.columns_of(Vector).keys():
+    if {feature.column for feature in schema.numeric} <= schema.columns_of(Vectors).keys():
         return True
     first_rows = dataset.table.numeric[:EXAMINED_ROWS]
     fractions = (first_rows != np.floor(first_rows)).any(axis=0)

@@ -14,17 +14,17 @@ from gdcurve.reading import limits
 from gdcurve.reading.columns.base import Column
 from gdcurve.reading.columns.identifiers import keys_of
 from gdcurve.reading.names import by_reason
-from gdcurve.reading.roles import Roles
+from gdcurve.reading.roles import ColumnRoles
 from gdcurve.reading.schema import Schema, TypedRows
 from gdcurve.reading.storage import Storage
 from gdcurve.table import Table
 
 
-class Source(NamedTuple):
+class Contents(NamedTuple):
     """All that was read, whichever columns are used."""
 
     name: str
-    roles: Roles
+    roles: ColumnRoles
     columns: Mapping[str, Column]  # every column but the target
     training: TypedRows
     test: TypedRows | None = None  # a fixed test set
@@ -35,12 +35,12 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    source: Source
+    source: Contents
     schema: Schema
     table: Table  # the training rows, and then those of any fixed test set
 
     @classmethod
-    def of(cls, source: Source, schema: Schema) -> Self:
+    def of(cls, source: Contents, schema: Schema) -> Self:
         """The source's rows with the schema's features, whose storage is learnt here."""
         _check_features(schema, source.training)
         table = schema.table(source.training, reserves_level=False)

@@ -17,6 +17,7 @@ from gdcurve.findings import Finding
 from gdcurve.reading.cells import FEW, spread_sample
 from gdcurve.reading.columns.base import Values
 from gdcurve.reading.dataset import Dataset
+from gdcurve.reading.names import abridged
 from gdcurve.reading.schema import Feature
 
 _TAIL = 0.01  # of the training numbers, at each end, lie outside the usual range
@@ -76,8 +77,8 @@ class Expectations:
                 counts[Oddity(_GAPS, Feature(name, name))] = int(pd.isna(own.keys).sum())
         return counts
 
-    def warnings(self, counts: Counter[Oddity], rows: int, role: str) -> list[Finding]:
-        """A warning for each column that is not what it was, in this many later rows."""
+    def findings(self, counts: Counter[Oddity], rows: int, role: str) -> list[Finding]:
+        """A warning for each column that is not what it was, and a remark on other unseen cells."""
         sentences: dict[str, str] = {}
         for oddity, count in sorted(counts.items(), key=lambda o: (o[0].kind != _UNSEEN, -o[1])):
             if oddity.feature.column not in sentences and self._is_far_more(oddity, count, rows):
@@ -85,7 +86,15 @@ class Expectations:
         texts = [f"In the {role}, {sentence}" for sentence in list(sentences.values())[:FEW]]
         if len(sentences) > FEW:
             texts[-1] += f" So it is with {len(sentences) - FEW:,} more columns."
-        return [Finding("table", text, warning=True) for text in texts]
+        findings = [Finding("table", text, warning=True) for text in texts]
+        if unseen := [
+            f"{feature.name} ({count:,})"
+            for (kind, feature), count in counts.items()
+            if kind == _UNSEEN and count and feature.column not in sentences
+        ]:
+            text = f"In the {role}, some cells are unlike any in training: {abridged(unseen)}."
+            findings.append(Finding("table", text))
+        return findings
 
     def _is_far_more(self, oddity: Oddity, count: int, rows: int) -> bool:
         """By share, and by Fisher's exact test of the later rows against the training rows."""

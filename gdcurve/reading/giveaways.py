@@ -26,18 +26,18 @@ def giveaways(schema: Schema, training: TypedRows) -> list[str]:
     found = {schema.dense[j].column for j in _telling_numbers(numbers, rows, labels, shares)}
     for name in schema.columns:
         values = training.values[name]
-        levels = [codes[rows] for codes in values.codes]
+        filled = pd.notna(values.keys[rows])
+        levels = [np.where(filled, codes[rows], -1) for codes in values.codes]
         if values.words is not None:
-            levels.append(_marker_words(values.words[rows], labels))
-        filled = pd.notna(values.keys[rows]) if levels else None
+            levels += [np.where(filled, 0, -1), _marker_words(values.words[rows], labels)]
         for codes in levels:
-            predicted = _by_level(codes[filled], labels[filled], shares)
-            if _is_telling(predicted, labels[filled], np.ones(len(predicted), bool), shares):
+            own = labels[codes >= 0]
+            if _is_telling(_by_level(codes[codes >= 0], own, shares), own, True, shares):
                 found.add(name)
     return [name for name in schema.columns if name in found]
 
 
-def _is_telling(predicted: Ints, labels: Ints, made: Bools, shares: Floats) -> Bools:
+def _is_telling(predicted: Ints, labels: Ints, made: Bools | bool, shares: Floats) -> Bools:
     """Whether the predictions that were `made`, along the last axis, are far beyond chance."""
     mistakes = np.count_nonzero((predicted != labels) & made, axis=-1)
     by_chance = np.sum((1 - shares)[predicted] * made, axis=-1)
@@ -59,7 +59,7 @@ def _telling_numbers(columns: list[Floats], rows: Ints, labels: Ints, shares: Fl
     places = np.arange(len(columns))
     most_mistakes = _TOLERANCE * len(rows)
     # More rows can only add mistakes, so a few of them clear most columns.
-    for some in slice(len(rows) // 6), slice(None):
+    for some in slice(_ROWS // 6), slice(None):
         values = np.array([columns[j][rows[some]] for j in places]).reshape(-1, len(rows[some]))
         order = np.argsort(values, axis=1, kind="stable")  # gaps come last
         made = ~np.isnan(np.take_along_axis(values, order, axis=1))[:, 1:]
@@ -73,14 +73,15 @@ def _telling_numbers(columns: list[Floats], rows: Ints, labels: Ints, shares: Fl
 
 
 def _marker_words(words: csr_array, labels: Ints) -> Ints:
-    """For each text, which class's marker it holds, or -1. A marker is the word that fits best.
+    """For each text, the class whose marker it holds, or -1.
 
-    Text that is merely informative needs many words for a class, and so is not pointed out.
+    A marker is a word of nearly all of one class's rows, and of hardly any others. Text that is
+    merely informative needs many words for a class, and so has none.
     """
     codes, totals = np.full(len(labels), -1), words.sum(axis=0)
     for label in np.unique(labels):
         hits = words[labels == label].sum(axis=0)
         marker = np.argmax(hits - (totals - hits))
-        if hits[marker] > totals[marker] / 2:
+        if hits[marker] >= (1 - _TOLERANCE) * max(totals[marker], np.sum(labels == label)):
             codes[words[:, [marker]].toarray().ravel() > 0] = label
     return codes

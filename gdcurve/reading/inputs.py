@@ -13,24 +13,24 @@ from gdcurve.reading import limits
 from gdcurve.reading.formats.files import read_file
 from gdcurve.reading.formats.frames import as_pandas, of_frame
 from gdcurve.reading.formats.matrices import unlabelled
-from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.formats.sheet import FileLayout, Sheet
 from gdcurve.reading.formats.weka import lower_medians
 from gdcurve.settings.run import TableOptions
 
 ValueLabels = Mapping[Any, str]  # as Stata and SPSS give them to a column's codes
 
 
-def layout_of(options: TableOptions) -> Layout:
+def layout_of(options: TableOptions) -> FileLayout:
     """What the options say of the training file."""
     target = () if options.target is None else (options.target,)
     texts = (*options.categorical, *(target if options.threshold is None else ()))
     named = (*target, *options.categorical, *options.drop, options.groups, options.time)
     dense = None if options.columns else tuple(filter(None, named))
-    return Layout(options.header, options.sheet, options.encoding, target, texts, dense)
+    return FileLayout(options.header, options.sheet, options.encoding, target, texts, dense)
 
 
 def open_sheet(
-    data: Any, layout: Layout, role: str, *, names: Sequence[str] = (), trim: bool = True
+    data: Any, layout: FileLayout, role: str, *, names: Sequence[str] = (), trim: bool = True
 ) -> Sheet:
     """`role` is what an error calls the data. An array's columns get the `names`, if any."""
     data = as_pandas(data)
@@ -68,7 +68,7 @@ def with_value_labels(sheet: Sheet, numbers: Collection[str] = ()) -> Sheet:
 class Form:
     """The form of the training input, by which a later input is opened. It holds no rows."""
 
-    layout: Layout  # of a later file; its names are those of all the columns
+    layout: FileLayout  # of a later file; its names are those of all the columns
     target: str
     given_names: tuple[str, ...]  # of the columns, less the target and a frame's index
     is_array: bool = False
@@ -76,7 +76,7 @@ class Form:
     value_labels: Mapping[str, ValueLabels] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, sheet: Sheet, layout: Layout, target: str) -> Self:
+    def of(cls, sheet: Sheet, layout: FileLayout, target: str) -> Self:
         later = replace(
             layout,
             is_later=True,

@@ -19,11 +19,11 @@ from gdcurve.reading.columns.durations import Duration
 from gdcurve.reading.columns.identifiers import Identifier
 from gdcurve.reading.columns.kinds import COUNTER, Learnt, learn_column, names_identifier
 from gdcurve.reading.columns.numbers import Number, span_of
-from gdcurve.reading.dataset import Dataset, Source
+from gdcurve.reading.dataset import Contents, Dataset
 from gdcurve.reading.formats.files import default_name
 from gdcurve.reading.formats.sheet import Sheet
 from gdcurve.reading.inputs import Form, layout_of, open_sheet, with_value_labels
-from gdcurve.reading.roles import INDEX, Roles
+from gdcurve.reading.roles import INDEX, ColumnRoles
 from gdcurve.reading.schema import Schema, TypedRows
 from gdcurve.reading.target import NO_LABEL, OTHER_CLASS, read_target
 from gdcurve.settings.run import TableOptions
@@ -48,7 +48,7 @@ def load_dataset(
     """
     layout = layout_of(options)
     sheet = open_sheet(data, layout, "table")
-    roles = Roles.of(sheet, options, unwanted or {})
+    roles = ColumnRoles.of(sheet, options, unwanted or {})
     sheet = replace(sheet, frame=sheet.frame.set_axis(sheet.names.shown, axis=1))
     sheet = with_value_labels(sheet, [] if options.threshold is None else [roles.target])
     form = Form.of(sheet, layout, roles.target)
@@ -69,7 +69,7 @@ def load_dataset(
         raw_columns=tuple(key for key in columns if key not in named) if keep_raw else None,
     )
     training = TypedRows(values, labels[labels >= 0], sheet.sparse, schema.raw_of(sheet))
-    source = Source(name or default_name(data), roles, columns, training)
+    source = Contents(name or default_name(data), roles, columns, training)
     remarks[:0] = sheet.remarks
     if (test := options.test if test is None else test) is not None:
         later = schema.open(test, TEST_SET, trim=True)
@@ -86,7 +86,7 @@ def load_dataset(
     return Dataset.of(source, schema)
 
 
-def _learnt(cells: pd.Series, roles: Roles, sheet: Sheet, options: TableOptions) -> Learnt:
+def _learnt(cells: pd.Series, roles: ColumnRoles, sheet: Sheet, options: TableOptions) -> Learnt:
     role = roles.role(cells.name)
     if sheet.is_array and role == "any":
         if cells.dtype.kind in "iuf":  # nothing is guessed, which spares a slow pass over each
@@ -101,7 +101,7 @@ def _learnt(cells: pd.Series, roles: Roles, sheet: Sheet, options: TableOptions)
 
 
 def _left_out(
-    columns: Mapping[str, Column], values: Mapping[str, Values], roles: Roles, is_array: bool
+    columns: Mapping[str, Column], values: Mapping[str, Values], roles: ColumnRoles, is_array: bool
 ) -> dict[str, str]:
     """The reason for each column that gives no feature."""
     reasons = {}
@@ -140,7 +140,7 @@ def _identifier(left_out: Mapping[str, str]) -> str | None:
     return next(chain(named, unique), None)
 
 
-def _test_rows(sheet: Sheet, labels: Ints, schema: Schema, source: Source) -> TypedRows:
+def _test_rows(sheet: Sheet, labels: Ints, schema: Schema, source: Contents) -> TypedRows:
     """The labelled rows, with the columns that are left out too, since they may tell the split."""
     sheet = sheet.some_rows(labels >= 0)
     rows, others = schema.read(sheet, TEST_SET), {}

@@ -10,7 +10,7 @@ from gdcurve.findings import Finding
 from gdcurve.reading.cells import FEW, MOST, SAMPLE
 from gdcurve.reading.columns.numbers import Number
 from gdcurve.reading.columns.text import Text
-from gdcurve.reading.columns.vectors import Vector
+from gdcurve.reading.columns.vectors import Vectors
 from gdcurve.reading.dataset import Dataset
 from gdcurve.reading.expectations import Expectations
 from gdcurve.reading.giveaways import giveaways
@@ -52,7 +52,7 @@ def described(
         expected = Expectations.of(dataset)
         values = {name: source.test.values[name] for name in schema.columns}
         odd = expected.count(table.numeric[table.training_rows :], values)
-        findings += expected.warnings(odd, table.test_rows, "test set")
+        findings += expected.findings(odd, table.test_rows, "test set")
     return record, findings
 
 
@@ -100,7 +100,7 @@ def _count_columns(schema: Schema) -> tuple[dict[str, Any], list[str]]:
 
 def _features_in_use(dataset: Dataset) -> dict[str, Any]:
     schema, table = dataset.schema, dataset.table
-    vectors, texts = schema.columns_of(Vector), schema.columns_of(Text)
+    vectors, texts = schema.columns_of(Vectors), schema.columns_of(Text)
     missing: dict[str, int] = {}
     for feature, gaps in zip(schema.numeric, np.isnan(table.numeric).sum(axis=0), strict=True):
         name = feature.column if feature.column in vectors else feature.name

@@ -16,7 +16,7 @@ INDEX = "the index"
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnRoles:
     """Columns go by their exact names here."""
 
     target: str

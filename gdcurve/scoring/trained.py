@@ -56,7 +56,7 @@ class Trained:
         for part, counts in self._parts(sheet):
             answers.append(question(part))
             odd.update(counts)
-        warnings = self.expectations.warnings(odd, len(sheet.frame), "new data")
+        warnings = self.expectations.findings(odd, len(sheet.frame), "new data")
         return np.concatenate(answers), warnings
 
     def scores(self, part: Part) -> Floats:

@@ -49,7 +49,7 @@ def _mixed(classes, rows):
             "vector": list(rng.normal(size=(rows, 2)) + 0.3 * y[:, None]),
         }
     )
-    frame.loc[TRAINED::7, "colour"] = "mauve"
+    frame.loc[TRAINED::14, "colour"] = "mauve"
     frame.loc[TRAINED::5, "note"] += " novel"
     return frame, pd.Series(np.array(CLASSES)[y])
 
@@ -302,11 +302,44 @@ def test_a_column_that_a_run_splits_by_is_no_feature():
     assert Classifier(groups="none").fit(X, y).columns_ == ["patient", "dose"]
 
 
-def test_a_fit_does_not_stop_where_a_run_would_ask():
+@pytest.mark.filterwarnings("ignore:Gives the label away")
+def test_a_fit_says_when_it_leaves_out_a_doubtful_unit():
     X, y = patients()
-    with pytest.raises(gdcurve.GdcurveError, match="--groups patient"):
-        gdcurve.run(X, y, columns=["patient", "dose"])
-    assert Classifier(columns=["patient", "dose"]).fit(X, y).columns_ == ["patient", "dose"]
+    X = X.rename(columns={"patient": "k"})
+    with pytest.warns(gdcurve.GdcurveWarning, match="'k' is not used.*keep it with --groups none"):
+        assert Classifier().fit(X, y).columns_ == ["dose"]
+    assert Classifier(columns=["k", "dose"]).fit(X, y).columns_ == ["k", "dose"]
+
+
+def test_a_fit_warns_as_a_run_does():
+    X, y, *_ = mixed()
+    with pytest.warns(gdcurve.GdcurveWarning, match="Gives the label away on its own: stock"):
+        Classifier("naive-bayes").fit(X.assign(stock=y + "s"), y)
+
+
+@pytest.mark.parametrize(
+    "classes", [["EU", "NA", "null"], ["Cat", "cat", "cat "], ["", "?", "x"], ["1", "1.0", "01"]]
+)
+def test_every_value_of_y_is_a_class(classes):
+    X, y, later, _ = mixed()
+    names = dict(zip(CLASSES, classes, strict=True))
+    fitted = Classifier("naive-bayes").fit(X, y.map(names))
+    assert fitted.classes_.tolist() == sorted(classes)
+    expected = pd.Series(Classifier("naive-bayes").fit(X, y).predict(later)).map(names)
+    assert fitted.predict(later).tolist() == expected.tolist()
+
+
+@pytest.mark.filterwarnings("ignore:Gives the label away")
+@pytest.mark.parametrize(
+    ("options", "labels"),
+    [({"positive": "a"}, list("abc")), ({"threshold": 5}, [9.5, 1.0, 2.5]), ({}, list("abb"))],
+)
+def test_the_score_reads_y_as_the_fit_did(options, labels):
+    X, y = np.tile([[1.0], [0], [0]], (20, 1)), np.tile(labels, 20)
+    fitted = Classifier("logistic-l2", **options).fit(X, y)
+    assert fitted.score(X, y) == 1
+    assert fitted.score(X[:3], y[[1, 1, 2]]) == pytest.approx(2 / 3)
+    assert fitted.score(X[:3], y[[1, 1, 2]], sample_weight=[2, 1, 1]) == 0.5
 
 
 def test_a_result_gives_its_recommended_model_with_its_columns_and_rule():
@@ -329,7 +362,7 @@ def test_a_panels_classifier_takes_rows_of_its_source(name, least):
     with pytest.raises(gdcurve.UsageError, match="Choose a dataset"):
         result.classifier()
     panel = PANELS[name]
-    rows = pd.read_csv(source_file(panel.source, offline=True))
+    rows = pd.read_csv(source_file(panel.source, offline=True), na_values="?").dropna()
     class_of = {value: label for label, values in panel.classes.items() for value in values}
     truth = rows[panel.source.target].astype(str).map(class_of)
     assert result.classifier(dataset=name).score(rows, truth) > least

@@ -7,11 +7,14 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from read_tables import load_table
 
 import gdcurve
 from gdcurve.reading.formats.frames import as_pandas
 from gdcurve.reading.formats.matrices import labelled
+from gdcurve.settings.run import TableOptions
 
+OPTIONS = TableOptions(target="y")
 QUICK = {"models": "naive-bayes", "repeats": 5, "sizes": [10, 30], "jobs": 1}
 RNG = np.random.default_rng(0)
 COLUMNS = {
@@ -60,3 +63,59 @@ def test_polars_types_are_kept_without_its_own_conversion(monkeypatch):
 def test_labels_without_an_index_are_matched_by_position():
     X = pd.DataFrame({"mass": [1.5, 2.5, 3.5]}, index=[2, 0, 1])
     assert labelled(X, pl.Series(["a", "b", "c"])).frame["y"].tolist() == ["a", "b", "c"]
+
+
+class Tensor:
+    """It has `__array__`, and prints as words do."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __array__(self, dtype=None, copy=None):
+        return np.asarray(self.values, dtype)
+
+    def __repr__(self):
+        return "a tensor on some device"
+
+
+def test_cells_that_give_arrays_are_vectors():
+    X, y = RNG.normal(size=(60, 12)), COLUMNS["y"]
+    table = load_table(pd.DataFrame({"v": map(Tensor, X), "y": y}), OPTIONS)
+    np.testing.assert_array_equal(table.numeric, X)
+    np.testing.assert_array_equal(table.later(pd.DataFrame({"v": map(Tensor, X)})).numeric, X)
+
+
+def as_parquet(columns, folder):
+    pl.DataFrame(columns).write_parquet(folder / "table.parquet")
+    return folder / "table.parquet"
+
+
+def as_json(columns, folder):
+    pl.DataFrame(columns).write_ndjson(folder / "table.json")
+    return folder / "table.json"
+
+
+FORMS = [
+    as_parquet,
+    as_json,
+    lambda columns, _: pl.DataFrame(columns),
+    lambda columns, _: pa.table(columns),
+    lambda columns, _: pa.table(columns).to_pandas(types_mapper=pd.ArrowDtype),
+]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_struct_gives_a_column_for_each_field(form, tmp_path):
+    parts = zip(COLUMNS["mass"], COLUMNS["hue"], strict=True)
+    users = [{"mass": mass, "home": {"hue": hue}} for mass, hue in parts]
+    table = load_table(form({"user": users, "y": COLUMNS["y"]}, tmp_path), OPTIONS)
+    assert (table.numeric_names, table.categorical_names) == (("user.mass",), ("user.home.hue",))
+    assert table.fingerprint() == load_table(pd.DataFrame(COLUMNS), OPTIONS).fingerprint()
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_large_identifiers_beside_a_null_are_not_rounded(form, tmp_path):
+    identifiers = [None, *range(2**60, 2**60 + 59)]
+    data = form({"id": identifiers} | COLUMNS, tmp_path)
+    sheet = load_table(data, OPTIONS).schema.open(data)
+    assert sheet.frame["id"].tolist()[1:] == identifiers[1:]

@@ -171,3 +171,54 @@ def test_a_frames_answer_has_a_line_of_python():
     assert (
         predicted.tolist() == gdcurve.Classifier("lda").fit(OLD, "Churn").predict(OLD[:5]).tolist()
     )
+
+
+NEW = [*FIT, "naive-bayes", "--new", str(DATA / "example.csv")]
+
+
+def test_out_saves_what_would_be_printed():
+    assert not gd(*NEW, "--out", "saved.csv").stdout
+    assert Path("saved.csv").read_bytes() == gd(*NEW).stdout_bytes
+    assert [path.name for path in Path().iterdir()] == ["saved.csv"]
+
+
+def test_out_keeps_an_earlier_file_if_the_run_fails_and_never_replaces_an_input():
+    Path("saved.csv").write_text("Age\n30\n")
+    gd(*FIT, "naive-bayes", "--new", "absent.csv", "--out", "saved.csv", status=1)
+    refusal = gd(*FIT, "naive-bayes", "--new", "saved.csv", "--out", "./saved.csv", status=2)
+    assert "is an input" in refusal.stderr
+    assert Path("saved.csv").read_text() == "Age\n30\n"
+    assert "a folder that exists" in gd(*NEW, "--out", "absent/saved.csv", status=2).stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device acts as a full disk")
+def test_a_full_disk_gives_a_message():
+    with Path("/dev/full").open("wb") as full:
+        command = [sys.executable, "-m", "gdcurve", *NEW, "--quiet"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr == "Error: Cannot write the predictions: No space left on device.\n"
+
+
+def test_a_changed_column_is_told_even_when_quiet_and_a_stray_word_is_only_noted():
+    OLD.assign(Tenure=OLD["Tenure"] * 30).to_csv("new.csv", index=False)
+    result = gd(*FIT, "naive-bayes", "--new", "new.csv", "--quiet")
+    assert result.stderr.startswith("Warning: In the new data, 'Tenure' lies outside")
+    OLD.assign(Tenure=["other", *OLD["Tenure"][1:]]).to_csv("new.csv", index=False)
+    result = gd(*FIT, "naive-bayes", "--new", "new.csv")
+    assert "unlike any in training: Tenure (1)." in result.stderr and "Warn" not in result.stderr
+    assert result.stdout.splitlines()[2:] == gd(*NEW).stdout.splitlines()[2:]
+
+
+def test_predictions_for_a_folder_carry_the_files_names():
+    for number in range(12):
+        label = ("dull", "great")[number % 2]
+        Path("old", label).mkdir(parents=True, exist_ok=True)
+        Path("old", label, f"{number}.txt").write_text(f"film {number} was {label} to the end")
+    Path("new").mkdir()
+    for name, text in {"b.txt": "it was dull", "a.txt": "it was great", "cover.png": "?"}.items():
+        Path("new", name).write_text(text)
+    result = gd("predict", "--data", "old", "--model", "naive-bayes", "--new", "new")
+    table = pd.read_csv(io.StringIO(result.stdout))
+    assert table[["file", "prediction"]].values.tolist() == [["a.txt", "great"], ["b.txt", "dull"]]
+    assert "Skipped other files (1), such as 'cover.png'" in result.stderr

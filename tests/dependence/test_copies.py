@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from read_tables import load_table
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer
+from tables import table_from
 
 import gdcurve
-from gdcurve.dependence.copies import _chance_of_match, find_copies
+from gdcurve.dependence.copies import find_copies
 from gdcurve.settings.run import TableOptions
-from gdcurve.table import Table
 
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
 
@@ -29,9 +29,8 @@ def table_of(labels, numeric=None, categorical=None, sparse=None, texts=None):
         counter = CountVectorizer(token_pattern=r"\w+|[^\w\s]", binary=True, dtype=np.float64)
         sparse = counter.fit_transform(texts).sorted_indices()
         words = {"text_names": ("text",), "word_counts": (sparse.shape[1],)}
-    frames = (pd.DataFrame(part, index=range(len(labels))) for part in (numeric, categorical))
     sparse = None if sparse is None else csr_array(sparse, dtype=np.float64)
-    return Table.from_frames("t", *frames, pd.Series(labels), sparse=sparse, **words)
+    return table_from(numeric, categorical, labels, sparse=sparse, **words)
 
 
 def in_each_storage(matrix, labels):
@@ -121,16 +120,6 @@ def test_a_commonplace_row_is_no_copy_and_hides_none(rng):
     assert find_copies(table_of(labels, values)) is None
     rows = np.r_[0:1000, 900:1000]
     assert are_the_copies(find_copies(table_of(labels[rows], values[rows])), rows)
-
-
-def test_the_chance_of_a_match_is_the_product_over_columns(rng):
-    values, classes = rng.integers(3, size=(40, 5)) * 1.5, rng.integers(3, size=40)
-    values[:, 0], values[:, 1] = 0, 2
-    expected = []
-    for row in range(40):
-        others = values[(classes == classes[row]) & (np.arange(40) != row)]
-        expected.append(np.prod(np.mean(others == values[row], axis=0)))
-    assert _chance_of_match(coo_array(values), classes) == pytest.approx(expected)
 
 
 def test_copies_of_a_text_stay_together_but_empty_cells_do_not(rng):

@@ -1,14 +1,14 @@
 """Which rows are found to belong together, and which are left alone."""
 
 import re
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from gdcurve.dependence.sample import RowSample
-from read_tables import load_table
-from scipy.stats import spearmanr, t
+from read_tables import load_and_split
+from scipy.stats import t
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score
@@ -18,7 +18,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import gdcurve
-from gdcurve.dependence import with_dependence
 from gdcurve.dependence.likeness import Pairs, equal_pairs, label_likeness, pairs_apart
 from gdcurve.errors import GdcurveError
 from gdcurve.reading.formats.matrices import labelled
@@ -28,7 +27,7 @@ SHARED = Path(__file__).parents[3] / "shared"
 
 
 def load(frame, test=None, **options):
-    return with_dependence(load_table(frame, TableOptions(**{"target": "y"} | options), test=test))
+    return load_and_split(frame, TableOptions(**{"target": "y"} | options), test=test)
 
 
 def split(frame, **options):
@@ -68,16 +67,12 @@ def shuffled(frame):
     return frame.sample(frac=1, random_state=0, ignore_index=True)
 
 
-def test_likeness_is_kappa_for_labels_and_rank_correlation_for_numbers():
+def test_likeness_is_cohens_kappa():
     frame = visits(groups=100)
-    table = load(frame.assign(y=np.where(np.arange(len(frame)) % 5, frame["y"], 2)))
-    sample, labels = RowSample(table, frame.drop(columns="y")), table.labels
-    pairs = equal_pairs(sample.codes["patient_id"])
-    first, second = (sample.rows[np.r_[one, other]] for one, other in (pairs, pairs[::-1]))
-    kappa = cohen_kappa_score(labels[first], labels[second])
-    assert label_likeness(sample.labels, pairs).value == pytest.approx(kappa)
-    rho = spearmanr(frame["a"][first], frame["a"][second]).statistic
-    assert sample.column_likeness(pairs)["a"] == pytest.approx(rho, abs=0.01)
+    labels = np.where(np.arange(len(frame)) % 5, frame["y"], 2)
+    pairs = equal_pairs(pd.factorize(frame["patient_id"])[0])
+    first, second = (labels[np.r_[one, other]] for one, other in (pairs, pairs[::-1]))
+    assert label_likeness(labels, pairs).value == pytest.approx(cohen_kappa_score(first, second))
 
 
 @pytest.mark.parametrize("steps", [1, 3, 9])
@@ -184,37 +179,59 @@ def test_a_few_groups_are_each_left_out_in_turn():
     assert "Each of the 3 groups was left out in turn" in str(result)
 
 
-def test_a_named_unit_is_kept_together_when_only_its_features_are_alike():
-    frame = visits("subject")
-    assert split(frame.assign(y=np.arange(len(frame)) % 3)) == {"groups": "subject"}
+def test_a_named_unit_whose_labels_differ_is_kept_together_only_if_that_matters():
+    frame = visits("subject", groups=20, spread=4).loc[lambda f: f.index.repeat(5)]
+    frame["a"] += np.random.default_rng(0).normal(size=len(frame))
+    assert not split(frame.assign(y=np.arange(len(frame)) % 3))
+    own_level = frame.groupby("subject")["a"].transform("median")
+    assert split(frame.assign(y=frame["a"] > own_level)) == {"groups": "subject"}
 
 
-@pytest.mark.parametrize(
-    ("frame", "options", "name"),
-    [
-        (shuffled(visits("home town")), {}, "'home town'"),
-        (shuffled(visits("age").eval("age = sin(age)")), {}, "age"),
-        (visits("subject", groups=6), {}, "subject"),
-        (visits(), {"categorical": "Patient_ID"}, "patient_id"),
-    ],
-    ids=["scattered", "a measurement", "few", "wanted as a feature"],
-)
-def test_doubt_stops_and_gives_both_options(frame, options, name):
-    with pytest.raises(GdcurveError, match=f"Add --groups {name} if .* or --groups none"):
-        load(frame, **options)
-    assert load(frame, **options, groups="none").groups is None
-    assert load(frame, groups=name.strip("'")).groups is not None
+def both_errors(frame, **options):
+    """The first and the second error that the answer gives, and its sentence."""
+    options = {"models": "logistic-l2", "sizes": [200], "repeats": 40, "jobs": 1} | options
+    text = " ".join(str(gdcurve.run(frame, "y", **options)).split())
+    told = re.search(r"The split matters: .*? is (0\.\d+) on .*?, and (0\.\d+) on .*?\)\.", text)
+    return told and (float(told[1]), float(told[2]), told[0])
 
 
-def test_nested_units_take_the_outer_and_crossed_ones_stop():
+@pytest.mark.filterwarnings("ignore:.*Gives the label away")
+def test_a_doubtful_unit_gives_both_errors_and_the_option_for_each():
+    frame = shuffled(visits("home town", spread=0)).astype({"home town": "category"})
+    new, known, sentence = both_errors(frame)
+    assert 'new values of home town (--groups "home town")' in sentence
+    assert "known values of home town (--groups none)" in sentence
+    for error, groups in (new, "home town"), (known, "none"):
+        options = {"groups": groups, "models": "logistic-l2", "sizes": [200], "repeats": 40}
+        assert gdcurve.run(frame, "y", **options).curve["error"][0] == pytest.approx(
+            error, abs=0.03
+        )
+        assert not both_errors(frame, groups=groups)
+    assert new > 0.4 and known < 0.1
+
+
+def test_a_category_is_not_taken_for_a_unit_without_its_error_being_given():
+    rng, frame = np.random.default_rng(0), independent(1500)
+    job = rng.integers(60, size=1500)
+    frame = frame.assign(job_code=job, y=rng.random(1500) < rng.choice([0.1, 0.9], 60)[job])
+    assert min(both_errors(frame, sizes=[1000])[:2]) < 0.15
+
+
+def test_a_unit_that_is_wanted_as_a_feature_stays_one_and_is_in_doubt():
+    table = load(visits(), categorical="Patient_ID")
+    assert table.categorical_names == ("patient_id",) and table.groups.max() == 39
+    assert table.split.other.dependence.groups is None
+
+
+def test_nested_units_take_the_outer_and_crossed_ones_give_both():
     frame = visits("pupil_id", groups=120)
     frame["school_id"] = frame["pupil_id"] // 4
     assert split(frame.assign(y=frame["school_id"] % 2)) == {"groups": "school_id"}
     rng = np.random.default_rng(0)
     user, item = rng.integers(60, size=(2, 1500))
     liking = rng.normal(size=60)[user] + rng.normal(size=60)[item]
-    with pytest.raises(GdcurveError, match=r"--groups \w+_id or --groups \w+_id"):
-        load(independent(1500).assign(user_id=user, item_id=item, y=liking > 0))
+    found = load(independent(1500).assign(user_id=user, item_id=item, y=liking > 0)).split
+    assert {*found.columns, *found.other.columns} == {"user_id", "item_id"}
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -282,19 +299,19 @@ def test_years_are_used_if_the_error_is_worse_forward():
     assert not split(drifting(1.5).rename(columns={"year": "year of birth"}))
 
 
-def test_a_trend_that_a_model_learns_from_the_year_is_no_reason():
-    frame = drifting(0)
-    assert not split(frame.assign(y=frame["a"] + (frame["year"] - 2005) / 3 > 0))
+def test_a_feature_that_rises_with_the_date_does_not_turn_the_split_off():
+    frame = series()
+    assert split(frame.assign(total=np.arange(600) ** 1.5)) == {"time": "when"}
 
 
 def test_time_is_found_before_a_measurement_is_offered_as_groups():
     rng = np.random.default_rng(0)
     weather = wandering(rng, (100, 3))[day := np.repeat(np.arange(100), 8)]
     frame = independent(800).assign(temperature=weather[:, 0], y=weather[:, 1] > 0)
-    with pytest.raises(GdcurveError, match="--groups temperature"):
-        load(shuffled(frame))
+    found = load(shuffled(frame)).split
+    assert "temperature" in (*found.columns, *found.other.columns)
     dated = frame.assign(when=pd.Timestamp("2020") + pd.to_timedelta(day, "D"))
-    assert split(shuffled(dated)) == {"time": "when"}
+    assert split(shuffled(dated)) == {"time": "when"} and not load(shuffled(dated)).split.other
 
 
 def test_what_was_found_is_saved(tmp_path):
@@ -318,17 +335,16 @@ def test_a_sorted_file_is_no_series(by):
 
 def test_where_the_order_matters_the_answer_gives_both_errors():
     frame = visits(groups=60, spread=5).sort_values("y", kind="stable").drop(columns="patient_id")
-    options = {"target": "y", "models": "knn:k=1", "sizes": [400], "repeats": 20, "jobs": 1}
-    told = re.search(r"is (0\.\d+), against (0\.\d+)", str(gdcurve.run(frame, **options)))
+    options = {"models": "knn:k=1", "sizes": [400]}
+    by_row, by_block, _ = both_errors(frame, **options)
     honest = cross_val_score(KNeighborsClassifier(1), frame[list("abcd")], frame["y"], cv=5)
-    assert float(told[1]) == pytest.approx(1 - honest.mean(), abs=0.06) and float(told[2]) < 0.2
-    assert "order of the rows" not in str(gdcurve.run(frame, time="none", **options))
+    assert by_block == pytest.approx(1 - honest.mean(), abs=0.06) and by_row < 0.2
+    assert not both_errors(frame, time="none", **options)
     by_class = independent(600).sort_values("y")
-    assert "order of the rows" not in str(gdcurve.run(by_class, **options))
+    assert not both_errors(by_class, **options)
 
 
-def test_a_short_memory_is_seen_in_a_table_that_is_sampled(monkeypatch):
-    monkeypatch.setattr(RowSample, "ROWS", 300)
+def test_a_short_memory_is_seen_in_a_long_table():
     values = wandering(np.random.default_rng(0), (20_000, 2), memory=0.8)
     when = pd.date_range("2020", periods=20_000, freq="h")
     assert split(pd.DataFrame({"a": values[:, 0], "when": when, "y": values[:, 1] > 0})) == {
@@ -336,14 +352,10 @@ def test_a_short_memory_is_seen_in_a_table_that_is_sampled(monkeypatch):
     }
 
 
-def test_a_harmless_date_changes_nothing():
-    rng, frame = np.random.default_rng(0), independent(3000)
-    days = rng.integers(2000, size=3000)
-    joined = pd.Timestamp("2024") - pd.to_timedelta(days, "D")
-    for plain in (frame, frame.assign(months=days // 30, y=rng.random(3000) < np.exp(-days / 500))):
-        dated = plain.assign(joined=joined.strftime("%Y-%m-%d"))
-        assert load(dated).fingerprint() == load(plain).fingerprint()
-        assert not split(dated.sort_values("joined")) and not split(dated.sort_values("y"))
+def test_a_harmless_date_does_not_change_the_split():
+    days = np.random.default_rng(0).integers(2000, size=3000)
+    dated = independent(3000).assign(joined=pd.Timestamp("2024") - pd.to_timedelta(days, "D"))
+    assert not any(map(split, [dated, dated.sort_values("joined"), dated.sort_values("y")]))
 
 
 def test_a_strong_trend_that_no_feature_explains_is_split_by_time():
@@ -359,16 +371,26 @@ def test_a_patients_run_of_visits_is_no_dependence_in_time():
     assert split(frame, time="seen") == {"groups": "patient_id", "time": "seen"}
 
 
-@pytest.mark.parametrize("named", [True, False])
-def test_gaps_are_named(named):
+def test_gaps_stop_a_run_only_in_a_column_that_is_named():
     frame = visits().astype({"patient_id": str})
     frame.loc[[3, 50], "patient_id"] = None, "?"
-    with pytest.raises(GdcurveError, match="'patient_id'.* has no value in 2 rows"):
-        load(frame, groups="patient_id" if named else None)
+    with pytest.raises(GdcurveError, match="'patient_id' has no value in 2 rows"):
+        load(frame, groups="patient_id")
+    assert np.bincount(load(frame).groups)[40:].tolist() == [1, 1]
     frame = series().astype({"when": str})
     frame.loc[70, "when"] = "soon"
-    with pytest.raises(GdcurveError, match="'when'.* no date or number in 1 row, such as 'soon'"):
-        load(frame, time="when" if named else None)
+    with pytest.raises(GdcurveError, match="'when' has no date or number in 1 row, .* row 71"):
+        load(frame, time="when")
+    table = load(frame)
+    assert table.times[70] == table.times.max() and "no value there (1)" in table.said
+
+
+@pytest.mark.parametrize("write", ["${:.2f}".format, Decimal, "{:.2f} kg".format])
+def test_a_number_in_any_dress_is_no_unit(write):
+    frame = independent()
+    fee = (30 + 8 * frame.pop("a")).round(2)
+    table = load(frame.assign(fee=fee.map(write)))
+    assert table.groups is None and table.numeric[:, -1].tolist() == fee.tolist()
 
 
 def test_too_few_groups_and_a_class_in_one_group_are_named():
@@ -378,7 +400,7 @@ def test_too_few_groups_and_a_class_in_one_group_are_named():
     frame.loc[frame["patient_id"] == 100, "y"] = 7
     with pytest.raises(GdcurveError, match="class '7' are in one group"):
         gdcurve.run(data=frame, target="y")
-    with pytest.raises(GdcurveError, match="no other column is left"):
+    with pytest.raises(GdcurveError, match=r"No column is left.*state \(groups the rows"):
         load(visits("state", spread=3)[["state", "a", "y"]], drop="a")
 
 
@@ -412,7 +434,7 @@ def test_a_fixed_test_set_stands_but_a_leak_into_it_is_told():
     assert table.groups is None and table.findings[-1].warning
     assert "50 test rows share their patient_id" in table.findings[-1].text
     frame = independent()
-    assert "in the test set (30)" in load(frame[:300], test=frame[270:]).findings[-1].text
+    assert "30 test rows are copies" in load(frame[:300], test=frame[270:]).said
 
 
 def test_tossed_labels_cannot_be_learnt_under_the_defaults():

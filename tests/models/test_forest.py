@@ -20,6 +20,7 @@ from gdcurve.models.registry import build_model
 from gdcurve.reading.formats.matrices import labelled
 from gdcurve.reading.load import load_dataset
 from gdcurve.settings.run import TableOptions
+from gdcurve.table import Dependence
 
 TREES_ALONE = "forest:linear=0"
 
@@ -39,7 +40,7 @@ def table_of(numbers, labels, levels=None, **details):
 
 
 def experiment(table, spec="forest", metric="error", mode="standardize", times=None):
-    source = source_of(table, metric, mode, bins=8)
+    source = source_of(table, metric, mode, bins=8, dependence=Dependence(times=times))
     return Experiment(source, dict([build_model(spec)]), [10])
 
 

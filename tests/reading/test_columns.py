@@ -1,18 +1,17 @@
 """Which columns are numbers, which are levels and which are left out."""
 
 import json
-from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from read_tables import load_table
 
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.reading import limits
 from gdcurve.reading.cells import fold_label
+from gdcurve.reading.columns.dates import Date
+from gdcurve.reading.columns.durations import Duration
 from gdcurve.settings.run import TableOptions
 
 ROWS = 1000
@@ -28,53 +27,12 @@ def load(frame=BASE, **options):
 
 def kind(name, values, **options):
     table = load(BASE.iloc[: len(values)].assign(**{name: values}), **options)
+    if isinstance(column := table.schema.columns.get(name), Date | Duration):
+        return type(column).__name__.lower()
     for found in ("numeric", "vectors", "categorical", "tick_boxes", "text"):
         if name in table.reading[found]:
             return found
     return table.reading["left_out"][name]
-
-
-@pytest.mark.parametrize(
-    ("cells", "expected"),
-    [
-        (["1,5", "2", "1.234,5"], [1.5, 2, 1234.5]),
-        (["1,234.5", "1,234", "12,34,567"], [1234.5, 1234, 1234567]),
-        (["1 234,5", "1\u202f000"], [1234.5, 1000]),
-        (["1'234.5", "1\u2019000"], [1234.5, 1000]),
-        (["$1,200.50", "-$3", "($4.00)", "5"], [1200.5, -3, -4, 5]),
-        (["12,5 €", "3 €"], [12.5, 3]),
-        (["12.5%", "3 %", "0"], [12.5, 3, 0]),
-        (["\u22122", "3-", "(4)", "+5", "１２"], [-2, -3, -4, 5, 12]),
-        (["1E3", "2,5e-1"], [1000, 0.25]),
-        (["1,234", "5000"], [1.234, 5000]),
-        ([f"{n} kg" for n in range(12)], range(12)),
-        ([1.5, "2,5", Decimal("3.5"), None], [1.5, 2.5, 3.5, np.nan]),
-        (["1", " ", "?", "NA", "n/a", "None", "#DIV/0!"], [1, *[np.nan] * 6]),
-    ],
-)
-def test_written_numbers(cells, expected):
-    np.testing.assert_array_equal(parse_numbers(pd.Series(cells, dtype=object)), expected)
-
-
-@given(st.lists(st.integers(-(10**11), 10**11), min_size=1), st.sampled_from([",.", ".,", " ,"]))
-def test_amounts_survive_any_grouping(cents, marks):
-    cells = [f"{Decimal(n) / 100:,.2f}".translate(str.maketrans(",.", marks)) for n in cents]
-    assert parse_numbers(pd.Series(cells)).tolist() == [n / 100 for n in cents]
-
-
-@pytest.mark.parametrize(
-    ("cells", "cause"),
-    [
-        (["1", "two"], "data row 2 has 'two'"),
-        (["1", "1.2.3"], "'1.2.3'"),
-        (["5%", "0.05"], "mixes units"),
-        (["$5", "€5"], "mixes units"),
-        (["1.5", "2,5", "1,234"], "decimals or thousands"),
-    ],
-)
-def test_unclear_numbers_are_refused(cells, cause):
-    with pytest.raises(GdcurveError, match=cause):
-        parse_numbers(pd.Series(cells, name="x"))
 
 
 def test_folding():
@@ -94,7 +52,7 @@ KINDS = [
     ("Account No", RNG.integers(10**6, 10**9, ROWS), "identifier"),
     ("card", RNG.integers(4 * 10**15, 5 * 10**15, ROWS), "identifier"),
     ("ref", [f"K{n}" for n in range(ROWS)], "identifier"),
-    ("ticket", [f"PC {n}" if n % 4 == 0 else str(7 * n) for n in range(ROWS)], "identifier"),
+    ("ticket", [f"PC {n}" if n % 4 == 0 else str(7 * n) for n in range(ROWS)], "row counter"),
     ("patientId", RNG.integers(0, 200, ROWS), "repeated identifier"),
     ("PATIENTID", RNG.integers(0, 200, ROWS), "repeated identifier"),
     ("store_id", RNG.integers(0, 8, ROWS), "categorical"),
@@ -106,11 +64,11 @@ KINDS = [
     ("sales to date", RNG.integers(20_000, 60_000, ROWS), "numeric"),
     ("dose", np.linspace(0, 1, ROWS), "numeric"),
     ("hour", np.arange(ROWS) % 24, "numeric"),
-    ("wait", DAYS - DAYS.min(), "numeric"),
+    ("wait", DAYS - DAYS.min(), "duration"),
     ("town", [f"Town {n}" for n in RNG.integers(0, 500, ROWS)], "categorical"),
     ("band", [f"Decile {n}" for n in RNG.integers(10, 20, ROWS)], "categorical"),
-    ("children", RNG.choice(["0", "1", "2", "3+"], ROWS), "categorical"),
-    ("network", RNG.choice(["3G", "4G", "5G"], ROWS), "categorical"),
+    ("children", RNG.choice(["0", "1", "2", "3+"], ROWS), "numeric"),
+    ("network", RNG.choice(["3G", "4G", "5G"], ROWS), "numeric"),
     ("ages", RNG.choice(["10-14", "15-19", "20-24"], ROWS), "categorical"),
     ("month", RNG.choice(["may", "jun", "jul"], ROWS), "categorical"),
     ("flag", RNG.choice(["x", ""], ROWS), "categorical"),
@@ -119,12 +77,12 @@ KINDS = [
     ("same", ["Yes", "YES "] * 10, "constant"),
     ("same", [3.0, np.nan] * 10, "constant"),
     ("none", [None, "?"] * 10, "empty"),
-    ("when", DAYS, "date or time"),
-    ("when", DAYS.tz_localize("UTC").astype(str), "date or time"),
-    ("when", DAYS.date, "date or time"),
-    ("when", DAYS.strftime("%Y%m%d").astype(int), "date or time"),
-    ("Start date", (DAYS - pd.Timestamp("1899-12-30")).days, "date or time"),
-    ("created_at", (DAYS - pd.Timestamp(0)).total_seconds(), "date or time"),
+    ("when", DAYS, "date"),
+    ("when", DAYS.tz_localize("UTC").astype(str), "date"),
+    ("when", DAYS.date, "date"),
+    ("when", DAYS.strftime("%Y%m%d").astype(int), "date"),
+    ("Start date", (DAYS - pd.Timestamp("1899-12-30")).days, "date"),
+    ("created_at", (DAYS - pd.Timestamp(0)).total_seconds(), "date"),
 ]
 
 
@@ -155,48 +113,23 @@ KINDS += [
     ("band", drawn("[0, 5]", "[5, 10]", "[10, 20]"), "categorical"),
     ("name", [f"rec_P{n // 6:02}_{n % 6}" for n in range(ROWS)], "identifier"),
     ("name", [f"Subject {n // 6} visit {n % 6}" for n in range(ROWS)], "identifier"),
-    ("name", [f"{n}-{NAMES[n % 48].upper()}" for n in range(ROWS)], "identifier"),
+    ("name", [f"{n}-{NAMES[n % 48].upper()}" for n in range(ROWS)], "row counter"),
     ("mail", [f"{cell}@example.org" for cell in phrases(NAMES, 3, 3, ".")], "identifier"),
-    ("family", [f"{n // 4}A" if n // 4 == 136 else n // 4 for n in range(ROWS)], "categorical"),
-    ("cylinders", [*drawn(3, 4, 6, 8)[:92], "rotary"], "categorical"),
-    ("diagnosis", drawn(*np.arange(250, 290, 0.5), "V57", "V45", "E909", "E88"), "categorical"),
-    ("invoice", [f"C{7 * n}" if n % 50 == 0 else 7 * n for n in range(ROWS)], "identifier"),
+    ("family", [f"{n // 4}A" if n // 4 == 136 else n // 4 for n in range(ROWS)], "numeric"),
+    ("cylinders", [*drawn(3, 4, 6, 8)[:92], "rotary"], "numeric"),
+    ("diagnosis", drawn(*np.arange(250, 290, 0.5), "V57", "V45", "E909", "E88"), "numeric"),
+    ("invoice", [f"C{7 * n}" if n % 50 == 0 else 7 * n for n in range(ROWS)], "row counter"),
     ("loss", [f"({n:,})" for n in RNG.integers(1000, 10**6, ROWS)], "numeric"),
     ("place", [f"({a:.3f}, {b:.3f})" for a, b in RNG.random((ROWS, 2))], "vectors"),
 ]
 DATE_FORMATS = ["%d/%m/%Y", "%m/%d/%y %I:%M %p", "%d.%m.%Y", "%d-%b-%y", "%B %d, %Y", "%b %Y"]
 DATE_FORMATS += ["%Y-%m", "%a, %d %b %Y", "%Y-%m-%dT%H:%M:%SZ", "%d%b%Y", "%a %b %d %H:%M:%S %Y"]
-KINDS += [("when", DAYS.strftime(spelling), "date or time") for spelling in DATE_FORMATS]
+KINDS += [("when", DAYS.strftime(spelling), "date") for spelling in DATE_FORMATS]
 
 
 @pytest.mark.parametrize(("name", "values", "expected"), KINDS)
 def test_kinds(name, values, expected):
     assert kind(name, values) == expected
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        [*RNG.normal(size=99).round(2), "abut 3"],
-        [*RNG.integers(1, 6, 99), "abut 3"],
-        [*RNG.integers(1, 10**5, 99), *["abut 3"] * 30],
-        [*RNG.integers(1, 30, 99), *["abut 3", "<1", "<2", ">40"] * 9],
-    ],
-)
-def test_a_word_among_numbers_stops_the_run_until_the_user_decides(values):
-    with pytest.raises(GdcurveError, match="data row 100 has 'abut 3'.*--categorical"):
-        kind("x", values)
-    assert kind("x", values, categorical=["x"]) == "categorical"
-    assert kind("x", values, drop=["X"]) == "--drop"
-
-
-@pytest.mark.parametrize(
-    "values",
-    [[*RNG.integers(18, 90, 99), "12a"], [f"{n}{('MB', 'GB')[n % 2]}" for n in drawn(*range(999))]],
-)
-def test_a_slip_or_a_second_unit_makes_no_codes(values):
-    with pytest.raises(GdcurveError, match="Column 'x'"):
-        kind("x", values)
 
 
 def test_a_list_of_passengers_is_read_and_its_leaks_are_pointed_out():
@@ -214,9 +147,9 @@ def test_a_list_of_passengers_is_read_and_its_leaks_are_pointed_out():
         body=np.where(~lived & (RNG.random(ROWS) < 0.15), RNG.integers(1, 329, ROWS), np.nan),
     )
     reading = load(frame, groups="none").reading
-    assert (reading["text"], reading["numeric"]) == (["Name"], ["noise", "body"])
-    assert list(reading["categorical"]) == ["Ticket", "Cabin", "boat"]
-    assert reading["gives_label_away"] == ["body", "boat"]
+    assert (reading["text"], reading["numeric"]) == (["Name"], ["noise", "boat", "body"])
+    assert list(reading["categorical"]) == ["Ticket", "Cabin", "boat (rest)"]
+    assert reading["gives_label_away"] == ["boat", "body"]
 
 
 def test_naming_a_column_overrules_the_guess():
@@ -277,7 +210,7 @@ def test_only_columns_that_give_the_label_away_are_pointed_out():
         tied=np.arange(ROWS) == 5,
     )
     table = load(frame, groups="none")
-    assert table.reading["gives_label_away"] == ["refund", "closed", "outcome"]
+    assert table.reading["gives_label_away"] == ["refund", "outcome", "closed"]
     assert [f.warning for f in table.findings] == ["Gives" in f.text for f in table.findings]
 
 

@@ -138,14 +138,13 @@ def test_parquet_arff_and_standard_input(tmp_path, monkeypatch):
     assert (piped.name, piped.fingerprint()) == ("stdin", CLEAN.fingerprint())
 
 
-def test_arff_keeps_nominal_digits_and_fractions_and_leaves_out_dates(tmp_path):
+def test_arff_keeps_nominal_digits_and_fractions_and_dates(tmp_path):
     rows = "".join(f"{i % 3},{i % 4}.5,2020-01-{i + 1:02},{'ab'[i % 2]}\n" for i in range(12))
     declared = ["g {0,1,2}", "n integer", "'made on' date yyyy-MM-dd", "y {a,b}"]
     head = "".join(f"@attribute {line}\n" for line in declared)
     table = load(tmp_path, f"@relation r\n{head}@data\n{rows}", TableOptions(target="y"))
-    assert table.categorical_names == ("g",)
+    assert table.categorical_names == ("g", "made on (weekday)")
     assert table.numeric[:2, 0].tolist() == [0.5, 1.5]
-    assert table.reading["left_out"] == {"made on": "date or time"}
 
 
 def test_a_workbook_with_notes_a_title_and_margins(tmp_path):
@@ -266,14 +265,14 @@ def test_the_example_table_reads_as_the_manual_shows():
     assert "\n".join(notes) in (EXAMPLE.parents[1] / "docs" / "your-table.md").read_text("utf-8")
 
 
-PENGUINS_LEFT_OUT = {"Sample Number", "Region", "Stage", "Individual ID", "Date Egg"}
+PENGUINS_LEFT_OUT = {"Sample Number", "Region", "Stage", "Individual ID"}
 
 
 @pytest.mark.parametrize(
     ("file", "target", "rows", "numeric", "categorical", "classes", "left_out"),
     [
         ("telco-churn.csv", "Churn", 7043, 4, 15, 2, {"customerID"}),
-        ("penguins_raw.csv", "Species", 344, 6, 5, 3, PENGUINS_LEFT_OUT),
+        ("penguins_raw.csv", "Species", 344, 6, 7, 3, PENGUINS_LEFT_OUT),
         ("winequality-red.csv", "quality", 1599, 11, 0, 6, set()),
         ("pokemon.csv", "Type 1", 800, 7, 2, 18, {"#", "Name"}),
         ("sick.arff", "Class", 3772, 6, 21, 2, {"TBG", "TBG measured"}),
@@ -293,3 +292,15 @@ def test_the_two_pokemon_files_are_one_table(real_files):
     options = TableOptions(target="Type 1")
     sheet, plain = (load_table(real_files / f"pokemon.{end}", options) for end in ("xlsx", "csv"))
     assert sheet.fingerprint() == plain.fingerprint()
+
+
+@pytest.mark.parametrize("packer", [gzip, bz2, lzma])
+def test_every_stream_of_a_packed_file_is_read_or_it_is_refused(tmp_path, packer):
+    lines = CSV.encode().splitlines(keepends=True)
+    first, second = (packer.compress(b"".join(part)) for part in (lines[:40], lines[40:]))
+    for padding in b"", b"\0" * 8:
+        table = load(tmp_path, first + padding + second + padding)
+        assert table.fingerprint() == CLEAN.fingerprint()
+    for damaged in b"x" + second[1:], second[:-9], second[:20] + b"\xff" * 9 + second[29:]:
+        with pytest.raises(GdcurveError, match="is damaged"):
+            load(tmp_path, first + damaged)

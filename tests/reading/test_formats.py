@@ -15,10 +15,12 @@ from gdcurve.errors import GdcurveError
 from gdcurve.reading import limits
 from gdcurve.reading.formats.files import read_file
 from gdcurve.reading.formats.matrices import labelled
-from gdcurve.reading.formats.sheet import Schema
+from gdcurve.reading.formats.sheet import FileLayout
+from gdcurve.reading.inputs import Form, layout_of, with_value_labels
 from gdcurve.settings.run import TableOptions
 
 OPTIONS = TableOptions(target="y")
+LAYOUT = layout_of(OPTIONS)
 
 
 @pytest.fixture
@@ -32,7 +34,7 @@ def test_json_keeps_lists_and_spreads_nested_records(file):
         {"y": "b", "vector": [3, 4e-320], "note": "cut \ud83d"},
     ]
     file.write_text("\n".join(map(json.dumps, records)))
-    frame = read_file(file, OPTIONS).frame
+    frame = read_file(file, LAYOUT).frame
     assert list(frame) == ["vector", "user.age", "user.home.zip", "y", "note"]
     assert frame["vector"].tolist() == [[0.1, 2], [3, 4e-320]]
     assert (frame["user.home.zip"][0], frame["note"][1]) == ("01234", r"cut \ud83d")
@@ -42,7 +44,7 @@ def test_json_keeps_lists_and_spreads_nested_records(file):
 def test_json_whose_records_share_no_keys_meets_the_limit_on_columns(file):
     file.write_text(json.dumps([{str(key): 1} for key in range(50_001)]))
     with pytest.raises(GdcurveError, match="50,001 columns"):
-        read_file(file, OPTIONS)
+        read_file(file, LAYOUT)
 
 
 def test_arff_strings_read_as_liac_arff_wrote_them(file):
@@ -50,14 +52,14 @@ def test_arff_strings_read_as_liac_arff_wrote_them(file):
     attributes = [("the text", "STRING"), ("y", texts[:3])]
     rows = [[text, texts[n % 3]] for n, text in enumerate(texts)]
     file.write_text(arff.dumps({"relation": "r", "attributes": attributes, "data": rows}))
-    frame = read_file(file, OPTIONS).frame
+    frame = read_file(file, LAYOUT).frame
     assert (list(frame), frame.to_numpy().tolist()) == (["the text", "y"], rows)
 
 
 def sparse_arff(file, rows, training=None, names="ab"):
     head = "".join(f"@attribute {name} numeric\n" for name in names)
     file.write_text(f"@relation r\n{head}@attribute y {{no,yes}}\n@data\n" + "\n".join(rows))
-    return read_file(file, OPTIONS, training and Schema.of(training, OPTIONS))
+    return read_file(file, Form.of(training, LAYOUT, "y").layout if training else LAYOUT)
 
 
 def test_a_gap_in_a_sparse_test_file_costs_one_cell(file):
@@ -97,7 +99,7 @@ def test_value_labels_count_only_where_they_cover_every_value(file, write):
         "y": {0: "stays", 1: "leaves"},
     }
     write(frame, file, labels)
-    sheet = read_file(file, OPTIONS)
+    sheet = with_value_labels(read_file(file, LAYOUT))
     assert sheet.frame["age"].tolist() == [20, 89, 41, 35]
     assert sheet.frame["job"].dropna().to_dict() == {0: "no job", 1: "other", 3: "other"}
     assert sheet.frame["y"].tolist() == ["stays", "leaves", "leaves", "stays"]
@@ -110,18 +112,18 @@ def test_spss_without_its_extra(file, monkeypatch):
     as_spss(pd.DataFrame({"y": [0, 1]}), file, {})
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(GdcurveError, match="SPSS file, which needs the extra `spss`"):
-        read_file(file, OPTIONS)
+        read_file(file, LAYOUT)
 
 
 def test_libsvms_qid_names_the_groups_and_is_no_feature(file):
     X, y, queries = np.eye(40), np.arange(40) % 2, np.arange(40) // 4 * 7
     dump_svmlight_file(X, y, str(file), query_id=queries)
-    sheet = read_file(file, TableOptions())
+    sheet = read_file(file, FileLayout())
     assert (sheet.groups, sheet.frame["qid"].tolist()) == ("qid", queries.tolist())
     table = load_table(file, TableOptions())
     assert "qid" not in (*table.numeric_names, *table.categorical_names)
     dump_svmlight_file(X, y, str(file))
-    assert read_file(file, TableOptions()).groups is None
+    assert read_file(file, FileLayout()).groups is None
 
 
 def test_one_array_needs_the_number_of_its_column_of_labels(tmp_path):
@@ -147,9 +149,16 @@ def test_a_folder_of_texts_for_each_class(tmp_path, monkeypatch):
         (tmp_path / other).write_bytes(b"\0")
     expected = load_table(labelled(texts, labels), TableOptions())
     assert load_table(tmp_path, TableOptions()).fingerprint() == expected.fingerprint()
+    (tmp_path / "dull" / "train.csv").write_text("x,y\n1,a\n")
+    table = load_table(tmp_path, TableOptions())
+    assert table.fingerprint() == expected.fingerprint()
+    assert "Skipped other files (2), such as 'README.md'." in table.said
     monkeypatch.setitem(limits.LIMITS, "bytes uncompressed", 100)
     with pytest.raises(GdcurveError, match="uncompressed"):
-        read_file(tmp_path, TableOptions())
-    (tmp_path / "dull" / "train.csv").write_text("x,y\n1,a\n")
+        read_file(tmp_path, FileLayout())
+
+
+def test_a_folder_of_tables_is_refused(tmp_path):
+    (tmp_path / "train.csv").write_text("x,y\n1,a\n")
     with pytest.raises(GdcurveError, match="It is a folder. Name the file"):
-        read_file(tmp_path, TableOptions())
+        read_file(tmp_path, FileLayout())

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from gdcurve.reading.suspects import spells_label
-from read_tables import load_table
+from read_tables import load_and_split
 
-from gdcurve.reading.report import with_reading_findings
 from gdcurve.settings.run import TableOptions
 
 ROWS = 300
@@ -22,9 +20,9 @@ REASONS = pd.Series(RNG.choice(["slow", "rude", "price"], ROWS))
 YEARS = pd.Series(RNG.integers(1900, 2000, ROWS)).astype(str)
 
 
-def load(**columns):
+def load(groups="none", time="none", **columns):
     frame = pd.DataFrame({"noise": NOISE, "y": Y, **columns})
-    return load_table(frame, TableOptions(target="y", groups="none", time="none"))
+    return load_and_split(frame, TableOptions(target="y", groups=groups, time=time))
 
 
 @pytest.mark.parametrize(
@@ -37,6 +35,8 @@ def load(**columns):
         (PROSE.where((Y == "unhappy") & SOME), True),
         (REASONS.where((Y == "unhappy") & SOME), True),
         (NOISE.where((Y == "unhappy") & SOME), True),
+        (("was " + Y).where(SOME), True),
+        ((LABELS + NOISE / 100).where(SOME), True),
         (REASONS.where(SOME), False),
         (REASONS.where((Y == "unhappy") & (Y.index < 12)), False),  # too few to tell from luck
         (YEARS + Y.str.upper(), True),
@@ -51,28 +51,10 @@ def test_what_gives_the_label_away(cells, leaks):
     assert any(finding.warning for finding in table.findings) == leaks
 
 
-@pytest.mark.parametrize(
-    ("cells", "spelt"),
-    [
-        (YEARS + Y.str.upper(), True),
-        (Y.replace("neutral", "") + "-" + YEARS, True),
-        (YEARS + Y[::-1].to_numpy(), False),
-        (YEARS + "-" + LABELS.astype(str), False),  # a group may well have one label
-        (YEARS + "happy", False),
-        (NOISE, False),
-    ],
-)
-def test_codes_that_spell_the_label(cells, spelt):
-    assert spells_label(cells, LABELS, CLASSES) is spelt
-
-
-@pytest.mark.parametrize("groups", [["site"], ["site", "patient_id"]])
+@pytest.mark.parametrize("groups", ["site", "site,patient_id"])
 def test_a_column_that_decides_the_split_is_neither_left_out_nor_a_leak(groups):
-    table = load(site=Y + "!", patient_id=range(ROWS), day=pd.date_range("2020", periods=ROWS))
-    assert table.reading["gives_label_away"] == ["site"]
-    assert list(table.reading["left_out"]) == ["patient_id", "day"]
-    table = with_reading_findings(table.without(["site"]), [*groups, "day"])
-    said = [finding.text for finding in table.findings][2:]
-    left_out = ["Left out: patient_id (identifier)."] if groups == ["site"] else []
-    assert said == ["Numeric (1): noise.", *left_out]
-    assert not table.reading["gives_label_away"] and not table.reading["categorical"]
+    columns = {"site": Y + REASONS, "patient_id": range(ROWS)}
+    assert load(**columns).reading["gives_label_away"] == ["site"]
+    reading = load(groups, **columns).reading
+    assert list(reading["left_out"]) == (["patient_id"] if groups == "site" else [])
+    assert not reading["gives_label_away"] and not reading["categorical"]

@@ -8,6 +8,7 @@ from read_tables import load_table
 
 from gdcurve.errors import GdcurveError
 from gdcurve.reading.formats.files import read_file
+from gdcurve.reading.formats.sheet import FileLayout
 from gdcurve.settings.run import TableOptions
 
 HEADER = ["mass", "hue", "fate"]
@@ -94,7 +95,7 @@ def test_a_columns_number_among_the_words_does_not_choose_the_separator(read, se
 )
 def test_the_dialect_of_a_file_with_no_header(tmp_path, line, cells):
     (tmp_path / "table").write_text(f"{line}\n" * 9)
-    sheet = read_file(tmp_path / "table", TableOptions(header=False))
+    sheet = read_file(tmp_path / "table", FileLayout(header=False))
     assert sheet.frame.to_numpy().tolist() == [cells] * 9
 
 
@@ -168,7 +169,7 @@ def test_parquet_keeps_numbers_as_categories_and_an_index_of_dates(read, dated):
     index = pd.date_range("2020", periods=40) if dated else np.arange(40) ** 2
     frame = pd.DataFrame(ROWS, index, HEADER).assign(hue=pd.Categorical(np.arange(40) % 3))
     assert_plain(table := read(frame.to_parquet()))
-    assert table.reading["left_out"] == ({"index": "date or time"} if dated else {})
+    assert table.reading["left_out"] == ({"index": "the index"} if dated else {})
 
 
 def test_an_identifier_without_a_name_is_pointed_out(read):

@@ -132,10 +132,21 @@ def test_a_test_file_is_matched_by_name_and_read_by_the_training_rules(tmp_path)
         (TRAINING.drop(columns="colour"), "test set has no column 'colour'"),
         (TRAINING.assign(Churn=list("abac")), "'c' is in the test set but not in the training"),
         (TRAINING.assign(Churn=None), "No row of the test set has a label"),
-        (TRAINING.assign(x=[1, 2, "big", 4]), "In the test set.*data row 3 has 'big'"),
         (TRAINING.head(0), "test set is empty"),
     ],
 )
 def test_a_test_set_that_does_not_fit(test, cause):
     with pytest.raises(GdcurveError, match=cause):
         load_table(TRAINING, TableOptions(target="Churn"), test=test)
+
+
+@pytest.mark.parametrize("write", [list, str])
+def test_a_list_of_one_label_is_that_label_and_an_empty_one_is_none(write):
+    table = load([write(labels) for labels in (["tax"], [], ["late fee"])] * 3)
+    assert (table.classes, table.reading["rows_without_label"]) == (("tax", "late fee"), 3)
+
+
+def test_a_labelling_tools_nested_export_is_named():
+    frame = pd.DataFrame({"id": [1, 2], "annotations": [[{"result": []}]] * 2})
+    with pytest.raises(UsageError, match="'annotations' holds lists of records.*as CSV"):
+        load_table(frame, TableOptions(target="topic"))

@@ -79,5 +79,5 @@ def test_vectors_that_numpy_abridged_are_refused_unless_dropped():
 
 
 def test_a_column_is_not_lost_to_an_element_of_the_same_name():
-    with pytest.raises(GdcurveError, match="also names a number in 'v'"):
-        load_table(frame_of(X).assign(**{"v[0]": X[:, 1]}), OPTIONS)
+    table = load_table(frame_of(X).assign(**{"v[0]": X[:, 1]}), OPTIONS)
+    np.testing.assert_array_equal(table.numeric, np.c_[X, X[:, 1]])

@@ -15,6 +15,7 @@ from gdcurve.models.base import Linear, Model
 from gdcurve.models.naive_bayes import NaiveBayes
 from gdcurve.results.csv_files import classes_table, csv_bytes, curve_table, splits_table
 from gdcurve.sampling.splits import splitter_for
+from gdcurve.table import Dependence
 
 COSTS = np.array([[0, 1, 3], [6, 0, 2], [1, 9, 0]], float)
 
@@ -40,8 +41,8 @@ def scored_table(class_rows, lead=1.0, **more):
     return replace(table, labels=labels, numeric=values + np.arange(classes) / 100)
 
 
-def measured(table, model, sizes, repeats, metric="error", costs=None, workers=1):
-    source = source_of(table, metric, "none", costs=costs)
+def measured(table, model, sizes, repeats, metric="error", costs=None, workers=1, **more):
+    source = source_of(table, metric, "none", costs=costs, **more)
     return Runner(Workers(workers)).measure(Experiment(source, {"model": model}, sizes, repeats))
 
 
@@ -51,16 +52,21 @@ def table_of_classes(run, table):
 
 @pytest.mark.parametrize("linear", [True, False])
 @pytest.mark.parametrize("metric", ["error", "auc", "brier", "macro-f1", "cost"])
-@pytest.mark.parametrize("split_by", [{}, {"groups": np.arange(200) % 25}, {"test_rows": 90}])
-def test_precision_and_recall_are_those_of_the_pooled_test_rows(metric, linear, split_by):
-    table, spared = scored_table([140, 48, 12], **split_by), int(metric == "macro-f1")
+@pytest.mark.parametrize(("groups", "test_rows"), [(None, 0), (np.arange(200) % 25, 0), (None, 90)])
+def test_precision_and_recall_are_those_of_the_pooled_test_rows(metric, linear, groups, test_rows):
+    table = scored_table([140, 48, 12], test_rows=test_rows)
+    dependence, spared = Dependence(groups), int(metric == "macro-f1")
     costs = COSTS if metric == "cost" else None
-    run = measured(table, FirstColumns(linear=linear), [5, 20], 11, metric, costs)
+    run = measured(
+        table, FirstColumns(linear=linear), [5, 20], 11, metric, costs, dependence=dependence
+    )
     given = table.numeric.argmax(axis=1)
     if costs is not None:
         given = (np.exp(table.numeric) @ costs).argmin(axis=1)
-    rows = np.concatenate([test for _, test in rows_of_splits(table, 20, 11, spared=spared)])
-    weights = splitter_for(table, spared=spared).class_weights(20)
+    rows = np.concatenate(
+        [test for _, test in rows_of_splits(table, 20, 11, spared=spared, dependence=dependence)]
+    )
+    weights = splitter_for(table, dependence, spared=spared).class_weights(20)
     labels = table.labels[rows]
     precision, recall, *_ = precision_recall_fscore_support(
         labels, given[rows], sample_weight=None if weights is None else weights[labels]
@@ -76,7 +82,7 @@ def test_a_class_that_is_never_predicted_has_no_precision():
     table = scored_table([50, 50])
     table = replace(table, numeric=table.numeric + [100, 0])
     ours = table_of_classes(measured(table, FirstColumns(), [20], 4), table)
-    assert csv_bytes(ours).decode().splitlines()[2] == "random,model,1,50,,0"
+    assert csv_bytes(ours).decode().splitlines()[2] == "table,model,1,50,,0"
 
 
 @pytest.mark.parametrize("favourite", [-1, 0, 2])

@@ -35,7 +35,9 @@ def errors_of(model, source, m, splits=8):
     return losses_of(model, source, m, splits).errors
 
 
-def pipeline_probabilities(table, m, scaler=StandardScaler, metric="error", on_training=False):
+def pipeline_probabilities(
+    table, m, scaler=StandardScaler, metric="error", on_training=False, **more
+):
     X, p = np.column_stack([table.numeric, table.codes]), table.numeric.shape[1]
     columns = make_column_transformer(
         (make_pipeline(SimpleImputer(), scaler()), slice(0, p)),
@@ -43,7 +45,7 @@ def pipeline_probabilities(table, m, scaler=StandardScaler, metric="error", on_t
     )
     pipeline = make_pipeline(columns, LogisticRegression(solver="newton-cg", tol=1e-10))
     spared = int(metric in ("balanced-error", "macro-f1"))
-    for train, test in rows_of_splits(table, m, spared=spared):
+    for train, test in rows_of_splits(table, m, spared=spared, **more):
         rows = train if on_training else test
         probabilities = pipeline.fit(X[train], table.labels[train]).predict_proba(X[rows])
         if metric == "balanced-error":  # it asks for the probability that most exceeds its share
@@ -65,10 +67,10 @@ REFERENCES = {
     "brier": lambda truth, p: metrics.brier_score_loss(truth, p, labels=range(p.shape[1])),
 }
 SPLIT_BY = {
-    "row": {},
-    "fixed test": {"test_rows": 50},
-    "group": {"groups": np.arange(600) % 70},
-    "time": {"times": np.arange(600.0)},
+    "row": Dependence(),
+    "fixed test": Dependence(),
+    "group": Dependence(groups=np.arange(600) % 70),
+    "time": Dependence(times=np.arange(600.0)),
 }
 
 
@@ -77,10 +79,15 @@ SPLIT_BY = {
 @pytest.mark.parametrize("split_by", SPLIT_BY)
 def test_penalised_logistic_equals_a_pipeline(metric, classes, split_by, monkeypatch):
     monkeypatch.setattr("gdcurve.models.logistic.GAP_A_ROW", 1e-8)
-    table = random_table(600, 3, (3, 20), classes, gaps=0.1, **SPLIT_BY[split_by])
-    losses = losses_of(LogisticL2(), source_of(table, metric), 30)
+    table = random_table(
+        600, 3, (3, 20), classes, gaps=0.1, test_rows=50 * (split_by == "fixed test")
+    )
+    dependence = SPLIT_BY[split_by]
+    losses = losses_of(LogisticL2(), source_of(table, metric, dependence=dependence), 30)
     for ours, on_training in [(losses.errors, False), (losses.train_errors, True)]:
-        splits = pipeline_probabilities(table, 30, metric=metric, on_training=on_training)
+        splits = pipeline_probabilities(
+            table, 30, metric=metric, on_training=on_training, dependence=dependence
+        )
         assert ours == pytest.approx([REFERENCES[metric](*split) for split in splits], abs=1e-4)
 
 

@@ -20,6 +20,14 @@ class ReadTable(Table):
         return self.split.dataset.schema
 
     @property
+    def groups(self):
+        return self.split.dependence.groups
+
+    @property
+    def times(self):
+        return self.split.dependence.times
+
+    @property
     def said(self):
         return " ".join(finding.text for finding in self.findings)
 
@@ -35,6 +43,11 @@ def load_table(data, options, **more):
 
 def load_and_split(data, options, **more):
     return _read_table(settle_split(load_dataset(data, options, **more)))
+
+
+def read_without(names, data, options, **more):
+    """With some columns taken out after they were read."""
+    return _read_table(Split(load_dataset(data, options, **more).without(names, "--drop")))
 
 
 def _read_table(split):

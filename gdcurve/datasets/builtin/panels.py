@@ -10,10 +10,10 @@ from gdcurve.reading.cells import cell_text
 from gdcurve.reading.columns.base import Column
 from gdcurve.reading.columns.categories import Category
 from gdcurve.reading.columns.numbers import Number
-from gdcurve.reading.dataset import Dataset, Source
-from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.dataset import Contents, Dataset
+from gdcurve.reading.formats.sheet import FileLayout, Sheet
 from gdcurve.reading.inputs import Form
-from gdcurve.reading.roles import Roles
+from gdcurve.reading.roles import ColumnRoles
 from gdcurve.reading.schema import Schema, TypedRows
 from gdcurve.reading.target import NEW_CLASS, Target
 
@@ -50,10 +50,10 @@ def _dataset(panel: Panel, features: pd.DataFrame, labels: pd.Series) -> Dataset
     target = Target(
         name, classes, classes, classes.index(panel.positive), np.r_[0, 1, NEW_CLASS], category
     )
-    schema = Schema(Form.of(Sheet(features), Layout(), name), target, columns)
+    schema = Schema(Form.of(Sheet(features), FileLayout(), name), target, columns)
     values = {name: column.read(features[name]) for name, column in columns.items()}
     training = TypedRows(values, category.codes(labels))
-    return Dataset.of(Source(panel.name, Roles(name), columns, training), schema)
+    return Dataset.of(Contents(panel.name, ColumnRoles(name), columns, training), schema)
 
 
 def _category(cells: pd.Series) -> Category:

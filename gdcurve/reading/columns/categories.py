@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Literal, Self
 
 import numpy as np
@@ -52,13 +53,17 @@ class Category(Column):
             notes.append(("Kept apart: {}.", f"{', '.join(map(repr, alike[:4]))} in {cells.name}"))
         codes = codes.astype(np.int32)
         once = int(np.count_nonzero(np.bincount(codes) == 1))
-        return column, Values(column._keys(cells, codes), codes=[codes], unseen=once, notes=notes)
+        keys = _keys(cells, levels[order], codes)
+        return column, Values(keys, codes=[codes], unseen=once, notes=notes)
 
     def read(self, cells: pd.Series) -> Values:
-        codes = self.codes(cells)
-        keys = self._keys(cells, codes)
-        unseen = np.count_nonzero((codes == len(self.levels)) & cells.notna().to_numpy())
-        return Values(keys, codes=[codes], unseen=int(unseen))
+        rows, distinct = distinct_cells(cells)
+        codes = np.array(list(map(self._code, distinct)), np.int32)
+        is_new = codes == len(self.levels)
+        levels = np.array([*self.levels, ""], object)[codes]
+        levels[is_new] = [self.level(cell) for cell in compress(distinct, is_new)]
+        unseen = int(np.count_nonzero((is_new & (levels != ""))[rows]))
+        return Values(_keys(cells, levels, rows), codes=[codes[rows]], unseen=unseen)
 
     def level_names(self, name: str) -> dict[str, tuple[str, ...]]:
         return {name: self.levels}
@@ -73,18 +78,13 @@ class Category(Column):
         return "" if level.lower() in MISSING else level
 
     def codes(self, cells: pd.Series) -> Ints:
-        """Each cell's index into `levels`, or `len(levels)` for a level that is new.
+        """Each cell's index into `levels`, or `len(levels)` for a level that is new."""
+        return self.read(cells).codes[0]
 
-        A cell that spells no level gets the one that plainly means the same, if there is just one.
-        """
-        rows, distinct = distinct_cells(cells)
-        codes = []
-        for cell in distinct:
-            code = self._by_spelling.get(self.level(cell))
-            if code is None:
-                code = self._by_meaning.get(self._meaning(cell), len(self.levels))
-            codes.append(code)
-        return np.array(codes, np.int32)[rows]
+    def _code(self, cell: object) -> int:
+        """A cell that spells no level gets the one that plainly means the same, if one does."""
+        code = self._by_spelling.get(self.level(cell))
+        return self._by_meaning.get(self._meaning(cell), len(self.levels)) if code is None else code
 
     @cached_property
     def _by_spelling(self) -> dict[str, int]:
@@ -113,15 +113,13 @@ class Category(Column):
             return fold_label(numeral.value(None))
         return text
 
-    def _keys(self, cells: pd.Series, codes: Ints) -> pd.Categorical:
-        if getattr(cells.dtype, "ordered", False):  # its own order may be that of time
-            return cells.array
-        is_gap = np.array([*(level.lower() in ("", "na") for level in self.levels), True])
-        return pd.Categorical.from_codes(np.where(is_gap[codes], -1, codes), dtype=self._dtype)
 
-    @cached_property
-    def _dtype(self) -> pd.CategoricalDtype:
-        return pd.CategoricalDtype(pd.Index(self.levels, object))
+def _keys(cells: pd.Series, levels: np.ndarray, rows: Ints) -> pd.Categorical:
+    """Each row's level, or null for a gap. `rows` are indices into `levels`."""
+    if getattr(cells.dtype, "ordered", False):  # its own order may be that of time
+        return cells.array
+    codes, names = pd.factorize(pd.Series(levels).replace(["", "na", "NA"], None))
+    return pd.Categorical.from_codes(codes[rows], pd.Index(names, object))
 
 
 def _lookalikes(levels: tuple[str, ...]) -> list[str]:

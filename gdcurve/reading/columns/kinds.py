@@ -31,7 +31,7 @@ from gdcurve.reading.columns.text import (
     option_separator,
     words_recur,
 )
-from gdcurve.reading.columns.vectors import Vector, vector_length
+from gdcurve.reading.columns.vectors import Vectors, vector_length
 from gdcurve.reading.names import name_words
 from gdcurve.reading.numerals import as_numeral
 
@@ -89,7 +89,7 @@ def learn_column(
     if cells.dtype.kind in "iuf" and not is_code:
         return _as_numbers(cells, name, role, decimal)
     if role != "unused" and (length := vector_length(cells)):
-        return Vector.learn(cells, length)
+        return Vectors.learn(cells, length)
 
     rows, distinct = distinct_cells(cells)
     sample, counts = _filled(distinct, rows)

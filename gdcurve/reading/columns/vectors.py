@@ -26,7 +26,7 @@ _ELLIPSIS = "..."
 
 
 @dataclass(frozen=True)
-class Vector(Column):
+class Vectors(Column):
     length: int
     exponent: int = 0
 

@@ -15,13 +15,13 @@ from gdcurve.reading.cells import SAMPLE
 from gdcurve.reading.formats.frames import of_array, of_frame
 from gdcurve.reading.formats.header import COMPARED, find_header, names_in
 from gdcurve.reading.formats.matrices import labelled, unlabelled
-from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.formats.sheet import FileLayout, Sheet
 from gdcurve.reading.names import Names
 
 _SAVE_ARRAYS = "numpy.savez(file, X=X, y=y)"
 
 
-def read_workbook(content: bytes, layout: Layout) -> Sheet:
+def read_workbook(content: bytes, layout: FileLayout) -> Sheet:
     """The sheet that --sheet names, or else the largest visible one, ideally with the names."""
     from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
@@ -52,7 +52,7 @@ def read_workbook(content: bytes, layout: Layout) -> Sheet:
     return replace(of_frame(frame.mask(frame == ""), remarks), descriptions=descriptions)
 
 
-def read_parquet(content: bytes, layout: Layout) -> Sheet:
+def read_parquet(content: bytes, layout: FileLayout) -> Sheet:
     try:
         import pyarrow.parquet
     except ImportError:
@@ -66,10 +66,12 @@ def read_parquet(content: bytes, layout: Layout) -> Sheet:
             frame = frame.astype({note["field_name"]: "category"})
         if note["name"] is None and not note["pandas_type"].startswith("date"):
             frame = frame.drop(columns=note["field_name"], errors="ignore")
-    return of_frame(frame.rename(columns={"__index_level_0__": "index"}))
+    if (dates := "__index_level_0__") in frame:
+        frame = frame.set_index(dates).rename_axis("index")
+    return of_frame(frame)
 
 
-def read_workbook_or_npz(content: bytes, layout: Layout) -> Sheet:
+def read_workbook_or_npz(content: bytes, layout: FileLayout) -> Sheet:
     members = zipfile.ZipFile(io.BytesIO(content)).namelist()
     if not all(name.endswith(".npy") for name in members):
         return read_workbook(content, layout)
@@ -79,7 +81,7 @@ def read_workbook_or_npz(content: bytes, layout: Layout) -> Sheet:
         return labelled(arrays["X"], arrays["y"]) if "y" in arrays else unlabelled(arrays["X"])
 
 
-def read_npy(content: bytes, layout: Layout) -> Sheet:
+def read_npy(content: bytes, layout: FileLayout) -> Sheet:
     """One array is a table if --target numbers one of its columns."""
     with _never_unpickled():
         array = np.load(io.BytesIO(content), allow_pickle=False)

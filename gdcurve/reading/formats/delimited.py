@@ -14,7 +14,7 @@ from gdcurve.reading import limits
 from gdcurve.reading.cells import FEW, SAMPLE, cell_text
 from gdcurve.reading.formats.dialects import Dialect, choose_dialect, split_rows
 from gdcurve.reading.formats.header import COMPARED, Header, find_header, names_in
-from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.formats.sheet import FileLayout, Sheet
 from gdcurve.reading.names import loosely
 from gdcurve.reading.numerals import decimal_mark
 
@@ -27,7 +27,7 @@ _NO_MARK = "\a"  # as the decimal mark, leaves all but whole numbers as text
 _OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
 
 
-def read_delimited(text: TextIO, lines: int, layout: Layout) -> Sheet:
+def read_delimited(text: TextIO, lines: int, layout: FileLayout) -> Sheet:
     """`lines` is how many the text has."""
     longest_cell = csv.field_size_limit(2**31 - 1)
     try:
@@ -36,7 +36,7 @@ def read_delimited(text: TextIO, lines: int, layout: Layout) -> Sheet:
         csv.field_size_limit(longest_cell)
 
 
-def _read(text: TextIO, lines: int, layout: Layout) -> Sheet:
+def _read(text: TextIO, lines: int, layout: FileLayout) -> Sheet:
     opening = [*islice(text, COMPARED), *text.readlines(_OPENING)][:SAMPLE]
     dialect, (names, start, remarks, descriptions) = _dialect_and_header(opening, layout)
     head = list(split_rows(opening, dialect))
@@ -93,7 +93,7 @@ def _read(text: TextIO, lines: int, layout: Layout) -> Sheet:
     )
 
 
-def _dialect_and_header(opening: list[str], layout: Layout) -> tuple[Dialect, Header]:
+def _dialect_and_header(opening: list[str], layout: FileLayout) -> tuple[Dialect, Header]:
     # A later file needs no target, so it alone may have a single column, and no separator.
     name = cell_text("".join(opening[:1])).strip('"')
     if layout.is_later and layout.header and names_in([name], layout.names):

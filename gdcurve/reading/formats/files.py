@@ -17,7 +17,7 @@ from gdcurve.reading.formats import binary, packed, surveys
 from gdcurve.reading.formats.delimited import read_delimited
 from gdcurve.reading.formats.matrices import labelled
 from gdcurve.reading.formats.records import read_json
-from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.formats.sheet import FileLayout, Sheet
 from gdcurve.reading.formats.weka import read_arff
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
@@ -31,7 +31,7 @@ _LIBSVM = re.compile(
     r"(?:#.*\n)*(?:[-+.\deE]+[ \t]*\n)*[-+.\deE]+(?:[ \t]+(?:\d+|qid):[-+.\deE]+)+\s"
 )
 # Each binary format's name, the pattern that its files start with, and its reader.
-_FORMATS: list[tuple[str, bytes, Callable[[bytes, Layout], Sheet]]] = [
+_FORMATS: list[tuple[str, bytes, Callable[[bytes, FileLayout], Sheet]]] = [
     ("Parquet file", rb"PAR1\x15", binary.read_parquet),
     ("workbook or .npz file", packed.ZIP_SIGNATURE, binary.read_workbook_or_npz),
     ("workbook", rb"\xd0\xcf\x11\xe0", binary.read_workbook),
@@ -71,10 +71,10 @@ def default_name(data: object) -> str:
 
 def read_frame(path: Path | str) -> pd.DataFrame:
     """A file's cells under its header. Numbers that are not plainly written stay text."""
-    return read_file(path, Layout()).trimmed().frame
+    return read_file(path, FileLayout()).trimmed().frame
 
 
-def read_file(path: Path | str, layout: Layout) -> Sheet:
+def read_file(path: Path | str, layout: FileLayout) -> Sheet:
     """A file or a folder as a sheet, not yet trimmed. The path '-' is standard input."""
     file = None if str(path) == "-" else Path(path).expanduser()
     try:
@@ -87,7 +87,7 @@ def read_file(path: Path | str, layout: Layout) -> Sheet:
         raise type(error)(f"Cannot read {source}. {error}") from None
 
 
-def _read(content: bytes, layout: Layout) -> Sheet:
+def _read(content: bytes, layout: FileLayout) -> Sheet:
     form, read = next(
         ((form, read) for form, start, read in _FORMATS if re.match(start, content)), ("", None)
     )
@@ -102,7 +102,7 @@ def _read(content: bytes, layout: Layout) -> Sheet:
     return _text(content, layout)
 
 
-def _text(content: bytes, layout: Layout) -> Sheet:
+def _text(content: bytes, layout: FileLayout) -> Sheet:
     with _decoding(content, layout) as (text, remarks):
         opening = text.read(_OPENING).lstrip("\ufeff \t\n")
         text.seek(0)
@@ -134,7 +134,7 @@ def _encoding(content: bytes) -> str | None:
 
 
 @contextmanager
-def _decoding(content: bytes, layout: Layout) -> Iterator[tuple[TextIO, list[str]]]:
+def _decoding(content: bytes, layout: FileLayout) -> Iterator[tuple[TextIO, list[str]]]:
     """The content as a stream of text, and a remark if its encoding is a guess."""
     encoding, remarks = layout.encoding or _encoding(content), []
     if not layout.encoding and not str(encoding).lower().startswith(("ascii", "utf")):
@@ -150,7 +150,7 @@ def _decoding(content: bytes, layout: Layout) -> Iterator[tuple[TextIO, list[str
         ) from None
 
 
-def _libsvm(content: bytes, layout: Layout) -> Sheet:
+def _libsvm(content: bytes, layout: FileLayout) -> Sheet:
     from sklearn.datasets import load_svmlight_file
 
     X, y, queries = load_svmlight_file(io.BytesIO(content), zero_based=True, query_id=True)
@@ -164,7 +164,7 @@ def _libsvm(content: bytes, layout: Layout) -> Sheet:
     return replace(sheet, frame=sheet.frame.assign(qid=queries), index=("qid",), groups="qid")
 
 
-def _folder(folder: Path, layout: Layout) -> Sheet:
+def _folder(folder: Path, layout: FileLayout) -> Sheet:
     """A folder of texts for each class, as scikit-learn's `load_files` takes them.
 
     Later texts need no class, so they may also lie in the folder itself.

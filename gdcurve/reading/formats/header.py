@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gdcurve.errors import GdcurveError, UsageError
 from gdcurve.reading.cells import NOT_A_NUMBER, SAMPLE, cell_text
-from gdcurve.reading.formats.sheet import Layout
+from gdcurve.reading.formats.sheet import FileLayout
 from gdcurve.reading.names import loosely
 from gdcurve.reading.numerals import as_numeral
 
@@ -24,7 +24,7 @@ class Header(NamedTuple):
     descriptions: frozenset[str] = frozenset()  # the units or questions in the rows under the names
 
 
-def find_header(head: Rows, layout: Layout) -> Header:
+def find_header(head: Rows, layout: FileLayout) -> Header:
     """The columns' names and the first row of data, from the first rows of a file."""
     filled = [len(row) - row.count("") for row in head]
     if not any(filled):
@@ -60,7 +60,7 @@ def _loose(names: Sequence[str]) -> frozenset[str]:
     return frozenset(map(loosely, names))
 
 
-def _later_header(head: Rows, layout: Layout) -> int:
+def _later_header(head: Rows, layout: FileLayout) -> int:
     """The first row that has most of the training file's names, or else the first full one."""
     widest = median_high(len(row) for row in head if row)
     full = [
@@ -74,7 +74,7 @@ def _later_header(head: Rows, layout: Layout) -> int:
     return max(counts, key=counts.__getitem__) if any(counts.values()) else (full or [0])[0]
 
 
-def _first_header(head: Rows, filled: list[int], layout: Layout) -> int:
+def _first_header(head: Rows, filled: list[int], layout: FileLayout) -> int:
     """The row that holds the target's name, or else the first that is no title or comment."""
     comments = [bool(row) and str(row[0]).startswith("#") for row in head]
     counts = [count for count, comment in zip(filled, comments, strict=True) if not comment]

@@ -18,7 +18,7 @@ _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "average"
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class FileLayout:
     """What the options say of a file. For a later file, the training file says the rest."""
 
     header: bool = True

@@ -7,10 +7,10 @@ from pandas.io.stata import StataReader
 
 from gdcurve.errors import GdcurveError
 from gdcurve.reading import limits
-from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.formats.sheet import FileLayout, Sheet
 
 
-def read_stata(content: bytes, layout: Layout) -> Sheet:
+def read_stata(content: bytes, layout: FileLayout) -> Sheet:
     frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
     # pandas tells which labels a column has only by applying them, and refuses any that repeat.
     # So each label first gets its code in front.
@@ -25,7 +25,7 @@ def read_stata(content: bytes, layout: Layout) -> Sheet:
     return Sheet(frame, value_labels=labels_of)
 
 
-def read_spss(content: bytes, layout: Layout) -> Sheet:
+def read_spss(content: bytes, layout: FileLayout) -> Sheet:
     try:
         from pyreadstat import read_sav
     except ImportError:

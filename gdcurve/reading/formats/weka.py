@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from gdcurve.errors import GdcurveError
 from gdcurve.reading import limits
 from gdcurve.reading.cells import cell_text
-from gdcurve.reading.formats.sheet import Layout, Sheet
+from gdcurve.reading.formats.sheet import FileLayout, Sheet
 from gdcurve.reading.names import loosely
 
 # As in Weka, commas and spaces only separate. A token is quoted text, a comment, a brace or a word.
@@ -38,7 +38,7 @@ class Attribute(NamedTuple):
         return self.levels[text]
 
 
-def read_arff(text: Iterable[str], layout: Layout) -> Sheet:
+def read_arff(text: Iterable[str], layout: FileLayout) -> Sheet:
     """The file as a sheet. A later file gets the same sparse columns as the training file."""
     attributes, rows = _parse(text)
     names = tuple(attribute.name for attribute in attributes)
@@ -128,7 +128,7 @@ def _cells(row: Row) -> Iterable[tuple[int, Value]]:
     return row.items() if isinstance(row, dict) else enumerate(row)
 
 
-def _sparse_columns(attributes: list[Attribute], rows: list[Row], layout: Layout) -> set[int]:
+def _sparse_columns(attributes: list[Attribute], rows: list[Row], layout: FileLayout) -> set[int]:
     """The attributes to keep sparse: numeric or two-valued, with no gap, and named by no option."""
     if layout.dense is None or not all(isinstance(row, dict) for row in rows):
         return set()
