@@ -93,7 +93,7 @@ class Adviser:
             return f"{first}. At ten times, {self._effect(tenfold, twice.model, 'it')}."
         if value(twice.gain) == value(0) or twice.gain * tenfold.gain < 0:
             return f"{first}. Ten times {self._effect(tenfold, twice.model, 'it')}."
-        return f"{first}; ten times, by {_size_of_change(tenfold)}."
+        return f"{first}; ten times, by {_size_of_change(tenfold.gain, tenfold.low, tenfold.high)}."
 
     def gain_at(self, outlook: Outlook) -> str:
         """The same for a size that the user asked about, which is above today's."""
@@ -127,9 +127,7 @@ class Adviser:
         worse = "lower" if measure.higher_is_better else "higher"
 
         def difference(lead: Lead) -> str:
-            if lead.estimate >= 0:
-                return f"{better} by {with_interval(*lead)}"
-            return f"{worse} by {with_interval(-lead.estimate, -lead.high, -lead.low)}"
+            return f"{better if lead.estimate >= 0 else worse} by {_size_of_change(*lead)}"
 
         sentence = f"{opening} {difference(worth.today)}."
         if worth.later is None:
@@ -194,7 +192,7 @@ class Adviser:
         """Such as "would lower that by 0.02", after the model's name if it has changed."""
         improves = outlook.gain >= 0
         verb = "raise" if improves == self._measure.higher_is_better else "lower"
-        change = f"{verb} {level} by {_size_of_change(outlook)}"
+        change = f"{verb} {level} by {_size_of_change(outlook.gain, outlook.low, outlook.high)}"
         if value(outlook.gain) == value(0):
             change = f"hardly change {level}"
         if outlook.model == earlier_model:
@@ -202,10 +200,10 @@ class Adviser:
         return f"{outlook.model} may be best, and would {change}"
 
 
-def _size_of_change(outlook: Outlook) -> str:
-    if outlook.gain >= 0:
-        return with_interval(outlook.gain, outlook.low, outlook.high)
-    return with_interval(-outlook.gain, -outlook.high, -outlook.low)
+def _size_of_change(change: float, low: float, high: float) -> str:
+    if change >= 0:
+        return with_interval(change, low, high)
+    return with_interval(-change, -high, -low)
 
 
 def _are(models: Sequence[str]) -> str:

@@ -28,7 +28,7 @@ class ExtendedCurve:
     curve: Curve
     metric: Metric
     law: Law | None = None
-    why_no_law: str | None = None  # a key of `summary.NO_ASYMPTOTE`
+    why_no_law: str = ""  # a key of `summary.NO_ASYMPTOTE`, if there is no law
 
     @property
     def sizes(self) -> Floats:
@@ -41,7 +41,7 @@ class ExtendedCurve:
 
         Both errors come from the same table, so most of its sampling error cancels.
         """
-        curve, contrasts = self.curve, self._from_last
+        curve, contrasts = self.curve, self.curve.from_last
         gains = self._between(sizes, contrasts @ curve.mean)
         band = gains + np.outer([-1, 0, 1], self._between(sizes, curve.margin_of(contrasts)))
         band[1] = gains  # one repeat gives no margin
@@ -67,7 +67,7 @@ class ExtendedCurve:
         # Before it the gain is measured, so their two margins add in quadrature.
         margin = (gains[2] - gains[1])[measured]
         if simultaneous:
-            covariance = self._from_last @ self.curve.covariance @ self._from_last.T
+            covariance = self.curve.from_last @ self.curve.covariance @ self.curve.from_last.T
             covariance += np.diag(np.maximum(-np.diag(covariance), 0))  # rounding may cross 0
             margin = replace(self.curve, covariance=covariance).simultaneous_margin()
         for end, sign in (0, -1), (2, 1):
@@ -78,16 +78,6 @@ class ExtendedCurve:
             beyond = slice(measured.stop, None)
             high[beyond] = np.maximum(high[beyond], self.law.slowest_excess(self.sizes[beyond]))
         return Band(low, excesses[1], high)
-
-    def rises(self) -> bool:
-        """Whether the trend is upward, and the curve is shown to end above a recent size."""
-        return bool(self.law and self.law.rising)
-
-    @property
-    def _from_last(self) -> Floats:
-        """Contrasts that give the mean at the largest size, less that at each size."""
-        each = np.eye(len(self.curve.sizes))
-        return each[-1] - each
 
     def _between(self, sizes: Floats, values: Floats) -> Floats:
         return np.interp(np.log(sizes), np.log(self.curve.sizes), values, np.nan, np.nan)

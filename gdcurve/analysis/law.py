@@ -50,7 +50,7 @@ class Law:
     gap: float  # the part of test less training error at M that is closing
     trend: float  # the drop that fits the test errors alone; negative if they rise
     trend_margin: float  # of its 95% interval
-    rising: bool  # the curve is shown to end above a recent size
+    rising: bool  # the trend is upward, and the curve is shown to end above a recent size
     memorised: float  # 1 - training error / test error at M, from 0 to 1
     wideness: float  # 1 - M / features where features outnumber rows, as words do, and else 0
     to_best: float  # from the error at M down to the metric's best value
@@ -159,8 +159,7 @@ def range_of(metric: Metric) -> tuple[float, float]:
 
 
 def _ends_above_a_recent_size(curve: Curve) -> bool:
-    each = np.eye(len(curve.sizes))
-    rises = (each[-1] - each)[window_of(curve.sizes) > 0][:-1]
+    rises = curve.from_last[window_of(curve.sizes) > 0][:-1]
     margins = curve.margin_of(rises, 1 - (1 - UPPER) / len(rises))  # Bonferroni's
     return bool((rises @ curve.mean > margins + ROUNDING).any())
 

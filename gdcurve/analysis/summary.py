@@ -96,9 +96,9 @@ def _end(measurements: Measurements, model: str, extended: ExtendedCurve, near: 
         last_high=last_high,
         beats_guessing=not measurements.guess or bool((lead.mean + lead.margin())[-1] < -ROUNDING),
     )
-    if extended.why_no_law:
+    if extended.law is None:
         return replace(summary, state=extended.why_no_law)
-    rising = extended.rises()
+    rising = extended.law.rising
     if largest < SHORTEST_SHARE * measurements.rows:
         return replace(summary, state="rising" if rising else "stops short")
 

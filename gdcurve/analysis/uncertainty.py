@@ -31,6 +31,12 @@ class Curve:
     covariance: Floats  # all of it
     freedom: Floats  # of Student's t; NaN with too few repeats to show their noise
 
+    @property
+    def from_last(self) -> Floats:
+        """Contrasts that give the mean at the largest size, less that at each size."""
+        each = np.eye(len(self.sizes))
+        return each[-1] - each
+
     def negated(self) -> "Curve":
         return replace(self, mean=-self.mean)
 

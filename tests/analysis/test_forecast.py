@@ -193,7 +193,7 @@ def test_the_interval_is_wider_for_a_model_that_memorises():
 def test_a_rise_is_forecast_only_where_it_is_shown():
     flat = dict.fromkeys(map(str, range(40)), lambda m: 0.3)
     run = measured(flat, SIZES[-6:], repeats=20, noise=0.02)
-    unshown = [own for own in (extend_curve(run, model) for model in flat) if not own.rises()]
+    unshown = [own for own in (extend_curve(run, model) for model in flat) if not own.law.rising]
     assert sum(own.law.trend < 0 for own in unshown) > 5
     for own in unshown:
         low, gain, high = own.gains(np.array([40_000.0]))

@@ -88,7 +88,7 @@ def test_a_rising_curve_is_called_rising():
 def test_noise_is_seldom_called_rising():
     flat = dict.fromkeys(map(str, range(100)), lambda m: 0.3)
     run = measured(flat, SIZES[-6:], repeats=20, noise=0.02)
-    assert sum(extend_curve(run, model).rises() for model in flat) <= 4
+    assert sum(extend_curve(run, model).law.rising for model in flat) <= 4
 
 
 @pytest.mark.parametrize(
