@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import isnan
+from typing import Any
 
 from gdcurve.analysis.crossover import Crossover, pair_of
 from gdcurve.analysis.descent import Descent
@@ -61,10 +62,14 @@ def still_moving(measure: Measure) -> str:
     return "still rising" if measure.higher_is_better else "still falling"
 
 
-def rows_to_converge(m: float | None, low: float | None, high: float | None) -> str:
-    """Return the rows to converge with their interval, or nothing if that is open or too wide."""
+def rows_to_converge(summary: Any) -> str:
+    """Return the rows to converge with their interval, or nothing if that is open or too wide.
+
+    `summary` is a model's `Summary`, or its row of summary.csv.
+    """
+    low, high = summary.m_converged_low, summary.m_converged_high
     if low and high and high < WIDEST_SHOWN * low:
-        return with_interval(m, low, high, rows)
+        return with_interval(summary.m_converged, low, high, rows)
     return ""
 
 
@@ -100,9 +105,7 @@ def _ending(measure: Measure, summaries: Sequence[Summary], crossovers: Sequence
 
 
 def _converging(summary: Summary) -> str:
-    needed = rows_to_converge(
-        summary.m_converged, summary.m_converged_low, summary.m_converged_high
-    )
+    needed = rows_to_converge(summary)
     if not needed:
         return ""
     return (

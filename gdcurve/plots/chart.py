@@ -70,11 +70,6 @@ class Series:
         return np.interp(np.log(m), np.log(sizes), heights, left=np.nan, right=np.nan)
 
     @property
-    def rows_needed(self) -> tuple[float, float, float]:
-        """The rows to converge, and the ends of their interval."""
-        return self.summary.m_converged, self.summary.m_converged_low, self.summary.m_converged_high
-
-    @property
     def short_label(self) -> str:
         """The label cut short, for use inside a sentence whose other words must stay whole."""
         return shortened(self.label, SHORT_LABEL)

@@ -56,7 +56,7 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
             notes += [("from its last point: asymptote not determined", series.colour)]
         drawn.append(excess[m >= chart.size_range[0]])
         ax.plot(m, excess, label=series.label, linewidth=1.7, markersize=4, **series.style)
-        needed = rows_to_converge(*series.rows_needed)
+        needed = rows_to_converge(series.summary)
         if needed and not chart.is_users:
             notes += [(f"within the tolerance by {needed}", series.colour)]
     noun = chart.measure.shown_label

@@ -63,7 +63,9 @@ def test_the_headline_names_the_soonest_first_and_marks_a_curve_that_has_not_set
     [((120, 85, 840), "120 (85 to 840)"), ((120, 85, 850), ""), ((120, None, 170), "")],
 )
 def test_rows_to_converge_are_shown_only_if_they_are_known_within_a_factor_of_ten(rows, text):
-    assert rows_to_converge(*rows) == text
+    m, low, high = rows
+    summary = Summary("a", m_converged=m, m_converged_low=low, m_converged_high=high)
+    assert rows_to_converge(summary) == text
 
 
 @pytest.mark.parametrize(("name", "is_told"), [("logistic", True), ("zero-one", False)])
