@@ -22,8 +22,9 @@ from gdcurve.progress import SILENT
 from gdcurve.reading.formats.frames import as_pandas
 from gdcurve.reading.formats.matrices import labelled
 from gdcurve.reading.formats.sheet import Sheet
+from gdcurve.results.folder import dataset_folders, has_simulation
 from gdcurve.results.gains import best_model
-from gdcurve.results.loading import load_results
+from gdcurve.results.loading import load_run, load_simulation
 from gdcurve.results.run import Run
 from gdcurve.results.simulation import Simulation
 
@@ -110,8 +111,11 @@ class Result(Run):
 
 def load(dir: File) -> Result | Simulation:
     """Read back one dataset's folder, a simulation's, or all the datasets in a results folder."""
-    found = load_results(Path(dir))
-    return Result(found.datasets, found.group) if isinstance(found, Run) else found
+    folder = Path(dir)
+    if has_simulation(folder) and not dataset_folders(folder):
+        return load_simulation(folder)
+    found = load_run(folder)
+    return Result(found.datasets, found.group)
 
 
 class PartialFailure(GdcurveError):

@@ -1,15 +1,14 @@
 """One dataset's results, and the files that hold them."""
 
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Self
 
 import pandas as pd
 
 from gdcurve.findings import Finding
 from gdcurve.measure import Measure
-from gdcurve.results.csv_files import as_stored, csv_bytes, read_csv
-from gdcurve.results.record import CLASSES, FORECAST, SPLITS, DamagedError, Files, RunRecord
+from gdcurve.results.csv_files import as_stored, csv_bytes
+from gdcurve.results.record import CLASSES, FORECAST, SPLITS, Files, RunRecord
 
 REQUIRED_COLUMNS = {
     "curve": ("dataset", "model", "m", "repeats", "error", "std", "se", "metric"),
@@ -51,10 +50,6 @@ class DatasetResult:
         return self.record.findings
 
     @property
-    def metric(self) -> str:
-        return self.record.settings.metric
-
-    @property
     def measure(self) -> Measure:
         return self.record.measure
 
@@ -78,26 +73,3 @@ class DatasetResult:
         if self.splits is not None:
             files[SPLITS] = csv_bytes(self.splits, compressed=True)
         return files
-
-    @classmethod
-    def read(cls, folder: Path, *, splits: bool = True) -> Self:
-        """Read a dataset's folder without checking digests, which `load_dataset` adds."""
-        record = RunRecord.read(folder / RunRecord.FILE)
-        owned = record.files or record.implied_files(RunRecord.FILE)
-        tables = {
-            stem: read_csv(folder / f"{stem}.csv", columns)
-            for stem, columns in REQUIRED_COLUMNS.items()
-        }
-        if FORECAST in owned:
-            tables["forecast"] = read_csv(folder / FORECAST, ("model", "question", "given"))
-        if CLASSES in owned:
-            columns = "model", "class", "rows", "precision", "recall"
-            tables["classes"] = read_csv(folder / CLASSES, columns)
-        # The splits are large, so a folder is often shared without them.
-        if splits and SPLITS in owned and (folder / SPLITS).exists():
-            tables["splits"] = read_csv(folder / SPLITS, ("model", "m", "repeat", "error"))
-        for stem in "curve", "summary":
-            models = tables[stem]["model"]
-            if models.empty or not models.isin(list(record.kinds)).all():
-                raise DamagedError(folder / f"{stem}.csv", f"its models are not {record.FILE}'s")
-        return cls(record, **tables)

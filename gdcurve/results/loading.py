@@ -8,18 +8,22 @@ from pathlib import Path
 
 from gdcurve.errors import UsageError
 from gdcurve.progress import Progress
-from gdcurve.results.dataset import DatasetResult
-from gdcurve.results.folder import dataset_folders, find_dataset, group_records, has_simulation
-from gdcurve.results.record import DamagedError, Group, RunRecord, SimulationRecord, digest
+from gdcurve.results.csv_files import read_csv
+from gdcurve.results.dataset import REQUIRED_COLUMNS, DatasetResult
+from gdcurve.results.folder import dataset_folders, find_dataset, group_records
+from gdcurve.results.record import (
+    CLASSES,
+    FORECAST,
+    SPLITS,
+    STUDY_TABLES,
+    DamagedError,
+    Group,
+    RunRecord,
+    SimulationRecord,
+    digest,
+)
 from gdcurve.results.run import Run
 from gdcurve.results.simulation import Simulation
-
-
-def load_results(folder: Path) -> Run | Simulation:
-    """Read one dataset's folder, a simulation's, or all the datasets in a results folder."""
-    if has_simulation(folder) and not dataset_folders(folder):
-        return load_simulation(folder)
-    return load_run(folder)
 
 
 def require_datasets(folder: Path) -> list[Path]:
@@ -46,16 +50,35 @@ def load_dataset(
     folder: Path, edit_notes: Progress | None = None, *, splits: bool = True
 ) -> DatasetResult:
     """Read one dataset's folder. Each split's error, which no drawing needs, may be left unread."""
-    dataset = DatasetResult.read(folder, splits=splits)
-    _verify_digests(folder, dataset.record, edit_notes)
-    return dataset
+    record = RunRecord.read(folder / RunRecord.FILE)
+    owned = record.files or record.implied_files(RunRecord.FILE)
+    tables = {
+        stem: read_csv(folder / f"{stem}.csv", columns)
+        for stem, columns in REQUIRED_COLUMNS.items()
+    }
+    if FORECAST in owned:
+        tables["forecast"] = read_csv(folder / FORECAST, ("model", "question", "given"))
+    if CLASSES in owned:
+        columns = "model", "class", "rows", "precision", "recall"
+        tables["classes"] = read_csv(folder / CLASSES, columns)
+    # The splits are large, so a folder is often shared without them.
+    if splits and SPLITS in owned and (folder / SPLITS).exists():
+        tables["splits"] = read_csv(folder / SPLITS, ("model", "m", "repeat", "error"))
+    for stem in "curve", "summary":
+        models = tables[stem]["model"]
+        if models.empty or not models.isin(list(record.kinds)).all():
+            raise DamagedError(folder / f"{stem}.csv", f"its models are not {record.FILE}'s")
+    _verify_digests(folder, record, edit_notes)
+    return DatasetResult(record, **tables)
 
 
 def load_simulation(folder: Path, edit_notes: Progress | None = None) -> Simulation:
     """Read the simulation that is stored in `folder`."""
-    simulation = Simulation.read(folder)
-    _verify_digests(folder, simulation.record, edit_notes)
-    return simulation
+    record = SimulationRecord.read(folder / SimulationRecord.FILE)
+    stems = STUDY_TABLES[record.settings.study]
+    tables = {stem: read_csv(folder / f"{stem}.csv") for stem in stems}
+    _verify_digests(folder, record, edit_notes)
+    return Simulation(record, tables)
 
 
 def _verify_digests(

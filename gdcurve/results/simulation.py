@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
 
 import pandas as pd
 
-from gdcurve.results.csv_files import read_csv
-from gdcurve.results.record import STUDY_TABLES, SimulationRecord
+from gdcurve.results.record import SimulationRecord
 from gdcurve.results.text import describe_simulation
 
 
@@ -25,10 +23,3 @@ class Simulation:
 
     def __repr__(self) -> str:
         return describe_simulation(self.tables)
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        """Read a simulation's folder without checking digests, which `load_simulation` adds."""
-        record = SimulationRecord.read(folder / SimulationRecord.FILE)
-        stems = STUDY_TABLES[record.settings.study]
-        return cls(record, {stem: read_csv(folder / f"{stem}.csv") for stem in stems})
