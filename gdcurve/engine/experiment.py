@@ -155,8 +155,6 @@ def _lacks_memory(model: Model, task: Task, m: int) -> str | None:
     )
 
 
+@cache  # reading the metadata takes milliseconds
 def library_versions() -> dict[str, str]:
-    return {name: _version(name) for name in LIBRARIES}
-
-
-_version = cache(version)  # reading the metadata takes milliseconds
+    return {name: version(name) for name in LIBRARIES}

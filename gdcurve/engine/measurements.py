@@ -4,9 +4,7 @@ A *unit* is what the table holds independent draws of: a row, a group of rows or
 Up to 4,096 units are tracked, the same ones at every point.
 """
 
-from dataclasses import dataclass, field
-
-import numpy as np
+from dataclasses import dataclass
 
 from gdcurve.arrays import Floats, Ints
 from gdcurve.findings import Finding
@@ -14,10 +12,6 @@ from gdcurve.sampling.sizes import UnitKind
 from gdcurve.scoring.confusion import ClassCounts
 from gdcurve.scoring.metrics import Metric
 from gdcurve.scoring.source import Guess
-
-
-def _nothing() -> Floats:
-    return np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -29,11 +23,11 @@ class Point:
     # its variance, divided by `Measurements.units`, is what the sampling of the test rows adds to
     # the metric's. Periods are in order; with groups too, they follow the groups' values.
     row_means: Floats
-    train_errors: Floats = field(default_factory=_nothing)  # the metric on the training rows
+    train_errors: Floats  # the metric on the training rows
     # For each tracked unit, the mean of `errors` over the splits that trained on it (NaN if none
     # did), and their number. Empty where no tested unit is ever trained on.
-    trained_means: Floats = field(default_factory=_nothing)
-    trained_counts: Floats = field(default_factory=_nothing)
+    trained_means: Floats
+    trained_counts: Floats
     separable: float | None = None  # share of training sets, for models that test it
     rejected_turns: int = 0
     repeat_numbers: Ints | None = None  # of `errors`; a test set may give the metric no value
