@@ -20,10 +20,6 @@ class DecisionRule:
     costs: Floats | None = None  # (true class, predicted class): choose the least expected cost
     favourite: int = FAIR  # the class that wins ties
 
-    @property
-    def needs_probabilities(self) -> bool:
-        return self.costs is not None
-
     def preferences(self, scores: Floats) -> Floats:
         """Scores of which the highest is the prediction. Under costs, each class has one."""
         if self.costs is None:

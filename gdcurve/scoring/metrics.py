@@ -34,7 +34,7 @@ class Metric:
 
     @property
     def needs_probabilities(self) -> bool:
-        return self.rule.needs_probabilities
+        return self.rule.costs is not None
 
     @property
     def dearest_mistake(self) -> float:
@@ -162,10 +162,7 @@ class MacroF1(MeanOverClasses):
 
 class LogLoss(MeanLoss):
     measure = MEASURES["log-loss"]
-
-    @property
-    def needs_probabilities(self) -> bool:
-        return True
+    needs_probabilities = True
 
     def losses(self, scores: Floats, labels: Ints) -> Floats:
         shifted = below_best(scores)
@@ -180,10 +177,7 @@ class Brier(MeanLoss):
     """The squared distance from the probabilities to the truth. Two classes count only one."""
 
     measure = MEASURES["brier"]
-
-    @property
-    def needs_probabilities(self) -> bool:
-        return True
+    needs_probabilities = True
 
     def losses(self, scores: Floats, labels: Ints) -> Floats:
         if scores.shape[1] == 1:
