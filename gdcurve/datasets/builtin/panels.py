@@ -5,7 +5,6 @@ import pandas as pd
 
 from gdcurve.datasets.builtin.catalogue import PANELS, Panel
 from gdcurve.datasets.downloads.fetch import source_file
-from gdcurve.errors import unknown
 from gdcurve.reading.cells import cell_text
 from gdcurve.reading.columns.base import Column
 from gdcurve.reading.columns.categories import Category
@@ -23,9 +22,7 @@ def load_panel(name: str, *, offline: bool = False, complete_rows: bool = False)
 
     `complete_rows` drops the rows that lack a value in any of the panel's own columns.
     """
-    if name.casefold() not in PANELS:
-        raise unknown("panel", name, PANELS)
-    panel = PANELS[name.casefold()]
+    panel = PANELS[name]
     features = _read_columns(panel, offline)
     if first_values := panel.source.first_values:
         names = features.columns.drop(panel.source.target)
