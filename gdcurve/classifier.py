@@ -24,7 +24,8 @@ from gdcurve.pipeline.training import RunTable, read_for_one_fit, train
 from gdcurve.reading.formats.frames import as_pandas, of_frame
 from gdcurve.reading.formats.matrices import labelled
 from gdcurve.reading.target import NEW_CLASS
-from gdcurve.scoring.trained import Part, Trained
+from gdcurve.sampling.features import Features
+from gdcurve.scoring.trained import Trained
 from gdcurve.settings.command import fit_options, model_text
 from gdcurve.settings.fields import as_models
 from gdcurve.settings.protocol import USERS
@@ -150,7 +151,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
             del self.feature_names_in_
         return self
 
-    def _for_each_row(self, X: Any, answer: Callable[[Trained, Part], np.ndarray]) -> np.ndarray:
+    def _for_each_row(
+        self, X: Any, answer: Callable[[Trained, Features], np.ndarray]
+    ) -> np.ndarray:
         check_is_fitted(self)
         trained, X = self.trained_, _checked(X)
         if isinstance(X, pd.DataFrame) and trained.schema.form.is_array:

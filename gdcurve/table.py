@@ -53,6 +53,8 @@ class Table:
         """The two parts of `sparse`, either of which may have no columns."""
         sparse = csr_array((len(self.labels), 0)) if self.sparse is None else self.sparse
         words = sum(self.word_counts)
+        if not words:  # slicing would copy the matrix twice
+            return csr_array((len(self.labels), 0)), sparse
         return sparse[:, :words], sparse[:, words:]
 
     def with_test_set(self, test: "Table") -> Self:

@@ -28,9 +28,6 @@ class Choice(NamedTuple):
 
 
 def group_nominees(dataset: Dataset, copies: Ints | None) -> list[Nominee]:
-    """There are none if --groups is given."""
-    if dataset.source.roles.groups is not None:
-        return []
     columns = dataset.source.columns
     names = [
         name

@@ -1,7 +1,6 @@
 """Finds copies of a row or of a text, as against patterns that repeat by chance."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from scipy.sparse import coo_array, csr_array
 from gdcurve.arrays import Bools, Floats, Ints
 from gdcurve.dependence.likeness import equal_pairs, label_likeness
 from gdcurve.dependence.rules import NEARLY_ALL
-from gdcurve.dependence.text_copies import connected, first_equal, repeats_phrase, text_copies
+from gdcurve.dependence.text_copies import connected, first_equal, text_copies
 from gdcurve.table import Table
 
 _SAMPLE_ROWS = 100_000  # of a million rows with the fewest copies that count, this holds 200 pairs
@@ -70,8 +69,6 @@ def _has_copied_rows(table: Table) -> bool:
     repeated = np.mean(np.bincount(patterns)[patterns] > 1)
     if agreement >= NEARLY_ALL and repeated > 1 - FEWEST_COPIES:
         labels = np.zeros_like(labels)
-    if table.text_names and table.sparse is not None:
-        table = replace(table, sparse=table.sparse[:, ~repeats_phrase(table.sparse)])
     order = np.argsort(labels, kind="stable")
     real, shuffled = (_hashes(table, rows[order], within) for within in (None, labels[order]))
     by_chance = (np.isin(own, other).mean() for own, other in zip(real, shuffled, strict=True))

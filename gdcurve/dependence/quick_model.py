@@ -31,17 +31,13 @@ def affordable_rows(table: Table) -> int:
     return int(np.clip(_CELLS / (columns * len(table.classes)), *_ROWS))
 
 
-def is_flattered(
-    by_row: Table, strict: Table, folds: Iterable[tuple[Bools, Bools]], pool: Bools | None = None
-) -> bool:
+def is_flattered(by_row: Table, strict: Table, folds: Iterable[tuple[Bools, Bools]]) -> bool:
     """Whether the stricter split raises the error enough to matter, and by more than chance.
 
     The two tables have the same rows, each with the features that its split would use. A fold marks
-    the rows that the stricter split trains on, and those that it tests. The split by row trains on
-    any rows, or on those that `pool` marks.
+    the rows that the stricter split trains on, and those that it tests.
     """
     loose_features, strict_features = Features(by_row, USERS), Features(strict, USERS)
-    candidates = np.arange(len(by_row.labels)) if pool is None else np.flatnonzero(pool)
     rng, rises = np.random.default_rng(0), []
     for allowed, tested in folds:
         if not allowed.any() or tested.sum() <= 1:
@@ -49,7 +45,7 @@ def is_flattered(
         strict_mistakes = _mistakes_after(strict_features, np.flatnonzero(allowed))
         # The split by row scores half of the fold at a time, and may train on the other half.
         for half in np.array_split(rng.permutation(np.flatnonzero(tested)), 2):
-            others = rng.permutation(np.setdiff1d(candidates, half, assume_unique=True))
+            others = rng.permutation(np.delete(np.arange(len(tested)), half))
             loose_mistakes = _mistakes_after(loose_features, others[: allowed.sum()])
             rises.append(np.subtract(strict_mistakes(half), loose_mistakes(half), dtype=float))
     rise = np.concatenate(rises or [np.zeros(1)])

@@ -9,7 +9,7 @@ from gdcurve.arrays import Ints
 from gdcurve.dependence.choice import Choice, choose, group_nominees
 from gdcurve.dependence.copies import FEWEST_COPIES, find_copies
 from gdcurve.dependence.rules import SplitRule
-from gdcurve.dependence.text_copies import connected
+from gdcurve.dependence.text_copies import connected, first_equal
 from gdcurve.findings import Finding
 from gdcurve.reading.dataset import Dataset
 from gdcurve.reading.roles import FILE_ORDER
@@ -21,7 +21,6 @@ from gdcurve.table import INDEPENDENT, Dependence, Table
 class Split:
     dataset: Dataset  # without the columns that give its groups
     dependence: Dependence = INDEPENDENT
-    columns: tuple[str, ...] = ()  # that it follows
     findings: list[Finding] = field(default_factory=list)
     record: dict[str, Any] = field(default_factory=dict)  # for run.json
     # Where a guess is in doubt, the answer also gives the error under the `other` split. Each then
@@ -33,10 +32,8 @@ class Split:
 def settle_split(dataset: Dataset, *, for_one_fit: bool = False) -> Split:
     """The split that the options and the search give. One fit needs only its features."""
     roles, table = dataset.source.roles, dataset.table
-    if for_one_fit and dataset.schema.form.is_array:
-        return Split(dataset)
     copies = find_copies(table) if roles.groups is None else None
-    nominees = group_nominees(dataset, copies)
+    nominees = group_nominees(dataset, copies) if roles.groups is None else []
     features = set(dataset.schema.column_names)
     if for_one_fit and not any(each.is_marked and each.rule.name in features for each in nominees):
         return Split(dataset)
@@ -54,8 +51,8 @@ def settle_split(dataset: Dataset, *, for_one_fit: bool = False) -> Split:
 
 
 def _applied(dataset: Dataset, choice: Choice, copies: Ints | None) -> Split:
-    grouping, timing, rival = choice
-    findings = [_told(rule, dataset) for rule in (grouping, timing) if rule]
+    grouping, timing, _ = choice
+    findings = [_told(rule) for rule in (grouping, timing) if rule]
     groups = grouping.keys if grouping else None
     if grouping:
         dataset = _without_groups(dataset, grouping)
@@ -79,10 +76,8 @@ def _applied(dataset: Dataset, choice: Choice, copies: Ints | None) -> Split:
         "groups": grouping and grouping.name,
         "time": timing and timing.name,
         "copies": copied,
-        "order_in_doubt": bool(rival and rival.name == FILE_ORDER),
     }
-    columns = tuple(name for rule in (grouping, timing) if rule for name in rule.columns)
-    return Split(dataset, dependence, columns, findings, record)
+    return Split(dataset, dependence, findings, record)
 
 
 def _with_other(split: Split, dataset: Dataset, choice: Choice, copies: Ints | None) -> Split:
@@ -132,7 +127,7 @@ def _for_one_fit(dataset: Dataset, groups: SplitRule | None) -> Split:
     return Split(kept, findings=[Finding("split", text, warning=True)])
 
 
-def _told(rule: SplitRule, dataset: Dataset) -> Finding:
+def _told(rule: SplitRule) -> Finding:
     name = "the rows' order" if rule.name == FILE_ORDER else " and ".join(rule.columns)
     if rule.option == "groups":
         effect = f"each of the {rule.keys.max() + 1:,} groups stays on one side"
@@ -143,10 +138,7 @@ def _told(rule: SplitRule, dataset: Dataset) -> Finding:
     if rule.gaps:
         sentences.append(f"Some rows have no value there ({rule.gaps:,}), and {fate}.")
     if rule.reason:
-        sentences.append(f"That is because {rule.reason}.")
-        is_dropped = rule.option == "groups" and rule.name not in dataset.source.roles.asked
-        sentences += ["The column is not used as a feature."] if is_dropped else []
-        sentences.append(f"--{rule.option} none turns this off.")
+        sentences.append(f"That is because {rule.reason}. --{rule.option} none turns this off.")
     return Finding("split", " ".join(sentences))
 
 
@@ -163,7 +155,7 @@ def _with_copies(groups: Ints | None, copies: Ints) -> tuple[Ints, int]:
     """Groups that also hold each row's copies, and how many copies that brought in."""
     if groups is None:
         return copies, int(len(copies) - copies.max() - 1)
-    first = groups[np.unique(copies, return_index=True)[1]][copies]
+    first = groups[first_equal(copies)]
     joined = connected(np.stack([groups, first]), groups.max() + 1)[groups]
     if np.bincount(joined).max() > len(groups) / 2:  # so many groups share rows that it is no slip
         return groups, 0

@@ -32,7 +32,7 @@ def text_copies(words: csr_array, least_share: float) -> Ints:
     texts = words[~pd.Index(text_of_row).duplicated()]
     frequencies = np.bincount(texts.indices, minlength=texts.shape[1])
     rarities = np.log(len(copies) / np.maximum(frequencies, 1))
-    weights = np.minimum(rarities, _HEAVIEST_WORD) * ~repeats_phrase(texts)
+    weights = np.minimum(rarities, _HEAVIEST_WORD) * ~_repeats_phrase(texts)
 
     families = connected(_alike_pairs(texts, weights, frequencies > 1, rng), len(copies))
     sizes = np.bincount(families)[families]
@@ -52,9 +52,8 @@ def text_copies(words: csr_array, least_share: float) -> Ints:
 
 def first_equal(keys: np.ndarray) -> Ints:
     """For each key, the place of the first one that is equal to it."""
-    codes = pd.factorize(keys)[0]
-    is_first = np.diff(np.maximum.accumulate(codes), prepend=-1) > 0
-    return np.flatnonzero(is_first)[codes]
+    _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts[codes]
 
 
 def connected(pairs: Ints, count: int) -> Ints:
@@ -65,7 +64,7 @@ def connected(pairs: Ints, count: int) -> Ints:
     return connected_components(links, directed=False)[1]
 
 
-def repeats_phrase(words: csr_array) -> Bools:
+def _repeats_phrase(words: csr_array) -> Bools:
     """For each word, whether it is common and occurs in just the rows of an earlier word.
 
     Such words, as in a form or in one option of a tick box, are a single piece of evidence.

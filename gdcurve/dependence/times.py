@@ -21,7 +21,6 @@ from gdcurve.errors import GdcurveError
 from gdcurve.reading.cells import SAMPLE
 from gdcurve.reading.columns.dates import REMEDY, Date
 from gdcurve.reading.dataset import Dataset
-from gdcurve.reading.giveaways import giveaways
 from gdcurve.reading.names import name_words
 from gdcurve.reading.roles import FILE_ORDER
 from gdcurve.sampling.folds import cuts_in_time, folds_of
@@ -67,7 +66,7 @@ def find_time(dataset: Dataset, names: list[str], groups: Ints | None) -> SplitR
         near, far = _likeness_in_time(table, times, groups)
         if near.exceeds(ALIKE, far) or (_is_in_order(found[name]) and near.exceeds(PLAINLY_ALIKE)):
             reason, sure = f"rows that are close in {name} have similar labels", True
-        elif _is_worse_forward(dataset, times, groups):
+        elif groups is None and _is_worse_forward(table, times):  # new groups would explain that
             reason, sure = f"a model does worse on a later {name} than on random rows", False
         else:
             continue
@@ -138,21 +137,9 @@ def _likeness_in_time(table: Table, times: Floats, groups: Ints | None) -> tuple
     return label_likeness(table.labels, near), label_likeness(table.labels, far).value
 
 
-def _is_worse_forward(dataset: Dataset, times: Floats, groups: Ints | None) -> bool:
-    # A column that gives the label away flatters any split, and is pointed out for that.
-    with suppress(GdcurveError):  # it may be the only one
-        dataset = dataset.without(giveaways(dataset.schema, dataset.source.training), "")
-    table = dataset.table
+def _is_worse_forward(table: Table, times: Floats) -> bool:
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
     rows = rows[: affordable_rows(table)]
     periods = np.searchsorted(cuts_in_time(times[rows], FOLDS), times[rows], side="right")
-    trained = tested = np.ones(len(rows), bool)
-    if groups is not None:  # half of them are tested, so that knowing one helps neither split
-        tested = (groups[rows] & 1).astype(bool)
-        trained = ~tested
-    folds = [
-        (trained & (periods < period), tested & (periods == period))
-        for period in range(1, periods.max() + 1)
-    ]
-    sample = table.of_rows(rows)
-    return is_flattered(sample, sample, folds, pool=trained)
+    folds = [(periods < period, periods == period) for period in range(1, periods.max() + 1)]
+    return is_flattered(sample := table.of_rows(rows), sample, folds)

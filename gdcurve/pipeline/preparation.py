@@ -108,7 +108,7 @@ def account_of(settings: Settings, split: Split) -> tuple[dict[str, Any], list[F
     """How a user's table was read and split: a record for run.json, and findings for people."""
     if panel_of(settings):
         return {}, []
-    record, findings = described(split.dataset, split.columns)
+    record, findings = described(split.dataset)
     return record | {"split": split.record}, [*findings, *split.findings]
 
 

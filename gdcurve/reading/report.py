@@ -1,7 +1,7 @@
 """How a table was read: a record for run.json, and findings for people. Nothing is decided here."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -18,10 +18,8 @@ from gdcurve.reading.names import abridged, by_reason
 from gdcurve.reading.schema import Schema
 
 
-def described(
-    dataset: Dataset, split_by: Collection[str] = ()
-) -> tuple[dict[str, Any], list[Finding]]:
-    """The record and the findings. A column in `split_by` is not listed as left out."""
+def described(dataset: Dataset) -> tuple[dict[str, Any], list[Finding]]:
+    """The record and the findings."""
     source, schema, table = dataset.source, dataset.schema, dataset.table
     class_rows = np.bincount(source.training.labels).tolist()
     counts, count_remarks = _count_columns(schema)
@@ -35,7 +33,7 @@ def described(
         "classes": dict(zip(table.classes, class_rows, strict=True)),
         "positive": None if table.positive is None else table.classes[table.positive],
         "threshold": schema.target.threshold if isinstance(schema.target.column, Number) else None,
-        "left_out": {name: why for name, why in schema.left_out.items() if name not in split_by},
+        "left_out": dict(schema.left_out),
         "gives_label_away": giveaways(schema, source.training),
         "remarks": [*(each.text for each in source.remarks if not each.warning), *own_remarks],
         **counts,

@@ -10,7 +10,8 @@ from gdcurve.findings import Finding
 from gdcurve.reading.cells import cell_text
 from gdcurve.reading.formats.sheet import Sheet
 from gdcurve.results.csv_files import FORMULA_START
-from gdcurve.scoring.trained import Part, Trained
+from gdcurve.sampling.features import Features
+from gdcurve.scoring.trained import Trained
 
 _FORMULA = re.compile(FORMULA_START + r"(?![-+]\d+(?:\.\d+)?\Z)")  # -1 is a label, and harmless
 
@@ -21,7 +22,7 @@ def predictions_table(trained: Trained, sheet: Sheet) -> tuple[pd.DataFrame, lis
     The findings warn of columns that are not what they were in the training rows.
     """
 
-    def choices_and_probabilities(part: Part) -> np.ndarray:
+    def choices_and_probabilities(part: Features) -> np.ndarray:
         probabilities = [trained.probabilities(part)] if trained.for_probabilities else []
         return np.column_stack([trained.choices(part), *probabilities])
 

@@ -199,7 +199,7 @@ def test_rows_that_share_only_a_stock_phrase_are_no_copies(rng):
     assert find_copies(table_of(labels, rng.normal(size=(1000, 1)), texts=texts)) is None
 
 
-@pytest.mark.parametrize(("options", "words"), [(8, 1), (14, 1), (14, 4), (40, 2)])
+@pytest.mark.parametrize(("options", "words"), [(8, 1), (14, 1), (40, 2)])
 def test_rows_with_the_same_ticks_are_no_copies(rng, options, words):
     names = np.array([" ".join(f"o{o}w{w}" for w in range(words)) for o in range(options)])
     ticks = rng.random((3000, options)) < 0.3

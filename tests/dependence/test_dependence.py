@@ -161,7 +161,7 @@ def test_a_group_may_be_a_combination_of_values(groups):
     patients = frame.pop("patient_id")
     table = load(frame.assign(centre=patients // 7, number=patients % 7), groups=groups)
     assert same_partition(table.groups, patients) and table.numeric_names == tuple("abcd")
-    assert not table.reading["left_out"]
+    assert table.reading["left_out"] == {"centre": "--groups", "number": "--groups"}
 
 
 def test_a_few_groups_are_each_left_out_in_turn():
@@ -231,7 +231,7 @@ def test_nested_units_take_the_outer_and_crossed_ones_give_both():
     user, item = rng.integers(60, size=(2, 1500))
     liking = rng.normal(size=60)[user] + rng.normal(size=60)[item]
     found = load(independent(1500).assign(user_id=user, item_id=item, y=liking > 0)).split
-    assert {*found.columns, *found.other.columns} == {"user_id", "item_id"}
+    assert {found.record["groups"], found.other.record["groups"]} == {"user_id", "item_id"}
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -309,14 +309,14 @@ def test_time_is_found_before_a_measurement_is_offered_as_groups():
     weather = wandering(rng, (100, 3))[day := np.repeat(np.arange(100), 8)]
     frame = independent(800).assign(temperature=weather[:, 0], y=weather[:, 1] > 0)
     found = load(shuffled(frame)).split
-    assert "temperature" in (*found.columns, *found.other.columns)
+    assert (found.record["groups"], found.other.record["groups"]) == (None, "temperature")
     dated = frame.assign(when=pd.Timestamp("2020") + pd.to_timedelta(day, "D"))
     assert split(shuffled(dated)) == {"time": "when"} and not load(shuffled(dated)).split.other
 
 
 def test_what_was_found_is_saved(tmp_path):
-    gdcurve.run(independent().sort_values("y"), "y", sizes=[50], repeats=2, out=tmp_path)
-    assert gdcurve.load(tmp_path).datasets[0].record.reading["split"]["order_in_doubt"] is True
+    gdcurve.run(visits(), "y", sizes=[50], repeats=2, out=tmp_path)
+    assert gdcurve.load(tmp_path).datasets[0].record.reading["split"]["groups"] == "patient_id"
 
 
 def test_a_plain_series_is_split_by_the_order_of_its_rows():

@@ -52,9 +52,8 @@ def test_what_gives_the_label_away(cells, leaks):
 
 
 @pytest.mark.parametrize("groups", ["site", "site,patient_id"])
-def test_a_column_that_decides_the_split_is_neither_left_out_nor_a_leak(groups):
+def test_a_column_that_decides_the_split_is_no_leak(groups):
     columns = {"site": Y + REASONS, "patient_id": range(ROWS)}
     assert load(**columns).reading["gives_label_away"] == ["site"]
     reading = load(groups, **columns).reading
-    assert list(reading["left_out"]) == (["patient_id"] if groups == "site" else [])
     assert not reading["gives_label_away"] and not reading["categorical"]
