@@ -31,8 +31,8 @@ _NAMES_UNIT = re.compile(
 )
 # A last part that holds a digit, with the sign before it and any file extension after it.
 _LAST_PART = r"[-_./:#][a-z]{0,20}\d[^\W_]{0,40}(?:\.[a-z]\w{1,3})?$"
+_SERIAL = r"[a-z]+[-_ ]?\d+"  # such as p017, which counts as a layout
 _SAMPLED_ROWS = 20_000  # of a million rows in groups of two, this still holds 200 pairs
-_MOST_PARTS = 3  # that are cut off an identifier, as for a trial, a session and a day
 _FEWEST_NAMELESS = 8  # groups, where no name says that they are units
 _SHARING = 0.25  # of the rows, which must repeat a value of such a column
 _ROWS_A_GROUP = 30  # that the quick model sees, so that it sees many groups
@@ -40,7 +40,7 @@ _ROWS_A_GROUP = 30  # that the quick model sees, so that it sees many groups
 
 class Nominee(NamedTuple):
     rule: SplitRule
-    is_marked: bool  # by two of: a unit's name, a layout, many small groups, one label in each
+    is_marked: bool  # by two of three signs: a unit's name, a layout, and many small groups
     likeness: float  # of the labels within a group; 0 unless it is beyond chance
 
 
@@ -126,8 +126,8 @@ def _nominee(
     gaps = groups < 0
     groups[gaps] = len(sizes) + np.arange(gaps.sum())
     reason = f"rows with {shared} {'share their label' if shares_label else 'are alike'}"
-    signs = sum([named, is_laid_out, is_small, shares_label])
-    is_marked = is_identifier or (signs > 1 and not is_measurement)
+    is_serial = spread_sample(sample.dropna()).astype(str).str.fullmatch(_SERIAL).all()
+    is_marked = is_identifier or sum([named, is_laid_out or is_serial, is_small]) > 1
     sure = named and is_marked and name not in dataset.source.roles.asked
     rule = SplitRule("groups", (name,), groups, reason, sure, int(gaps.sum()))
     return Nominee(rule, is_marked, within.value * within.exceeds(ALIKE))
@@ -143,9 +143,6 @@ def _is_laid_out(groups: Ints, sizes: Ints) -> bool:
 def _starts_of(identifiers: pd.Series) -> Iterator[pd.Series]:
     """The identifiers less their last parts, one at a time, as rec_P01 is of rec_P01_3."""
     starts = identifiers.astype("string")
-    for _ in range(_MOST_PARTS):
-        sample = spread_sample(starts).dropna()
-        if sample.empty or sample.str.contains(_LAST_PART).mean() < NEARLY_ALL:
-            return
+    while spread_sample(starts).dropna().str.contains(_LAST_PART).astype(bool).mean() >= NEARLY_ALL:
         starts = starts.str.replace(_LAST_PART, "", regex=True)
         yield starts

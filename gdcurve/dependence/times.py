@@ -21,6 +21,7 @@ from gdcurve.errors import GdcurveError
 from gdcurve.reading.cells import SAMPLE
 from gdcurve.reading.columns.dates import REMEDY, Date
 from gdcurve.reading.dataset import Dataset
+from gdcurve.reading.giveaways import giveaways
 from gdcurve.reading.names import name_words
 from gdcurve.reading.roles import FILE_ORDER
 from gdcurve.sampling.folds import cuts_in_time, folds_of
@@ -66,7 +67,7 @@ def find_time(dataset: Dataset, names: list[str], groups: Ints | None) -> SplitR
         near, far = _likeness_in_time(table, times, groups)
         if near.exceeds(ALIKE, far) or (_is_in_order(found[name]) and near.exceeds(PLAINLY_ALIKE)):
             reason, sure = f"rows that are close in {name} have similar labels", True
-        elif groups is None and _is_worse_forward(table, times):  # new groups would explain that
+        elif groups is None and _is_worse_forward(dataset, times):  # else new groups explain it
             reason, sure = f"a model does worse on a later {name} than on random rows", False
         else:
             continue
@@ -137,9 +138,11 @@ def _likeness_in_time(table: Table, times: Floats, groups: Ints | None) -> tuple
     return label_likeness(table.labels, near), label_likeness(table.labels, far).value
 
 
-def _is_worse_forward(table: Table, times: Floats) -> bool:
+def _is_worse_forward(dataset: Dataset, times: Floats) -> bool:
+    with suppress(GdcurveError):  # leave out what gives the label away, unless nothing else is left
+        dataset = dataset.without(giveaways(dataset.schema, dataset.source.training), "")
     rows = np.random.default_rng(0).permutation(np.flatnonzero(~np.isnan(times)))
-    rows = rows[: affordable_rows(table)]
+    rows = rows[: affordable_rows(dataset.table)]
     periods = np.searchsorted(cuts_in_time(times[rows], FOLDS), times[rows], side="right")
     folds = [(periods < period, periods == period) for period in range(1, periods.max() + 1)]
-    return is_flattered(sample := table.of_rows(rows), sample, folds)
+    return is_flattered(sample := dataset.table.of_rows(rows), sample, folds)

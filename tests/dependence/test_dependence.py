@@ -134,7 +134,7 @@ def test_peoples_names_are_groups_though_their_words_recur():
     assert same_partition(table.groups, people) and table.sparse is None
 
 
-def test_a_code_that_spells_the_label_is_no_group():
+def test_a_number_with_the_label_as_its_rest_is_no_group():
     frame = independent()
     frame["y"] = np.where(frame["y"], "WON", "LOST")
     table = load(
@@ -145,6 +145,14 @@ def test_a_code_that_spells_the_label_is_no_group():
     assert table.groups is None and table.reading["gives_label_away"] == ["deal"]
     years = np.random.default_rng(0).integers(1990, 2020, 400)
     assert not split(frame[["y"]].assign(year=years, deal=years.astype(str) + frame["y"]))
+
+
+def test_a_code_that_holds_the_label_is_pointed_out_and_is_no_group():
+    frame = independent()
+    years = np.random.default_rng(0).integers(1990, 2020, 400).astype(str)
+    frame["code"] = pd.Series(years) + np.where(frame["y"], "WON", "LOST")
+    assert load(frame).reading["gives_label_away"] == ["code"]
+    assert not split(frame) and not split(frame.assign(year=years.astype(int)))
 
 
 def test_libsvms_queries_are_the_groups(tmp_path):
@@ -198,7 +206,7 @@ def both_errors(frame, **options):
 @pytest.mark.filterwarnings("ignore:.*Gives the label away")
 def test_a_doubtful_unit_gives_both_errors_and_the_option_for_each():
     frame = shuffled(visits("home town", spread=0)).astype({"home town": "category"})
-    new, known, sentence = both_errors(frame)
+    known, new, sentence = both_errors(frame)
     assert 'new values of home town (--groups "home town")' in sentence
     assert "known values of home town (--groups none)" in sentence
     for error, groups in (new, "home town"), (known, "none"):
