@@ -13,6 +13,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,9 +33,11 @@ from gdcurve.reading.load import load_dataset
 from gdcurve.settings.run import TableOptions
 from gdcurve.table import Table
 
-PILOT_SHARE, PILOT_ROWS = 0.1, 500
+PILOT_ROWS = 150, 500
+SPARE_ROWS = 400  # that a table must have beyond the largest size, to test on
 RAREST_CLASS = 0.02  # of a table; texts keep all their classes
-TIMES = 2, 8
+TIMES = 2, 10
+WORTH_BUYING, SHOWN = 0.03, 0.01  # a true gain over the first should be shown to be over the second
 LINEAR = "logistic-l2", "naive-bayes", "hybrid"
 
 
@@ -42,21 +45,22 @@ class Case(NamedTuple):
     model: str
     metric: str = "error"
     pilots: int = 3
-    repeats: int | None = None  # on the whole table; a pilot has the default
+    repeats: int = 30  # on the whole table; a pilot has the default
 
 
 CASES = {
     **{model: Case(model) for model in LINEAR},
-    "forest": Case("forest", repeats=30),
+    "forest": Case("forest", repeats=20),
     "auc": Case("logistic-l2", "auc"),
     "log-loss": Case("logistic-l2", "log-loss", pilots=1),
     "forest-auc": Case("forest", "auc", pilots=1, repeats=10),
 }
-TEXT_CASES = {f"text-{model}": Case(model, pilots=2, repeats=10) for model in LINEAR}
+TEXT_CASES = {f"text-{model}": Case(model, repeats=10) for model in LINEAR}
 DEFAULTS = {"tables": (*LINEAR, "forest"), "texts": tuple(TEXT_CASES)}
 
 
 class Trial(NamedTuple):
+    held_out: bool
     pilots: list[Measurements]
     whole: Measurements  # at a pilot's largest size, and at TIMES its rows
 
@@ -71,23 +75,26 @@ def read(frame: pd.DataFrame) -> Table:
     return load_dataset(frame, TableOptions(target="target", groups="none", time="none")).table
 
 
-def trial(frame: pd.DataFrame, case: Case) -> Trial:
+def trial(frame: pd.DataFrame, case: Case, rows: int, held_out: bool) -> Trial | None:
+    """None if the table is too small to show the truth."""
     if "text" not in frame:
         frame = frame[frame.target.map(frame.target.value_counts(normalize=True)) >= RAREST_CLASS]
-    rows = min(int(PILOT_SHARE * len(frame)), PILOT_ROWS)
+    if len(frame) < TIMES[-1] * rows + SPARE_ROWS:
+        return None
     run = partial(curves, models=[case.model], metric=case.metric)
     samples = (frame.sample(rows, random_state=number) for number in range(case.pilots))
     pilots = [run(read(sample), recent=True) for sample in samples]
     sizes = [pilots[0].sizes[-1], *(times * rows for times in TIMES)]
-    return Trial(pilots, run(read(frame), sizes=sizes, repeats=case.repeats, seed=1))
+    return Trial(held_out, pilots, run(read(frame), sizes=sizes, repeats=case.repeats, seed=1))
 
 
 def trials(folder: Path, paths: dict[str, Path], label: str, case: Case) -> dict[str, Trial]:
-    def measured(name: str, path: Path) -> Trial:
-        key = f"{name}-{label}"
-        return cached(folder / "measured", key, lambda: trial(pd.read_csv(path), case))
-
-    return {name: measured(name, path) for name, path in paths.items()}
+    found = {}
+    for (place, (name, path)), rows in product(enumerate(paths.items()), PILOT_ROWS):
+        measure = partial(trial, pd.read_csv(path), case, rows, held_out=place % 2 == 1)
+        if own := cached(folder / "measured", f"{name}-{rows}-{label}", measure):
+            found[f"{name}-{rows}"] = own
+    return found
 
 
 class Question(NamedTuple):
@@ -101,10 +108,10 @@ class Question(NamedTuple):
 
 
 def questions(tables: dict[str, Trial]) -> Iterator[Question]:
-    for place, own in enumerate(tables.values()):
+    for own in tables.values():
         sizes, truth = np.array(own.whole.sizes[1:], float), own.truth[0] - own.truth[1:]
         for pilot in own.pilots:
-            yield Question(place % 2 == 1, extend_curve(pilot, *pilot.models).law, sizes, truth)
+            yield Question(own.held_out, extend_curve(pilot, *pilot.models).law, sizes, truth)
 
 
 def fit_weights(cases: Sequence[Sequence[Question]]) -> Weights:
@@ -132,7 +139,7 @@ def own_gains(tables: dict[str, Trial]) -> Iterator[dict[str, float]]:
 
 def outlooks(by_model: Sequence[dict[str, Trial]]) -> Iterator[dict[str, float]]:
     """The gain across models, for each pilot and multiple. Today is the pilot's largest size."""
-    for place, name in enumerate(by_model[0]):
+    for name in by_model[0]:
         own = [tables[name] for tables in by_model]
         sizes = own[0].whole.sizes
         truth = pd.DataFrame({each.whole.models[0]: each.truth for each in own}, sizes)
@@ -147,7 +154,7 @@ def outlooks(by_model: Sequence[dict[str, Trial]]) -> Iterator[dict[str, float]]
                 outlook = outlook_at(run, extensions, summaries, m)
                 yield {
                     "times": times,
-                    "held out": place % 2 == 1,
+                    "held out": own[0].held_out,
                     "low": outlook.low,
                     "gain": outlook.gain,
                     "high": outlook.high,
@@ -169,10 +176,13 @@ def scores(rows: pd.DataFrame) -> pd.DataFrame:
         error=(rows.gain - rows.truth).abs(),
         covered=(rows.low <= rows.truth) & (rows.truth <= rows.high),
         width=rows.high - rows.low,
+        large=rows.truth > WORTH_BUYING,
+        shown=(rows.low > SHOWN).astype(float).where(rows.truth > WORTH_BUYING),
     )
     both = pd.concat([rows, rows.assign(half="all")])
     means = dict.fromkeys(["no_gain", "error", "bias", "covered"], "mean")
-    return both.groupby(["times", "half"]).agg({"truth": "size", **means, "width": "median"})
+    figures = {"truth": "size", **means, "width": "median", "large": "sum", "shown": "mean"}
+    return both.groupby(["times", "half"]).agg(figures)
 
 
 def report_outlooks(rows: pd.DataFrame) -> None:

@@ -163,7 +163,7 @@ def run(
     with TerminalProgress() if progress else nullcontext(SILENT) as shown:
         outcome = execute(request, shown)
     tables = {
-        name: RunTable(each.settings, each.split.dataset, each.contenders)
+        name: RunTable(each.settings, each.split, each.contenders)
         for name, each in outcome.prepared.items()
     }
     result = Result(outcome.run.datasets, outcome.run.group, tables) if outcome.run else None

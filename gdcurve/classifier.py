@@ -91,12 +91,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
                 X = labelled(X, y)
             # scikit-learn compares predictions with `y` itself, so no spellings may be merged.
             X = X if isinstance(X, str) else replace(X, exact_labels=True)
-            (settings, dataset, contenders), findings = read_for_one_fit(
-                {"data": X}, model, options
-            )
+            (settings, split, contenders), findings = read_for_one_fit({"data": X}, model, options)
             warn_of(findings, stacklevel=2)
             [(name, contender)] = contenders.items()
-            return self._holding(train(settings, dataset, name, contender))
+            return self._holding(train(settings, split, name, contender))
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's class, by the decision rule of the metric or the costs."""
@@ -172,7 +170,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
 def from_run(run: RunTable, model: Any) -> Classifier:
     """A classifier that is fitted on a run's table. `model` is a name in the run, or any other."""
-    settings, dataset, contenders = run
+    settings, split, contenders = run
     if isinstance(model, str) and model in contenders:
         name, contender = model, contenders[model]
         model = model_text(settings, name) or contender.model
@@ -183,7 +181,7 @@ def from_run(run: RunTable, model: Any) -> Classifier:
         options.setdefault("features", protocol_of(settings).features)
     classifier = Classifier(model)
     classifier.set_params(**{k: v for k, v in options.items() if k in classifier.get_params()})
-    return classifier._holding(train(settings, dataset, name, contender))
+    return classifier._holding(train(settings, split, name, contender))
 
 
 @contextmanager

@@ -2,13 +2,18 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, vstack
 
 from gdcurve.arrays import Floats, Ints
+
+# What a sparse block holds: the words of text columns, numbers whose long tail suggests that they
+# count words, or any other numbers.
+SparseKind = Literal["text", "vocabulary", "numbers"]
+TIME_BLOCKS = 64  # short enough for a training set to span many, and longer than a short memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +24,20 @@ class Dependence:
     times: Floats | None = None  # (rows,); test rows are later than training rows
     groups_are_copies: bool = False  # each group is just a row and its copies
     tests_each_group: bool = False  # each is left out in turn, however many there are
+
+    def units(self) -> Ints | None:
+        """For each row, its group or else its block of time, which a fit must hold out as a whole.
+
+        Later ones have lower numbers. Without times, the numbers are in random order.
+        """
+        if self.times is None:
+            rng, groups = np.random.default_rng(0), self.groups
+            return None if groups is None else rng.permutation(groups.max() + 1)[groups]
+        ages = pd.Series(self.times).rank(method="min", ascending=False).astype(int)
+        if self.groups is None:
+            return (ages * TIME_BLOCKS // len(ages)).to_numpy()
+        latest = ages.groupby(self.groups).min().rank(method="first").astype(int)
+        return latest[self.groups].to_numpy()
 
 
 INDEPENDENT = Dependence()
@@ -36,7 +55,8 @@ class Table:
     codes: Ints  # (rows, categorical features); a missing value is a level
     categorical_names: tuple[str, ...] = ()
     levels: tuple[int, ...] = ()  # how many each categorical feature has
-    sparse: csr_array | None = None  # (rows, words or other counts); float64, never negative
+    sparse: csr_array | None = None  # (rows, columns) of float64, which are never scaled
+    sparse_kind: SparseKind = "text"
     text_names: tuple[str, ...] = ()  # the columns whose words are in `sparse`
     word_counts: tuple[int, ...] = ()  # how many of the first columns of `sparse` each one has
     raw: pd.DataFrame | None = None  # the columns as they were given, for --features none

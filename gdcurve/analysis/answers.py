@@ -1,6 +1,6 @@
 """Everything that a run's measurements say, as tables and as findings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import combinations
 from math import nan
@@ -45,6 +45,7 @@ def analyse(
     protocol: Protocol = PAPER,
     *,
     left_out: Mapping[str, frozenset[str]] | None = None,
+    uncalibrated: Collection[str] = (),
     tolerance: float | None = None,
     target_error: float | None = None,
     forecast: int | None = None,
@@ -53,10 +54,13 @@ def analyse(
 
     Under the paper's protocol the findings tell how the models converge, and under a user's what
     to do. `target_error` asks for the rows that reach it, and `forecast` for the error at a size.
-    `left_out` gives the columns that each model did not get.
+    `left_out` gives the columns that each model did not get, and `uncalibrated` names the
+    models whose probabilities are known to be poor.
     """
     extensions = {model: extend_curve(measurements, model) for model in measurements.models}
-    summaries = summarise(measurements, extensions, tolerance)
+    summaries = summarise(
+        measurements, extensions, tolerance, uncalibrated if protocol.advises else ()
+    )
     best = best_of(summaries.values())
     differences = {pair: paired_curve(measurements, *pair) for pair in combinations(summaries, 2)}
     crossovers = [

@@ -92,4 +92,4 @@ def extend_curve(measurements: Measurements, model: str) -> ExtendedCurve:
         return ExtendedCurve(curve, metric, why_no_law="one repeat")
     points = [measurements.points[model, m] for m in sizes_of(measurements, model)]
     train = np.array([point.train_errors.mean() for point in points])
-    return ExtendedCurve(curve, metric, fit_law(curve, train, measurements))
+    return ExtendedCurve(curve, metric, fit_law(curve, train, points[-1].features, measurements))

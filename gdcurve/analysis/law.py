@@ -124,8 +124,8 @@ def slope_contrast(x: Floats, weights: Floats) -> Floats:
     return weights * centred / (weights @ centred**2)
 
 
-def fit_law(curve: Curve, train: Floats, measurements: Measurements) -> Law:
-    """The law for one of the measurements' curves, given its mean training error at each size."""
+def fit_law(curve: Curve, train: Floats, features: int, measurements: Measurements) -> Law:
+    """The law for one model's curve, given its mean training error at each size."""
     window, relative = window_of(curve.sizes), curve.sizes / curve.sizes[-1]
     gaps = curve.mean - train
     noise = np.diag(curve.split_covariance) + measurements.one_mistake**2 + ROUNDING**2
@@ -143,7 +143,7 @@ def fit_law(curve: Curve, train: Floats, measurements: Measurements) -> Law:
         trend_margin=float(curve.margin_of(contrast)),
         rising=trend < 0 and _ends_above_a_recent_size(curve),
         memorised=min(gap / max(curve.mean[-1] - best, ROUNDING), 1),
-        wideness=1 - curve.sizes[-1] / max(measurements.features, curve.sizes[-1]),
+        wideness=1 - curve.sizes[-1] / max(features, curve.sizes[-1]),
         to_best=curve.mean[-1] - best,
         to_worst=worst - curve.mean[-1],
         level_margin=curve.margin()[-1],

@@ -1,6 +1,6 @@
 """Where each model's curve ends, and how many rows it needs to come near that."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from gdcurve.analysis.crossing import size_reaching
 from gdcurve.analysis.extended import Band, ExtendedCurve
 from gdcurve.analysis.law import FEWEST_SIZES, slope_contrast
-from gdcurve.analysis.uncertainty import ROUNDING, model_curve
+from gdcurve.analysis.uncertainty import ROUNDING, model_curve, paired_curve
 from gdcurve.engine.measurements import Measurements
 
 NEAR = 0.01  # of the dearest mistake: the default tolerance, where there is enough to gain
@@ -51,14 +51,26 @@ class Summary:
 
 
 def summarise(
-    measurements: Measurements, extensions: Mapping[str, ExtendedCurve], tolerance: float | None
+    measurements: Measurements,
+    extensions: Mapping[str, ExtendedCurve],
+    tolerance: float | None,
+    uncalibrated: Collection[str] = (),
 ) -> dict[str, Summary]:
-    """Each model's row of summary.csv. Without a `tolerance`, one is chosen for the table."""
+    """Each model's row of summary.csv. Without a `tolerance`, one is chosen for the table.
+
+    An `uncalibrated` model is not recommended over another that is too close to call.
+    """
     near = NEAR * measurements.metric.dearest_mistake
     ends = {
         model: _end(measurements, model, extended, near) for model, extended in extensions.items()
     }
     best = best_of(ends.values())
+    if best.model in uncalibrated:
+        others = (
+            end for end in ends.values() if end.beats_guessing and end.model not in uncalibrated
+        )
+        gaps = ((end, paired_curve(measurements, end.model, best.model)) for end in others)
+        best = best_of([end for end, gap in gaps if gap.mean[-1] <= gap.margin()[-1]] or [best])
     ends[best.model] = replace(best, recommended=best.beats_guessing)
     # One tolerance for the table, so that the models' rows to converge can be compared.
     tolerance = tolerance or min(near, NEAR_SHARE * _to_gain(measurements, extensions[best.model]))
@@ -66,8 +78,10 @@ def summarise(
 
 
 def best_of(summaries: Iterable[Summary]) -> Summary:
-    """The one that ends lowest, among those that beat guessing if any do."""
-    return min(summaries, key=lambda summary: (not summary.beats_guessing, summary.last))
+    """The recommended one, or else the lowest, among those that beat guessing if any do."""
+    return min(
+        summaries, key=lambda each: (not each.recommended, not each.beats_guessing, each.last)
+    )
 
 
 def short_of_guessing(summaries: Iterable[Summary]) -> list[Summary]:

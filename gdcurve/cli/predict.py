@@ -54,7 +54,7 @@ def predict(
         run_table, findings = read_for_one_fit(entry, model, shared.given(options))
         _tell(findings, progress)
         [(name, contender)] = run_table.contenders.items()
-        trained = train(run_table.settings, run_table.dataset, name, contender)
+        trained = train(run_table.settings, run_table.split, name, contender)
         sheet = trained.schema.open(new)
         for remark in sheet.remarks:
             progress.note(f"New rows: {remark}")

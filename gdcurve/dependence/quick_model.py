@@ -17,7 +17,7 @@ from gdcurve.settings.protocol import USERS
 from gdcurve.table import Table
 
 FOLDS = 5
-_MODEL = Forest(trees=20)
+_MODEL = Forest(trees=20, linear=0.35)
 _LEAST_RISE = 0.015  # of the error
 _STANDARD_ERRORS = 2.5
 _ROWS = 400, 5000  # the fewest and the most that are measured on

@@ -30,13 +30,10 @@ class Split:
 
 
 def settle_split(dataset: Dataset, *, for_one_fit: bool = False) -> Split:
-    """The split that the options and the search give. One fit needs only its features."""
+    """The split that the options and the search give. One fit is told of its features alone."""
     roles, table = dataset.source.roles, dataset.table
     copies = find_copies(table) if roles.groups is None else None
     nominees = group_nominees(dataset, copies) if roles.groups is None else []
-    features = set(dataset.schema.column_names)
-    if for_one_fit and not any(each.is_marked and each.rule.name in features for each in nominees):
-        return Split(dataset)
     choice = choose(dataset, nominees)
     if table.test_rows and roles.groups is None:  # the user has chosen this split, and it stands
         split = _applied(dataset, Choice(time=choice.time), copies)
@@ -45,9 +42,10 @@ def settle_split(dataset: Dataset, *, for_one_fit: bool = False) -> Split:
             remedy = f"--groups {quoted(groups.name)} keeps them apart."
             split.findings.extend(_shared_with_test(table, groups.keys, what, remedy))
         return split
+    split = _applied(dataset, choice, copies)
     if for_one_fit:
-        return _for_one_fit(dataset, choice.groups)
-    return _with_other(_applied(dataset, choice, copies), dataset, choice, copies)
+        return replace(split, findings=_for_one_fit(dataset, split, choice.groups))
+    return _with_other(split, dataset, choice, copies)
 
 
 def _applied(dataset: Dataset, choice: Choice, copies: Ints | None) -> Split:
@@ -116,15 +114,14 @@ def _without_groups(dataset: Dataset, rule: SplitRule) -> Dataset:
     return dataset.without([name for name in rule.columns if name not in asked], "groups the rows")
 
 
-def _for_one_fit(dataset: Dataset, groups: SplitRule | None) -> Split:
-    kept = _without_groups(dataset, groups) if groups else dataset
-    if not groups or groups.sure or kept is dataset:
-        return Split(kept)
+def _for_one_fit(dataset: Dataset, split: Split, groups: SplitRule | None) -> list[Finding]:
+    if not groups or groups.sure or split.dataset is dataset:
+        return []
     text = (
         f"{groups.name!r} is not used as a feature, because {groups.reason} and new rows may have "
         "new values. If they will have these same values, keep it with --groups none."
     )
-    return Split(kept, findings=[Finding("split", text, warning=True)])
+    return [Finding("split", text, warning=True)]
 
 
 def _told(rule: SplitRule) -> Finding:

@@ -17,7 +17,6 @@ from gdcurve.models.cost import COST_CLASSES, split_seconds
 from gdcurve.sampling.batch import Task
 from gdcurve.sampling.sizes import default_forest_repeats, default_repeats
 from gdcurve.sampling.splits import split_seeds
-from gdcurve.scoring.holdout import TableSource
 from gdcurve.scoring.source import Losses, Source
 
 LIBRARIES = ("gdcurve", "numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib")
@@ -66,7 +65,7 @@ class Experiment:
     def repeats_of(self, name: str, m: int) -> int:
         if self.repeats:
             return self.repeats
-        if self._cost_classes[name] == "trees":
+        if COST_CLASSES[self._cost_classes[name]].has_few_repeats:
             return default_forest_repeats(self._seconds(name, m), self.source.sample, m)
         return default_repeats(self._seconds(name, m), self.source.task, m)
 
@@ -106,11 +105,8 @@ class Experiment:
     def run(self, item: WorkItem) -> list[Outcome]:
         """An outcome for each of the item's models. The same item always gives the same ones."""
         m, repeats, names = item
-        source = self.source
-        if isinstance(source, TableSource) and source.task.protocol.advises:
-            batch, evaluate = source.draw(m, self.seed, repeats, by_class=m == max(self.sizes))
-        else:
-            batch, evaluate = source.draw(m, self.seed, repeats)
+        by_class = self.source.task.protocol.advises and m == max(self.sizes)
+        batch, evaluate = self.source.draw(m, self.seed, repeats, by_class=by_class)
         seeds, outcomes = split_seeds(self.seed, repeats, "fit"), []
         for name in names:
             losses: Losses | str

@@ -33,7 +33,8 @@ class Point:
     repeat_numbers: Ints | None = None  # of `errors`; a test set may give the metric no value
     # The test rows of all the splits together. A user's table has them at its largest size.
     class_counts: ClassCounts | None = None
-    small_test_bias: float = 0.0  # only macro-F1 has one
+    small_test_bias: float = 0.0  # only a mean over classes has one
+    features: int = 0  # that the model had, after one-hot encoding
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,6 @@ class Measurements:
     models: tuple[str, ...]
     sizes: tuple[int, ...]  # ascending
     points: dict[tuple[str, int], Point]  # by (model, m); a model may lack the smallest sizes
-    features: int  # after one-hot encoding
     training_rows: int | None  # that a training set is drawn from, on average, if it is a table
     test_rows: int = 0  # rows set apart for testing; 0 when the remaining rows are the test set
     rows: int = 0  # that could be trained on today: the table, less a fixed test set

@@ -7,7 +7,6 @@ from gdcurve.engine.measurements import Measurements, Point
 from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
 from gdcurve.scoring.confusion import ClassCounts
-from gdcurve.scoring.metrics import MacroF1
 
 EVENTS = ("checked", "separable", "rejected", "unconverged")
 MANY_UNCONVERGED = 0.01  # of the fits at one size; fewer cannot move its error by more than this
@@ -69,7 +68,6 @@ class Totals:
             models=tuple(self._names),
             sizes=tuple(sizes[kept.any(axis=0)].tolist()),
             points=points,
-            features=source.task.features,
             classes=source.task.classes,
             guess=source.guess,
             findings=tuple(f for model in range(len(kept)) for f in self._findings(model)),
@@ -82,10 +80,8 @@ class Totals:
         sums, counts, trained_sums, trained = self.arrays["slots"][model, size]
         checked, separable, rejected, _ = self.arrays["events"][model, size].tolist()
         class_counts = ClassCounts(*self.arrays["classes"][model, size])
-        numbers, bias = np.flatnonzero(np.isfinite(errors)), 0.0
-        if isinstance(source.metric, MacroF1) and source.sample and not source.sample.test_rows:
-            share = self._experiment.sizes[size] / source.sample.pool
-            bias = source.metric.small_test_bias(errors[numbers].mean(), class_counts, share)
+        numbers = np.flatnonzero(np.isfinite(errors))
+        bias = source.bias(self._experiment.sizes[size], errors[numbers].mean(), class_counts)
         with np.errstate(invalid="ignore"):
             means = np.where(counts > 0, sums, np.nan) / counts
             trained_means = source.unit_totals(trained_sums) / source.unit_totals(trained)
@@ -100,6 +96,7 @@ class Totals:
             repeat_numbers=numbers,
             class_counts=class_counts if class_counts.actual.any() else None,
             small_test_bias=bias,
+            features=source.task.features,
         )
 
     def _findings(self, model: int) -> list[Finding]:

@@ -33,12 +33,18 @@ class Training(NamedTuple):
     labels: Ints  # (rows,) ascending
     is_categorical: Bools  # (columns,)
     candidates: Ints  # the columns that a cut draws from; one may be listed more than once
+    units: Ints  # (rows,) numbered from 0; a tree gets all the rows of a unit, or none
 
 
 class Growth(NamedTuple):
-    rows: int  # that each tree is grown on
+    units: int  # that each tree is grown on
     cuts: int  # that a node tries, at most
     largest_leaf: int  # a node of more rows is cut, unless they are all of one class
+
+
+class OutOfBag(NamedTuple):
+    votes: Floats  # (classes, rows): of the trees that were not grown on the row; empty for none
+    is_chosen: Bools  # (units,) room to work in
 
 
 class TreeBuffers(NamedTuple):
@@ -63,13 +69,20 @@ def _below(stream: Ints, count: int) -> int:
 
 
 @inner_loop
-def _sample(stream: Ints, rows: int, chosen: Ints) -> None:
-    """Fill `chosen` with different random row numbers, in ascending order."""
+def _sample(stream: Ints, units: Ints, count: int, is_chosen: Bools, order: Ints) -> int:
+    """Put the rows of `count` random units first in `order`, ascending, and return how many.
+
+    The other rows come after them. `is_chosen` is room for a flag for each unit.
+    """
+    for unit in range(len(is_chosen)):
+        is_chosen[unit] = _below(stream, len(is_chosen) - unit) < count
+        count -= is_chosen[unit]
     taken = 0
-    for row in range(rows):
-        if taken < len(chosen):
-            chosen[taken] = row
-            taken += _below(stream, rows - row) < len(chosen) - taken
+    for row in range(len(units)):
+        inside = is_chosen[units[row]]
+        order[taken if inside else len(units) - 1 - row + taken] = row
+        taken += inside
+    return taken
 
 
 @inner_loop
@@ -153,8 +166,35 @@ def _best_cut(
     return best
 
 
+@inner_loop
+def _add_votes(
+    nodes: np.ndarray, votes: np.ndarray, values: Floats, work: TreeBuffers, totals: Floats
+) -> None:
+    """Send the rows in the root's span down one tree, and add their leaves' votes to `totals`."""
+    order, spare, _, spans = work
+    for number in range(len(nodes)):
+        node, start, end = nodes[number], spans[number, 0], spans[number, 1]
+        rows = order[start:end]
+        if node.column == LEAF:
+            for vote in range(node.first, node.last):
+                own, share = totals[votes[vote].label], votes[vote].share
+                for place in range(len(rows)):
+                    own[rows[place]] += share
+        else:
+            inside = _divide(values[node.column], node.low, node.high, rows, spare)
+            spans[node.first, 0], spans[node.first, 1] = start, start + inside
+            spans[node.first + 1, 0], spans[node.first + 1, 1] = start + inside, end
+
+
 @kernel
-def grow(training: Training, growth: Growth, stream: Ints, work: TreeBuffers, trees: Trees) -> int:
+def grow(
+    training: Training,
+    growth: Growth,
+    stream: Ints,
+    work: TreeBuffers,
+    trees: Trees,
+    out_of_bag: OutOfBag,
+) -> int:
     """Fill `trees`, and return the number of votes. A tree needs up to 2 nodes and 1 vote a row.
 
     `stream` holds the seed, as one uint64.
@@ -162,9 +202,9 @@ def grow(training: Training, growth: Growth, stream: Ints, work: TreeBuffers, tr
     order, spare, bounds, spans = work
     votes = trees.roots[0] = 0
     for tree in range(len(trees.roots) - 1):
-        _sample(stream, len(training.labels), order)
+        taken = _sample(stream, training.units, growth.units, out_of_bag.is_chosen, order)
         nodes = trees.nodes[trees.roots[tree] :]
-        spans[0, 0], spans[0, 1] = 0, growth.rows
+        spans[0, 0], spans[0, 1] = 0, taken
         done, made = 0, 1
         while done < made:
             node, start, end = nodes[done], spans[done, 0], spans[done, 1]
@@ -188,27 +228,18 @@ def grow(training: Training, growth: Growth, stream: Ints, work: TreeBuffers, tr
                 made += 2
             done += 1
         trees.roots[tree + 1] = trees.roots[tree] + made
+        if out_of_bag.votes.size:
+            spans[0, 0], spans[0, 1] = taken, len(order)
+            _add_votes(nodes[:made], trees.votes, training.values, work, out_of_bag.votes)
     return votes
 
 
 @kernel
 def add_votes(trees: Trees, values: Floats, work: TreeBuffers, totals: Floats) -> None:
     """Add to `totals` (classes, rows) the classes' shares in each leaf that a row reaches."""
-    order, spare, _, spans = work
     for tree in range(len(trees.roots) - 1):
+        work.spans[0, 0], work.spans[0, 1] = 0, len(work.order)
+        for row in range(len(work.order)):
+            work.order[row] = row
         nodes = trees.nodes[trees.roots[tree] : trees.roots[tree + 1]]
-        spans[0, 0], spans[0, 1] = 0, len(order)
-        for row in range(len(order)):
-            order[row] = row
-        for number in range(len(nodes)):
-            node, start, end = nodes[number], spans[number, 0], spans[number, 1]
-            rows = order[start:end]
-            if node.column == LEAF:
-                for vote in range(node.first, node.last):
-                    own, share = totals[trees.votes[vote].label], trees.votes[vote].share
-                    for place in range(len(rows)):
-                        own[rows[place]] += share
-            else:
-                inside = _divide(values[node.column], node.low, node.high, rows, spare)
-                spans[node.first, 0], spans[node.first, 1] = start, start + inside
-                spans[node.first + 1, 0], spans[node.first + 1, 1] = start + inside, end
+        _add_votes(nodes, trees.votes, values, work, totals)

@@ -45,12 +45,15 @@ class Model(BaseModel):
     cost: ClassVar[str] = "one at a time"  # a key of `cost.COST_CLASSES`
     partner: ClassVar[str] = ""  # the other half of its generative-discriminative pair
     accepts: ClassVar[str] = "any table"
+    calibrated: ClassVar[bool] = True  # false if its probabilities are known to be poor
     python_bound: ClassVar[bool] = False  # holds the interpreter lock, so workers are processes
 
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
         """Fit each training set of the batch on its own, and return the fits in the same order.
 
-        `seeds` is (splits,), and split i may draw randomness from seeds[i] only.
+        `seeds` is (splits,), and is the only source of randomness: the same batch and seeds give
+        the same fits. One stream may serve the whole batch, so a split's random draws may depend
+        on the splits before it. The engine's batches never depend on the number of workers.
         """
         raise NotImplementedError
 

@@ -46,6 +46,7 @@ class BayesNet(Model):
     """Naive Bayes in which each column may also depend on a few earlier ones."""
 
     kind = "generative"
+    calibrated = False
     cost = "search"
     partner = "logistic"
     accepts = f"up to {MAX_COLUMNS} categorical or discretized columns"
@@ -71,7 +72,9 @@ class BayesNet(Model):
 
     def objection(self, task: Task, largest_m: int) -> str | None:
         if task.sparse:
-            return "takes no words or counts. Use naive-bayes, or name the counts in --categorical."
+            return (
+                "takes no words or sparse columns. Use naive-bayes, or name them in --categorical."
+            )
         if task.numeric:
             return "takes no numeric columns. Add --features discretize."
         if task.columns > MAX_COLUMNS:

@@ -25,6 +25,7 @@ class CostClass(NamedTuple):
     training_row: float = 0.0  # however many entries it has, as is the next
     scored_row: float = 0.0
     block: float = 0.15  # of one work item: long beside the overhead of a call, short beside a run
+    has_few_repeats: bool = False
 
 
 COST_CLASSES = {
@@ -33,7 +34,9 @@ COST_CLASSES = {
     "sampled": CostClass(2e-5, 20e-9, 0.05e-9, paired_constraint=1e-9),
     # On wide tables these take up to four times the estimate, so their blocks are shorter.
     "several fits": CostClass(1e-4, 16e-9, 0.05e-9, block=0.04),
-    "trees": CostClass(1e-3, 40e-9, 2e-9, training_row=5e-6, scored_row=0.4e-6),
+    "trees": CostClass(
+        1e-3, 40e-9, 2e-9, training_row=5e-6, scored_row=0.4e-6, has_few_repeats=True
+    ),
     "one at a time": CostClass(2e-3, 60e-9, 3e-9),
     "pairwise": CostClass(2e-3, 10e-9, 3e-9, paired_entry=0.2e-9),
     "search": CostClass(50e-3, 1200e-9, 60e-9),

@@ -8,6 +8,7 @@ from gdcurve.reading.dataset import Dataset
 PANEL_MODELS = ("naive-bayes", "logistic")
 LINEAR_MODELS = ("naive-bayes", "logistic-l2", "hybrid")
 NARROWEST_EMBEDDING = 100  # columns
+WIDEST_CODES = 2000  # columns; a smaller vocabulary may be one of codes, such as diagnoses
 EXAMINED_ROWS = 100
 
 
@@ -18,7 +19,11 @@ def default_models(dataset: Dataset) -> tuple[str, ...]:
     """
     table = dataset.table
     has_measurements = bool(table.numeric_names) and not _are_embeddings(dataset)
-    if has_measurements or table.categorical_names:
+    has_sparse_numbers = table.sparse is not None and (
+        table.sparse_kind == "numbers"
+        or (table.sparse_kind == "vocabulary" and table.sparse.shape[1] <= WIDEST_CODES)
+    )
+    if has_measurements or has_sparse_numbers or table.categorical_names:
         return (*LINEAR_MODELS, "forest")
     return LINEAR_MODELS
 

@@ -29,15 +29,22 @@ class Fitted:
 
 
 def for_each_class(scores: Floats) -> Floats:
-    """(rows, classes) from (rows, outputs). Of two classes, the one output is the second's lead."""
-    return np.insert(scores, 0, 0.0, axis=1) if scores.shape[1] == 1 else scores
+    """(..., classes) from (..., outputs). Of two classes, the one output is the second's lead."""
+    return np.insert(scores, 0, 0.0, axis=-1) if scores.shape[-1] == 1 else scores
 
 
 def fit_once(
-    model: Model, features: Features, task: Task, rows: Ints, labels: Ints, seed: int = 0
+    model: Model,
+    features: Features,
+    task: Task,
+    rows: Ints,
+    labels: Ints,
+    seed: int = 0,
+    units: Ints | None = None,
 ) -> Fitted:
     """Fit `model` to these rows of the table, whose `labels` hold each of the task's classes."""
-    by_class = np.argsort(labels, kind="stable")
-    batch, transform = features.batch(rows[by_class][None], labels[by_class][None], task)
+    # A split's rows come in random order within each class, and the file's order must not matter.
+    by_class = np.lexsort((np.random.default_rng(seed).random(len(rows)), labels))
+    batch, transform = features.batch(rows[by_class][None], labels[by_class][None], task, units)
     fit = model.fit(batch, split_seeds(seed, range(1), "fit"))
     return Fitted(transform, fit if isinstance(fit, Linear) else next(iter(fit)))

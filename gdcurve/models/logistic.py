@@ -12,14 +12,14 @@ from gdcurve.kernels.design import TrainingSets, allocate_design
 from gdcurve.kernels.hessian import MOST_CELLS, allocate_preconditioner
 from gdcurve.kernels.logistic import Fits, PenaltyPath, Workspace, fit_batch
 from gdcurve.kernels.solver import SEPARATED, UNFINISHED, allocate_state
-from gdcurve.models.algebra.stacking import fit_with_words, stacking_memory
+from gdcurve.models.algebra.beside_words import fit_with_words, stacking_memory
 from gdcurve.models.algebra.statistics import (
     over_classes,
     prior_scores,
     scaled_moments,
     sums_by_class,
 )
-from gdcurve.models.algebra.words import Words
+from gdcurve.models.algebra.words import Words, row_lengths
 from gdcurve.models.base import Linear, Model
 from gdcurve.sampling.batch import Batch, Task
 
@@ -46,6 +46,7 @@ class Logistic(Model):
 
     kind = "discriminative"
     cost = "sampled"
+    calibrated = False
     partner = "naive-bayes"
 
     turns: int = Field(3, ge=1, le=10_000, description="steps of the chain that draws it")
@@ -88,7 +89,7 @@ class LogisticL2(Model):
     C: float = Field(1.0, ge=1e-6, le=1e6, description="the inverse of the penalty's strength")
 
     def fit(self, batch: Batch, seeds: Ints) -> Linear:
-        if batch.task.sparse:
+        if batch.task.sparse and batch.task.sparse_kind == "text":
             return fit_with_words(batch, self._fit_words, self._fit_columns)
         return Linear(self._fit_columns(batch))
 
@@ -129,7 +130,7 @@ def fit_to_words(words: Words, importance: Floats, penalty: float) -> Floats:
     """
     batch, multipliers = words.batch, words.on_columns(importance / words.units)
     multipliers[:, batch.intercept] = 1
-    lengths = words.lengths(multipliers)
+    lengths = row_lengths(batch, multipliers)
     scales = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
     [weights] = fit_path(batch, [penalty], 0.0, multipliers=multipliers, row_scales=scales).weights
     for own, own_lengths in zip(weights, lengths, strict=True):

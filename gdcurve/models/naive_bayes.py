@@ -16,6 +16,7 @@ from gdcurve.models.algebra.statistics import (
     FLAT,
     class_counts,
     log_prior,
+    numeric_moments,
     over_classes,
     scaled_moments,
     sums_by_class,
@@ -85,6 +86,7 @@ class NaiveBayes(Model):
 
     kind = "generative"
     partner = "logistic"
+    calibrated = False
 
     smoothing: float = Field(1.0, ge=0, le=1e9, description="l, added to every count")
     epsilon: float = Field(1e-3, ge=0, le=1e9, description="added to every variance")
@@ -104,7 +106,7 @@ class NaiveBayes(Model):
     def fit(self, batch: Batch, seeds: Ints) -> Fit:
         if self._is_linear(batch.task):
             return self.linear(batch)
-        terms, precisions = class_gaussians(*batch.shared(scaled_moments), self.epsilon)
+        terms, precisions = class_gaussians(*batch.shared(numeric_moments), self.epsilon)
         weights = self._joint_weights(batch, *terms)
         return (partial(_quadratic_scores, *fit) for fit in zip(weights, precisions, strict=True))
 
@@ -113,7 +115,7 @@ class NaiveBayes(Model):
         if self.numeric == "poisson":
             terms = poisson_rates(batch, self.smoothing)
         else:
-            terms = shared_gaussians(batch, *batch.shared(scaled_moments), self.epsilon)
+            terms = shared_gaussians(batch, *batch.shared(numeric_moments), self.epsilon)
         return Linear.from_each_class(self._joint_weights(batch, *terms))
 
     def objection(self, task: Task, largest_m: int) -> str | None:
@@ -128,11 +130,12 @@ class NaiveBayes(Model):
         return "counting" if self._is_linear(task) else "one at a time"
 
     def _is_linear(self, task: Task) -> bool:
-        return self.variance == "shared" or task.numeric == task.sparse
+        return self.variance == "shared" or task.numeric == task.words
 
     def _joint_weights(self, batch: Batch, slopes: Floats, constants: Floats) -> Floats:
         """(splits, classes, width): log p(x, y) as a linear function of the design matrix."""
-        words = [word_frequencies(batch, self.smoothing)] if batch.task.sparse else []
+        is_multinomial = slopes.shape[2] < batch.intercept  # the sparse block has no slopes yet
+        words = [word_frequencies(batch, self.smoothing)] if is_multinomial else []
         intercepts = log_prior(batch, self.smoothing) + constants.sum(axis=2)
         levels = level_frequencies(batch, self.smoothing)
         return np.concatenate([slopes, *words, intercepts[..., None], levels], axis=2)
@@ -150,4 +153,6 @@ def _log(counts: Floats) -> Floats:
 
 
 def _quadratic_scores(weights: Floats, precisions: Floats, rows: Rows) -> Floats:
-    return rows.times(weights) - rows.scaled() ** 2 @ precisions.T / 2
+    dense, sparse = np.split(precisions.T / 2, [rows.maps.shape[-1]])
+    scores = rows.times(weights) - rows.scaled() ** 2 @ dense
+    return scores - rows.sparse().power(2) @ sparse if len(sparse) else scores

@@ -19,6 +19,7 @@ class Parzen(Model):
     """A Gaussian kernel on every training row, as wide as Scott's rule says."""
 
     kind = "generative"
+    calibrated = False
     cost = "pairwise"
     partner = "knn"
     python_bound = True

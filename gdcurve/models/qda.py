@@ -19,6 +19,7 @@ class Qda(Model):
     """Gaussian classes with a full covariance each, by maximum likelihood."""
 
     kind = "generative"
+    calibrated = False
     cost = "one at a time"
     partner = "logistic"
     python_bound = True

@@ -32,6 +32,7 @@ def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
         measured,
         protocol,
         left_out={name: each.selection.left_out(schema) for name, each in contenders.items()},
+        uncalibrated=[name for name, each in contenders.items() if not each.model.calibrated],
         tolerance=settings.tolerance,
         target_error=settings.target_error,
         forecast=settings.forecast,

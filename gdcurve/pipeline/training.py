@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from gdcurve.dependence.split import Split
 from gdcurve.engine.experiment import check_model
 from gdcurve.engine.workers import as_a_guest
 from gdcurve.errors import UsageError
@@ -15,6 +16,7 @@ from gdcurve.models.base import Linear, Model
 from gdcurve.models.fitted import Fitted, fit_once
 from gdcurve.models.selection import Contender
 from gdcurve.models.sklearn.adapter import Adapted
+from gdcurve.models.tempered import Tempered
 from gdcurve.pipeline.preparation import (
     account_of,
     metric_of,
@@ -23,7 +25,6 @@ from gdcurve.pipeline.preparation import (
     read_table,
 )
 from gdcurve.pipeline.request import build_request
-from gdcurve.reading.dataset import Dataset
 from gdcurve.reading.expectations import Expectations
 from gdcurve.reading.schema import Schema
 from gdcurve.sampling.features import Features
@@ -38,7 +39,7 @@ class RunTable(NamedTuple):
     """What a run leaves for a later fit."""
 
     settings: Settings
-    dataset: Dataset
+    split: Split
     contenders: Mapping[str, Contender]
 
 
@@ -50,12 +51,12 @@ def read_for_one_fit(entry: Layer, model: object, options: Layer) -> tuple[RunTa
     [(name, settings)] = request.datasets.items()
     contenders = named_models(settings)  # a misspelt model is reported before the table is read
     split = read_table(name, settings, request.options.offline, for_one_fit=True)
-    return RunTable(settings, split.dataset, contenders), account_of(settings, split)[1]
+    return RunTable(settings, split, contenders), account_of(settings, split)[1]
 
 
-def train(settings: Settings, dataset: Dataset, name: str, contender: Contender) -> Trained:
+def train(settings: Settings, split: Split, name: str, contender: Contender) -> Trained:
     """Fit the model, which errors call `name`, on its columns of the table's training rows."""
-    dataset = contender.selection.of(dataset)
+    dataset = contender.selection.of(split.dataset)
     schema, model = dataset.schema, contender.model
     values = _class_values(schema)
     order = sorted(range(len(values)), key=lambda k: (isinstance(values[k], str), values[k]))
@@ -71,12 +72,18 @@ def train(settings: Settings, dataset: Dataset, name: str, contender: Contender)
         equal_priors=metric.rule.equal_priors,
     )
     check_model(name, model, task, len(rows), table.name, metric.measure.name)
+    how = rows, table.labels, settings.seed, split.dependence.units()
     with as_a_guest():
-        fitted = fit_once(model, features, task, rows, table.labels, settings.seed)
+        fitted = fit_once(model, features, task, *how)
         for_probabilities = fitted if model.gives_probabilities() else None
-        if for_probabilities and not task.needs_probabilities and _may_only_rank(model, fitted):
-            asked = replace(task, needs_probabilities=True)
-            for_probabilities = fit_once(model, features, asked, rows, table.labels, settings.seed)
+        if for_probabilities and not task.needs_probabilities:
+            if _may_only_rank(model, fitted):
+                asked = replace(task, needs_probabilities=True)
+                for_probabilities = fit_once(model, features, asked, *how)
+            elif (
+                model.calibrated and isinstance(fitted.fit, Linear) and task.words == task.features
+            ):
+                for_probabilities = fit_once(Tempered(inner=model), features, task, *how)
     return Trained(
         schema=schema,
         expectations=Expectations.of(dataset),

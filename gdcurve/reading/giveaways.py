@@ -13,6 +13,7 @@ from gdcurve.reading.schema import Schema, TypedRows
 
 _ROWS = 3000
 _TOLERANCE = 0.05  # a giveaway makes at most this share of the mistakes that chance would make
+_MARKED = 0.25  # of the texts, which must hold a marker
 _LEAST_EVIDENCE = 10  # mistakes by chance; with fewer, an unrelated column may make none by luck
 
 
@@ -84,4 +85,5 @@ def _marker_words(words: csr_array, labels: Ints) -> Ints:
         marker = np.argmax(hits - (totals - hits))
         if hits[marker] >= (1 - _TOLERANCE) * max(totals[marker], np.sum(labels == label)):
             codes[words[:, [marker]].toarray().ravel() > 0] = label
-    return codes
+    # One small topic of many may well have a word of its own, such as "coffee".
+    return codes if np.mean(codes >= 0) >= _MARKED else np.full(len(labels), -1)

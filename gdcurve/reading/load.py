@@ -18,7 +18,7 @@ from gdcurve.reading.columns.dates import Date
 from gdcurve.reading.columns.durations import Duration
 from gdcurve.reading.columns.identifiers import Identifier
 from gdcurve.reading.columns.kinds import COUNTER, Learnt, learn_column, names_identifier
-from gdcurve.reading.columns.numbers import Number, span_of
+from gdcurve.reading.columns.numbers import Number, exponent_for, span_of
 from gdcurve.reading.dataset import Contents, Dataset
 from gdcurve.reading.formats.files import default_name
 from gdcurve.reading.formats.sheet import Sheet
@@ -55,9 +55,12 @@ def load_dataset(
     target, labels, remarks = read_target(sheet, roles.target, options)
     sheet = replace(sheet, frame=sheet.frame.drop(columns=roles.target)).some_rows(labels >= 0)
 
-    columns, values = {}, {}
+    columns, values, is_plain = {}, {}, _is_plain_array(sheet)
     for key, cells in sheet.frame.items():
-        columns[key], values[key] = _learnt(cells, roles, sheet, options)
+        if is_plain and roles.role(key) == "any":  # this spares a slow pass over each column
+            columns[key], values[key] = Number(marks="."), Values(own := cells.to_numpy(), [own])
+        else:
+            columns[key], values[key] = _learnt(cells, roles, sheet, options)
     left_out = _left_out(columns, values, roles, sheet.is_array)
     named = {*roles.unwanted, *(roles.groups or ()), *(roles.time or ())}
     schema = Schema(
@@ -86,11 +89,18 @@ def load_dataset(
     return Dataset.of(source, schema)
 
 
+def _is_plain_array(sheet: Sheet) -> bool:
+    """Whether it holds only numbers, none so extreme that its column must be rescaled."""
+    if not sheet.is_array or any(dtype.kind not in "iuf" for dtype in set(sheet.frame.dtypes)):
+        return False
+    numbers = sheet.frame.to_numpy()
+    ends = (end.reduce(numbers, axis=0).tolist() for end in (np.fmin, np.fmax))
+    return not any(map(exponent_for, *ends))
+
+
 def _learnt(cells: pd.Series, roles: ColumnRoles, sheet: Sheet, options: TableOptions) -> Learnt:
     role = roles.role(cells.name)
     if sheet.is_array and role == "any":
-        if cells.dtype.kind in "iuf":  # nothing is guessed, which spares a slow pass over each
-            return Number(marks="."), Values(numbers := cells.to_numpy(), [numbers])
         role = "feature"
     try:
         return learn_column(cells, role, sheet.decimal, options.letter_case)

@@ -74,31 +74,28 @@ def _may_identify(numbers: np.ndarray) -> bool:
 
 
 def _count_columns(schema: Schema) -> tuple[dict[str, Any], list[str]]:
-    """Which numbers were taken for counts, and which are always 0: a record and a remark."""
+    """Which numbers are sparse, and which are always 0: a record and a remark."""
     if (storage := schema.storage) is None:
         return {}, []
-    counted = [f.name for f in schema.numbers_at(np.union1d(storage.positive, storage.negative))]
-    signed = len(storage.negative)
+    sparse = [feature.name for feature in schema.numbers_at(storage.sparse)]
     # A sparse matrix usually has empty columns, so only the dense ones are named.
     unused = np.setdiff1d(np.arange(len(schema.dense)), storage.used)
     empty = [feature.name for feature in schema.numbers_at(unused)]
     lines = []
-    if counted:
-        lines.append(
-            f"Taken for counts, like words, since they are mostly 0 ({len(counted):,}): "
-            f"{abridged(counted)}."
-        )
-    if signed:
-        lines.append(f"Negative entries, in {signed:,} of them, are counted as separate words.")
+    if sparse:
+        lines.append(f"Sparse, and so not scaled ({len(sparse):,}): {abridged(sparse)}.")
+    if storage.kind == "vocabulary":
+        lines.append("Most of them are rare, so naive-bayes and hybrid take them for words.")
     if empty:
         lines.append(f"Left out, since they are 0 in every training row: {abridged(empty)}.")
-    counts = {"columns": len(counted), "first": counted[:100], "signed": signed}
+    counts = {"columns": len(sparse), "first": sparse[:100], "words": storage.kind == "vocabulary"}
     return {"counts": counts, "empty_columns": empty}, [" ".join(lines)] if lines else []
 
 
 def _features_in_use(dataset: Dataset) -> dict[str, Any]:
     schema, table = dataset.schema, dataset.table
     vectors, texts = schema.columns_of(Vectors), schema.columns_of(Text)
+    spread = vectors.keys() | texts.keys()  # columns that give many numbers, and are listed apart
     missing: dict[str, int] = {}
     for feature, gaps in zip(schema.numeric, np.isnan(table.numeric).sum(axis=0), strict=True):
         name = feature.column if feature.column in vectors else feature.name
@@ -106,13 +103,13 @@ def _features_in_use(dataset: Dataset) -> dict[str, Any]:
             missing[name] = max(int(gaps), missing.get(name, 0))
     sparse = 0 if table.sparse is None else np.count_nonzero(np.bincount(table.sparse.indices))
     return {
-        "numeric": [feature.name for feature in schema.numeric if feature.column not in vectors],
+        "numeric": [feature.name for feature in schema.numeric if feature.column not in spread],
         "vectors": {name: column.length for name, column in vectors.items()},
         "missing": missing,
         "categorical": {feature.name: len(feature.levels) for feature in schema.categorical},
         "text": list(texts),
         "words": {name: len(column.words) for name, column in texts.items()},
-        "tick_boxes": [name for name, column in texts.items() if column.separator],
+        "tick_boxes": list(schema.tick_boxes),
         "sparse_features": int(sparse),
     }
 

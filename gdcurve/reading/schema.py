@@ -54,7 +54,7 @@ class Schema:
     left_out: Mapping[str, str] = field(default_factory=dict)  # the reason for each other one
     identifier: str | None = None  # the column that names the rows
     raw_columns: tuple[str, ...] | None = None  # for --features none: those also kept as given
-    storage: Storage | None = None  # None until the numbers are sorted into measurements and counts
+    storage: Storage | None = None  # None until the numbers are sorted into dense and sparse ones
 
     def open(self, data: Any, role: str = "new data", *, trim: bool = False) -> Sheet:
         """Every row of a later input, with its columns under the training table's names.
@@ -94,11 +94,11 @@ class Schema:
 
     def table(self, rows: TypedRows, *, reserves_level: bool = True) -> Table:
         """The rows as arrays. If it `reserves_level`, each category has one for unseen values."""
-        count, texts = len(rows.labels), self.columns_of(Text)
+        count, texts = len(rows.labels), self.texts
         codes = np.empty((count, len(self.categorical)), np.int32)
         for index, own in enumerate(c for name in self.columns for c in rows.values[name].codes):
             codes[:, index] = own
-        blocks = [rows.values[name].words for name in texts]
+        blocks = [rows.values[name].words for name in (*texts, *self.tick_boxes)]
         blocks += [] if rows.sparse is None else [rows.sparse]
         is_raw_matrix = self.raw_columns is not None and rows.raw is None and not self.columns
         table = Table(
@@ -120,14 +120,15 @@ class Schema:
         return self.stored(table)
 
     def stored(self, table: Table) -> Table:
-        """The table with its measurements in `numeric`, and its counts in `sparse`."""
+        """The table with each number where its storage puts it: in `numeric` or in `sparse`."""
         if self.storage is None:
             return table
         words, given = table.words_and_other_sparse()
-        numeric, counts = self.storage.apply(table.numeric, given)
-        sparse = _side_by_side([block for block in (words, counts) if block.shape[1]])
+        numeric, others = self.storage.apply(table.numeric, given)
+        sparse = _side_by_side([block for block in (words, others) if block.shape[1]])
         names = tuple(feature.name for feature in self.numeric)
-        return replace(table, numeric=numeric, numeric_names=names, sparse=sparse)
+        kind = self.storage.kind
+        return replace(table, numeric=numeric, numeric_names=names, sparse=sparse, sparse_kind=kind)
 
     def numbers_of(self, rows: TypedRows) -> Iterator[Floats]:
         """An array for each of the `dense` features."""
@@ -148,6 +149,15 @@ class Schema:
 
     def columns_of(self, kind: type[Kind]) -> dict[str, Kind]:
         return {name: column for name, column in self.columns.items() if isinstance(column, kind)}
+
+    @property
+    def texts(self) -> dict[str, Text]:
+        return {name: text for name, text in self.columns_of(Text).items() if not text.separator}
+
+    @property
+    def tick_boxes(self) -> dict[str, Text]:
+        """Their options are 0/1 numbers, which are given as a sparse matrix."""
+        return {name: text for name, text in self.columns_of(Text).items() if text.separator}
 
     @cached_property
     def dense(self) -> list[Feature]:
@@ -174,10 +184,11 @@ class Schema:
 
     def numbers_at(self, places: Collection[int]) -> list[Feature]:
         """The numbers at these places, which are counted as in `Storage`."""
-        dense, layout = self.dense, self.form.layout
+        ticks, layout = self.tick_boxes.items(), self.form.layout
+        named = self.dense + [Feature(f"{name}: {w}", name) for name, c in ticks for w in c.words]
         sparse = layout.sparse_names or range(layout.sparse_width)
         return [
-            dense[j] if j < len(dense) else Feature(name := str(sparse[j - len(dense)]), name)
+            named[j] if j < len(named) else Feature(name := str(sparse[j - len(named)]), name)
             for j in places
         ]
 
@@ -190,11 +201,9 @@ class Schema:
 
     def feature_names(self) -> tuple[list[str], list[str], list[str]]:
         """The names of a table's numeric features, of its sparse block, and of its levels."""
-        texts = self.columns_of(Text)
-        sparse = [f"{name}: {word}" for name, text in texts.items() for word in text.words]
+        sparse = [f"{name}: {word}" for name, text in self.texts.items() for word in text.words]
         if self.storage is not None:
-            sparse += [feature.name for feature in self.numbers_at(self.storage.positive)]
-            sparse += [f"-{feature.name}" for feature in self.numbers_at(self.storage.negative)]
+            sparse += [feature.name for feature in self.numbers_at(self.storage.sparse)]
         levels = [
             f"{feature.name}={level or '(missing)'}"
             for feature in self.categorical

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from gdcurve.kernels.columns import class_moments
 from gdcurve.kernels.vectors import aligned
 from gdcurve.sampling.columns import Columns, Rows, slices, unscaled
 from gdcurve.settings.protocol import PAPER, Protocol
+from gdcurve.table import SparseKind
 
 Derived = TypeVar("Derived")
 TILE_ROWS = 16
@@ -29,7 +30,8 @@ class Task:
     equal_priors: bool = False  # decide as if the classes were equally common
     protocol: Protocol = PAPER
     counts: bool = False  # the numeric columns, before scaling, hold whole numbers from 0 up
-    sparse: int = 0  # the sparse block's columns: words or other counts
+    sparse: int = 0  # the sparse block's columns
+    sparse_kind: SparseKind = "text"
     stored: int = 0  # how many of them an average row uses
     raw: bool = False  # a user's own classifier gets the columns as they were given
     binned: int = 0  # categorical columns that each split cuts from numbers
@@ -39,9 +41,14 @@ class Task:
         return self.numeric + sum(self.levels)
 
     @property
+    def words(self) -> int:
+        """The sparse block's columns, if they are words or seem to be."""
+        return 0 if self.sparse_kind == "numbers" else self.sparse
+
+    @property
     def columns(self) -> int:
-        """The sparse block counts as one."""
-        return self.numeric - self.sparse + bool(self.sparse) + len(self.levels)
+        """All the words count as one."""
+        return self.numeric - self.words + bool(self.words) + len(self.levels)
 
     @property
     def entries(self) -> int:
@@ -73,6 +80,12 @@ class Moments(NamedTuple):
         return cls(*np.moveaxis(moments[..., :p], 2, 0), *np.moveaxis(ranges[:, None, :, :p], 2, 0))
 
 
+def at(values: np.ndarray, places: Ints) -> np.ndarray:
+    """`values` (splits, m, ...) at `places` (splits, folds, rows): (splits × folds, rows, ...)."""
+    found = values[np.arange(len(values))[:, None], places.reshape(len(values), -1)]
+    return found.reshape(-1, places.shape[-1], *values.shape[2:])
+
+
 @dataclass(frozen=True, eq=False)
 class Batch(Rows):
     """Training sets of one size. Each has every class, and its rows are grouped by class."""
@@ -80,16 +93,19 @@ class Batch(Rows):
     labels: Ints  # (splits, m) int32
     task: Task
     moments: Moments
+    units: Ints | None = None  # (splits, m), as `Dependence.units`; None if rows are independent
     events: Counter[str] = field(default_factory=Counter, init=False)  # a model reports here
     _derived: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def from_columns(cls, columns: Columns, labels: Ints, task: Task) -> Self:
+    def from_columns(
+        cls, columns: Columns, labels: Ints, task: Task, units: Ints | None = None
+    ) -> Self:
         """A batch whose `columns` hold just its training sets, one below the other, unscaled."""
         numbers = np.arange(labels.size).reshape(labels.shape)
         moments = Moments.of(columns.values, numbers, labels, task.classes)
         maps = unscaled(len(labels), columns.values.shape[1])
-        return cls(columns, numbers, maps, labels, task, moments)
+        return cls(columns, numbers, maps, labels, task, moments, units)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -99,7 +115,24 @@ class Batch(Rows):
         for part in slices(len(self), cells_a_split):
             own = self.numbers[part], self.maps[part], self.labels[part]
             moments = Moments(*(each[part] for each in self.moments))
-            yield part, Batch(self.columns, *own, self.task, moments)
+            units = None if self.units is None else self.units[part]
+            yield part, Batch(self.columns, *own, self.task, moments, units)
+
+    def at(self, places: Ints) -> "Batch":
+        """A batch with a training set for each split and fold of `places` (splits, folds, rows)."""
+        numbers, labels = at(self.numbers, places), at(self.labels, places)
+        moments = Moments.of(self.columns.values, numbers, labels, self.task.classes)
+        units = None if self.units is None else at(self.units, places)
+        maps = np.repeat(self.maps, places.shape[1], axis=0)
+        return Batch(self.columns, numbers, maps, labels, self.task, moments, units)
+
+    def without_sparse(self) -> "Batch":
+        """The same training sets, with only their dense and categorical columns."""
+        if not self.task.sparse:
+            return self
+        columns = Columns(self.columns.values, self.columns.codes, self.levels)
+        task = replace(self.task, numeric=columns.intercept, sparse=0, stored=0)
+        return replace(self, columns=columns, task=task)
 
     def shared(self, derive: Callable[["Batch"], Derived]) -> Derived:
         """`derive(self)`, computed once for all the models that ask. Do not modify it."""

@@ -30,7 +30,7 @@ class Columns:
     values: Floats  # (rows, p); NaN where missing
     codes: Ints  # (rows, categorical) uint32: levels, numbered on from one column to the next
     levels: tuple[int, ...]
-    sparse: csr_array | None = None  # counts: never negative, and never scaled
+    sparse: csr_array | None = None  # which is never scaled
     raw: pd.DataFrame | None = None  # as they were given
     raw_sparse: csr_array | None = None  # the same, if they were given as a sparse matrix
 
@@ -48,15 +48,25 @@ class Columns:
         return Stored(self.values, self.codes, *block, self.intercept)
 
     @cached_property
+    def squared_entries(self) -> Floats:
+        return self.stored.data**2
+
+    @cached_property
     def sparse_squares(self) -> tuple[float, float]:
         """In the sparse block: the greatest mean square of a column, and the greatest square."""
-        squares = self.stored.data**2
+        squares = self.squared_entries
         sums = np.bincount(self.stored.indices, squares)
         return sums.max(initial=0) / len(self.values), squares.max(initial=0)
 
     @cached_property
     def layout(self) -> Layout:
         return layout_for(self.stored, self.levels)
+
+
+def columns_by_split(block: csr_array, m: int, width: int) -> Ints:
+    """Each entry's column, if each split of m rows is given `width` columns of its own."""
+    entries = np.diff(block.indptr[::m])
+    return block.indices + np.repeat(width * np.arange(len(entries)), entries)
 
 
 def unscaled(splits: int, p: int) -> Floats:
@@ -144,8 +154,12 @@ class Rows:
         """(rows, outputs): the design matrix, never formed, times `weights` (outputs, width)."""
         by_column, p = weights.mT, self.maps.shape[-1]
         scores = self.scaled() @ by_column[..., :p, :] + by_column[..., self.intercept, None, :]
-        if self.intercept > p:
-            scores += self.sparse() @ by_column[p : self.intercept]  # one split at a time
+        if words := self.intercept - p:
+            block, on_block = self.sparse(), by_column[..., p : self.intercept, :]
+            if self.numbers.ndim > 1:  # so that one product serves all splits
+                apart = block.data, columns_by_split(block, self.m, words), block.indptr
+                block = csr_array(apart, (self.numbers.size, len(self.numbers) * words))
+            scores += (block @ on_block.reshape(block.shape[1], -1)).reshape(scores.shape)
         on_levels = by_column[..., self.intercept + 1 :, :]
         firsts = sum(self.levels) * np.arange(self.numbers.size // self.m)  # of each split's levels
         on_levels, firsts = (

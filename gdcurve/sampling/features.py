@@ -13,6 +13,8 @@ from gdcurve.sampling.columns import Columns, Rows, slices, unscaled
 from gdcurve.settings.protocol import FeatureMode, Protocol
 from gdcurve.table import Table, row_hashes
 
+MANY_FLAGS, RARE_FLAG = 12, 0.2  # 0/1 columns, and the share of rows in which each may be 1
+
 
 @dataclass(frozen=True)
 class Transform:
@@ -77,7 +79,9 @@ class Features:
         )
         if block is None:
             return task
-        return replace(task, sparse=block.shape[1], stored=round(block.nnz / len(values)))
+        stored, kind = round(block.nnz / len(values)), self.table.sparse_kind
+        counts = counts and block.data.min(initial=0) >= 0
+        return replace(task, counts=counts, sparse=block.shape[1], stored=stored, sparse_kind=kind)
 
     def identities(self) -> Iterator[np.ndarray]:
         """Arrays with an entry for each row. Rows that agree in all of them get equal scores."""
@@ -90,16 +94,24 @@ class Features:
         if self.columns.raw is not None:
             yield row_hashes(self.columns.raw)
 
-    def batch(self, numbers: Ints, labels: Ints, task: Task) -> tuple[Batch, Transform]:
-        """The training sets `numbers` (splits, m), and how each was scaled or binned."""
+    def batch(
+        self, numbers: Ints, labels: Ints, task: Task, units: Ints | None
+    ) -> tuple[Batch, Transform]:
+        """The training sets `numbers` (splits, m), and how each was scaled or binned.
+
+        `units` are those of all the table's rows.
+        """
+        units = None if units is None else units[numbers]
         moments = Moments.of(self.columns.values, numbers, labels, task.classes)
         if self._whole_table is None:
             transform = self._learn(numbers, moments)
         else:
             transform = Transform(np.repeat(self._whole_table, len(numbers), axis=0))
         if self.binned:
-            return Batch.from_columns(self._in_bins(transform, numbers), labels, task), transform
-        return Batch(self.columns, numbers, transform.maps, labels, task, moments), transform
+            return Batch.from_columns(
+                self._in_bins(transform, numbers), labels, task, units
+            ), transform
+        return Batch(self.columns, numbers, transform.maps, labels, task, moments, units), transform
 
     def rows(self, transform: Transform, numbers: Ints) -> Rows:
         """Any rows, as the one split of `transform` prepares them."""
@@ -118,6 +130,10 @@ class Features:
             shift, spread = np.where(varies, least, mean), greatest - least
         elif self.mode == "standardize":
             shift, spread = mean, np.sqrt(np.abs(variance))
+            # Many rare flags stay 0/1, as in a sparse block. Scaled up, they would overfit.
+            is_rare_flag = np.isclose(variance, mean * (1 - mean)) & (mean <= RARE_FLAG)
+            is_rare_flag &= (least == 0) & (greatest == 1)
+            spread[is_rare_flag & (is_rare_flag.sum(axis=1, keepdims=True) >= MANY_FLAGS)] = 1
         else:
             shift, spread = np.zeros_like(mean), np.ones_like(mean)
         # A column that does not vary becomes 0 in every row, so that its unit cannot matter.

@@ -62,6 +62,8 @@ class RowSplitter:
         # Each fold counts alike in a curve's mean, however many rows it has.
         counts = np.zeros((self.folds + 1, len(table.classes)))
         np.add.at(counts, (self.fold_of[self.testable], table.labels[self.testable]), 1)
+        present = counts[1:] > 0
+        self.a_fold_lacks_a_class = bool((present != present.any(axis=0)).any())
         self.test_shares = np.mean([fold / fold.sum() for fold in counts if fold.any()], axis=0)
 
         self.cells, self._cell_count = self.fold_of, int(self.fold_of.max()) + 1

@@ -13,7 +13,8 @@ from gdcurve.sampling.batch import Batch
 from gdcurve.sampling.features import Features, Transform
 from gdcurve.sampling.sizes import Sample
 from gdcurve.sampling.splits import RowSplitter
-from gdcurve.scoring.metrics import Metric
+from gdcurve.scoring.confusion import ClassCounts
+from gdcurve.scoring.metrics import MacroF1, MeanOverClasses, Metric
 from gdcurve.scoring.roles import DistinctRows, Roles
 from gdcurve.scoring.scores import Scorer, Scores
 from gdcurve.scoring.source import Evaluator, Guess, Losses
@@ -32,6 +33,8 @@ class TableSource:
         table = features.table
         self.name, self.metric = table.name, metric
         self._splitter, self._features = splitter, features
+        self._inner_units = splitter.dependence.units()
+        self._pools_folds = splitter.a_fold_lacks_a_class and isinstance(metric, MeanOverClasses)
         self._distinct = DistinctRows.of(table.labels, splitter.cells, features.identities())
         self._units = TrackedUnits(splitter, self._distinct)
         self.task = replace(
@@ -72,15 +75,24 @@ class TableSource:
     def draw(
         self, m: int, seed: int, repeats: range, *, by_class: bool = False
     ) -> tuple[Batch, Evaluator]:
-        """As `Source.draw`. With `by_class`, the `Losses` always have their `class_counts`."""
         splits = self._splitter.draw(m, seed, repeats)
         labels = self._features.table.labels[splits.training]
-        batch, transform = self._features.batch(splits.training, labels, self.task)
+        batch, transform = self._features.batch(
+            splits.training, labels, self.task, self._inner_units
+        )
         roles = Roles(self._distinct, self._distinct.number_of[splits.training], splits.tested)
         has_value = self.metric.has_value(roles.test_counts, self._test_sizes)
-        if not has_value.all():
+        if not (has_value.all() or self._pools_folds):
             roles = Roles(self._distinct, roles.trained, roles.tested * has_value)
-        return batch, partial(self._evaluate, transform, roles, by_class)
+        return batch, partial(self._evaluate, transform, roles, by_class or self._pools_folds)
+
+    def bias(self, m: int, mean: float, pooled: ClassCounts) -> float:
+        """A mean over classes is undefined in a fold that lacks one, so then folds are pooled."""
+        if isinstance(self.metric, MeanOverClasses) and self._pools_folds:
+            return mean - float(self.metric.of_counts(pooled))
+        if isinstance(self.metric, MacroF1) and self._splitter.tests_the_rest:
+            return self.metric.small_test_bias(mean, pooled, m / self._splitter.pool_rows)
+        return 0.0
 
     def influence(self, slot_means: Floats) -> Floats:
         return self._units.influence(slot_means, self.metric)

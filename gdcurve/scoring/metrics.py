@@ -104,6 +104,10 @@ class MeanOverClasses(Metric):
     def has_value(self, test_counts: Floats, class_sizes: Ints) -> Bools:
         return test_counts[class_sizes > 0].min(axis=0) > 0
 
+    def of_counts(self, counts: ClassCounts) -> Floats:
+        """The value for each set of counts, or NaN where there are no rows."""
+        return 1 - _mean_of_known(counts.recall())
+
     def one_mistake(self, class_sizes: Ints) -> float:
         return 1 / (np.count_nonzero(class_sizes) * class_sizes[class_sizes > 0].min())
 
@@ -132,7 +136,6 @@ class MacroF1(MeanOverClasses):
     measure = MEASURES["macro-f1"]
 
     def of_counts(self, counts: ClassCounts) -> Floats:
-        """The value for each set of counts, or NaN where there are no rows."""
         return 1 - _mean_of_known(counts.f1())
 
     def small_test_bias(self, mean: float, pooled: ClassCounts, trained_share: float) -> float:

@@ -13,6 +13,7 @@ from gdcurve.sampling.batch import Batch, Task
 from gdcurve.sampling.columns import Columns, Rows
 from gdcurve.sampling.sizes import Sample
 from gdcurve.sampling.splits import split_seeds
+from gdcurve.scoring.confusion import ClassCounts
 from gdcurve.scoring.decisions import DecisionRule
 from gdcurve.scoring.metrics import ErrorRate, Metric
 from gdcurve.scoring.source import Evaluator, Guess, Losses, finite
@@ -52,7 +53,9 @@ class PopulationSource:
             scored_rows=min(2**n, PROBE_ROWS) if binary else PROBE_ROWS,
         )
 
-    def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
+    def draw(
+        self, m: int, seed: int, repeats: range, *, by_class: bool = False
+    ) -> tuple[Batch, Evaluator]:
         seeds = split_seeds(seed, repeats, f"population {m}")
         labels = np.empty((len(seeds), m), np.int32)
         values = np.empty((len(seeds), m, self.population.features))
@@ -65,6 +68,9 @@ class PopulationSource:
         columns = self._columns(values.reshape(labels.size, -1))
         batch = Batch.from_columns(columns, labels, self.task)
         return batch, partial(self._evaluate, batch)
+
+    def bias(self, m: int, mean: float, pooled: ClassCounts) -> float:
+        return 0.0
 
     def influence(self, slot_means: Floats) -> Floats:
         return slot_means

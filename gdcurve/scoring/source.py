@@ -52,8 +52,16 @@ class Source(Protocol):
     def fingerprint(self) -> str:
         """A digest of everything that its results depend on."""
 
-    def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
-        """One training set for each repeat, and the function that judges fits to them."""
+    def draw(
+        self, m: int, seed: int, repeats: range, *, by_class: bool = False
+    ) -> tuple[Batch, Evaluator]:
+        """One training set for each repeat, and the function that judges fits to them.
+
+        With `by_class`, the `Losses` of a table always have their `class_counts`.
+        """
+
+    def bias(self, m: int, mean: float, pooled: ClassCounts) -> float:
+        """How far the `mean` of the splits' values lies above the value on a large test set."""
 
     def influence(self, slot_means: Floats) -> Floats:
         """Each tracked unit's effect on the metric (`Point.row_means`), from slots' mean losses."""

@@ -28,7 +28,9 @@ TAUS = np.geomspace(1e-4, 1, 33)
 class ParameterSource(PopulationSource):
     """Judges `MODEL` by its largest parameter error, and not by its predictions."""
 
-    def draw(self, m: int, seed: int, repeats: range) -> tuple[Batch, Evaluator]:
+    def draw(
+        self, m: int, seed: int, repeats: range, *, by_class: bool = False
+    ) -> tuple[Batch, Evaluator]:
         batch, _ = super().draw(m, seed, repeats)
         return batch, partial(self._largest_errors, batch)
 

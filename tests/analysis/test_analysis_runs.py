@@ -88,12 +88,12 @@ def test_equal_models_are_rarely_told_apart_and_a_gap_is_found(benchmark):
     assert calibration.verdict_shares(apart)["a_lower"] >= 0.8
 
 
-def test_pilots_of_a_real_table_foresee_the_gain_from_eight_times_the_rows(benchmark):
+def test_pilots_of_a_real_table_foresee_the_gain_from_ten_times_the_rows(benchmark):
     forecast = benchmark("forecast")
     path = files("gdcurve.datasets.builtin") / "snapshots" / "optdigits.csv.gz"
     frame = pd.read_csv(path)
     frame = frame.iloc[:, :-1].assign(target=frame.iloc[:, -1] % 2)
-    trial = forecast.trial(frame, forecast.Case("lda"))
+    trial = forecast.trial(frame, forecast.Case("lda"), 500, held_out=True)
     for question in forecast.questions({"optdigits": trial}):
         low, gain, high = question.gains(Weights())
         assert (low < question.truth).all() and (question.truth < high).all()

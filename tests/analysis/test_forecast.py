@@ -161,7 +161,8 @@ def test_a_model_that_memorises_words_keeps_to_a_power_law_with_no_floor(exponen
     def curve(m):
         return 0.9 * (m / 4) ** -exponent
 
-    run = replace(measured({"a": curve}, SIZES[:13], train=lambda m: 0.0, rows=580), features=3000)
+    run = measured({"a": curve}, SIZES[:13], train=lambda m: 0.0, rows=580)
+    run = replace(run, points={key: replace(p, features=3000) for key, p in run.points.items()})
     for m in 2 * 580, 8 * 580:
         row, truth = forecast_of(run, forecast=m), curve(580) - curve(m)
         assert row.gain == pytest.approx(truth, rel=0.3)

@@ -12,7 +12,7 @@ from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.extended import extend_curve
 from gdcurve.analysis.summary import summarise
 from gdcurve.scoring.metrics import metric_for
-from gdcurve.settings.protocol import USERS
+from gdcurve.settings.protocol import PAPER, USERS
 
 ASYMPTOTE = ["asymptote", "asymptote_low", "asymptote_high"]
 NEEDED = ["m_converged", "m_converged_low", "m_converged_high"]
@@ -224,3 +224,13 @@ def test_the_least_rows_to_converge_allow_for_many_sizes():
             own.errors[:] = 0.3
     extensions = {model: extend_curve(run, model) for model in curves}
     assert sum(bool(row.m_converged_low) for row in summarise(run, extensions, None).values()) <= 4
+
+
+@pytest.mark.parametrize(("gap", "expected"), [(0.002, "calibrated"), (0.08, "poor")])
+def test_poor_probabilities_lose_a_tie_and_nothing_else(gap, expected):
+    curves = {"poor": quick, "calibrated": lambda m: quick(m) + gap}
+    run = measured(curves, rows=4500, guess=0.5)
+    for protocol, best in (USERS, expected), (PAPER, "poor"):
+        answers = analyse(run, protocol, uncalibrated=["poor"])
+        assert answers.best == best
+        assert answers.summary.query("recommended")["model"].tolist() == [best]

@@ -391,3 +391,19 @@ def test_a_csvs_labels_have_the_values_that_pandas_reads(written, values, tmp_pa
 def test_scikit_learn_is_not_imported_before_it_is_needed():
     code = "import sys, gdcurve.api, gdcurve.cli; sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.parametrize("metric", ["error", "balanced-error"])
+@pytest.mark.parametrize("model", ["logistic-l2", "hybrid"])
+def test_a_text_models_probabilities_are_calibrated_and_agree_with_its_predictions(model, metric):
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 3000, p=[0.4, 0.35, 0.25])
+    words = rng.integers(300, size=(3000, 30))
+    words = np.where(rng.random(words.shape) < 0.25, 3 * (words // 3) + y[:, None], words)
+    texts = [" ".join(f"w{word}" for word in row) for row in words]
+    fitted = Classifier(model, metric=metric).fit(texts[:600], y[:600])
+    chances, predicted = fitted.predict_proba(texts[600:]), fitted.predict(texts[600:])
+    assert (chances.argmax(axis=1) == predicted).all()
+    assert chances.max(axis=1).mean() == pytest.approx(np.mean(predicted == y[600:]), abs=0.04)
+    expected = measured(model, texts[:600], y[:600], texts[600:], y[600:], metric=metric)
+    assert loss_of(fitted, texts[600:], y[600:]) == pytest.approx(expected.mean(), abs=1e-3)

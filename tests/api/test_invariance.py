@@ -166,3 +166,89 @@ def test_another_row_of_a_test_set_adds_only_its_own_error(seed, fee):
     before = 50 * errors(X[:150], y[:150], test=(later, y[150:]), **options)
     after = 51 * errors(X[:150], y[:150], test=(odd, [*y[150:], "goes"]), **options)
     assert set((after - before).round(6)) <= {0, 1}
+
+
+def patients(seed, rows=600):
+    """A note betrays its patient, whose rows share their label. Only the dose says anything new."""
+    rng = np.random.default_rng(seed)
+    patient = np.arange(rows) // 6
+    y = rng.integers(2, size=rows)[patient]
+    own_words = rng.integers(3000, size=(rows, 8))[patient]
+    words = np.c_[own_words, rng.integers(3000, size=(rows, 8))]
+    frame = pd.DataFrame(
+        {
+            "patient": patient + seed * rows,
+            "dose": rng.normal(size=rows) + 2 * y,
+            "height": rng.normal(size=rows)[patient],
+            "note": [" ".join(f"w{word}" for word in row) for row in words],
+        }
+    )
+    return frame, y
+
+
+@settings(max_examples=2)
+@given(seed=SEEDS)
+def test_the_order_of_rows_changes_nothing_beyond_noise_and_a_fit_is_what_was_measured(seed):
+    (X, y), (later, truth) = patients(seed), patients(seed + 1, rows=3000)
+    order = np.random.default_rng(seed).permutation(len(y))
+    options = {"groups": "patient", "sizes": [480], "repeats": 12}
+    by_patient, mixed = errors(X, y, **options), errors(X.iloc[order], y[order], **options)
+    for model in MODELS:
+        assert mixed[model] == pytest.approx(by_patient[model], abs=0.04)
+        for rows in np.arange(len(y)), order:
+            fitted = Classifier(model, groups="patient").fit(X.iloc[rows], y[rows])
+            assert 1 - fitted.score(later, truth) == pytest.approx(by_patient[model], abs=0.06)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_fitting_by_hand_gives_what_a_split_by_time_measured(model):
+    X, y = patients(0, rows=1200)  # each patient's rows are a run in time
+    X = X.drop(columns="patient").assign(day=np.arange(1200))
+    options = {"time": "day", "groups": "none"}
+    measured = errors(X, y, models=model, sizes=[600], repeats=10, **options)[model]
+    order = np.random.default_rng(0).permutation(600)
+    fitted = Classifier(model, **options).fit(X.iloc[order], y[order])
+    assert 1 - fitted.score(X[600:], y[600:]) == pytest.approx(measured, abs=0.04)
+
+
+@pytest.mark.parametrize("width", [5, 11, 99, 100, 500])
+@settings(max_examples=2)
+@given(seed=SEEDS, are_amounts=st.booleans())
+def test_one_more_column_of_noise_moves_little_at_any_width(width, seed, are_amounts):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((1500, width + 1)) < 0.06) * 1.0
+    X *= rng.lognormal(3, 0.5, X.shape) if are_amounts else 1
+    lead = X[:, :width] @ rng.normal(0.5, 1, width)
+    y = lead / lead.std() + rng.normal(0, 0.5, 1500) > 0.5
+    options = {"sizes": [400], "groups": "none"}
+    before, after = errors(X[:, :width], y, **options), errors(X, y, **options)
+    assert sorted(after.index) == sorted(MODELS)
+    assert (after - before).abs().max() < 0.02
+
+
+@settings(max_examples=4)
+@given(seed=SEEDS, wild=st.sampled_from([1e9, -1e20, 1e37, 1e300]))
+def test_one_wild_cell_moves_the_forest_little(seed, wild):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(900, 3))
+    y = X[:, 0] + 0.2 * rng.normal(size=900) > 0
+    spoilt = X.copy()
+    spoilt[rng.integers(400), 0] = wild
+    scores = [
+        Classifier("forest").fit(each[:400], y[:400]).score(X[400:], y[400:])
+        for each in (X, spoilt)
+    ]
+    assert scores[1] > scores[0] - 0.03
+    options = {"models": "forest", "sizes": [810]}
+    assert errors(spoilt, y, **options)["forest"] < errors(X, y, **options)["forest"] + 0.03
+
+
+def test_the_order_of_models_with_other_columns_changes_no_forecast():
+    X, y = patients(0)
+    models = {"words": "hybrid", "plain": "hybrid:drop=note"}
+    one, other = (
+        gdcurve.run(X, y, models=dict(each), groups="patient", repeats=4, jobs=1).forecast
+        for each in (models.items(), reversed(models.items()))
+    )
+    gains = [each.set_index(["model", "given"])["gain"].sort_index() for each in (one, other)]
+    pd.testing.assert_series_equal(*gains)

@@ -14,7 +14,17 @@ from sklearn.tree import DecisionTreeClassifier
 from tables import source_of, table_from
 
 from gdcurve.engine.experiment import Experiment
-from gdcurve.kernels.forest import LEAF, NODE, VOTE, Growth, Training, Trees, grow, tree_buffers
+from gdcurve.kernels.forest import (
+    LEAF,
+    NODE,
+    VOTE,
+    Growth,
+    OutOfBag,
+    Training,
+    Trees,
+    grow,
+    tree_buffers,
+)
 from gdcurve.models.defaults import default_models
 from gdcurve.models.registry import build_model
 from gdcurve.reading.formats.matrices import labelled
@@ -53,11 +63,16 @@ def one_tree(features, labels, cuts, largest_leaf):
     """Grown on all the rows."""
     rows, columns = features.shape
     training = Training(
-        features.T.copy(), np.int32(labels), np.zeros(columns, bool), np.arange(columns)
+        features.T.copy(),
+        np.int32(labels),
+        np.zeros(columns, bool),
+        np.arange(columns),
+        np.arange(rows),
     )
     roots, nodes, votes = np.empty(2, int), np.empty(2 * rows, NODE), np.empty(rows, VOTE)
     trees, growth = Trees(roots, nodes, votes), Growth(rows, cuts, largest_leaf)
-    grow(training, growth, np.zeros(1, np.uint64), tree_buffers(rows, 2 * rows), trees)
+    out_of_bag = OutOfBag(np.empty((0, 0)), np.empty(rows, bool))
+    grow(training, growth, np.zeros(1, np.uint64), tree_buffers(rows, 2 * rows), trees, out_of_bag)
     return trees
 
 
@@ -90,7 +105,7 @@ def test_a_tree_with_the_smallest_leaves_gives_back_every_label():
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-def test_its_probabilities_are_the_leaves_mean_averaged_with_the_hybrids(classes):
+def test_with_a_fixed_share_its_probabilities_are_the_leaves_and_the_hybrids(classes):
     features, codes, labels = blobs(classes, 3, (4, 2), 120)
     batch = batch_of(features[::2], codes[::2], labels[::2], levels=(4, 2))
     forest, rows = fitted("forest:trees=7:linear=0.25", batch), rows_of(features, codes, (4, 2))
@@ -98,9 +113,39 @@ def test_its_probabilities_are_the_leaves_mean_averaged_with_the_hybrids(classes
         sum(walk(forest.trees, tree, row, classes) for tree in range(7))
         for row in np.c_[features, rows.codes]
     ]
-    of_trees = (votes + np.bincount(labels[::2]) / 60) / 8
+    of_trees = (np.array(votes) / 7 + 0.05 * np.bincount(labels[::2]) / 60) / 1.05
     of_hybrid = softmax(scores_of("hybrid", batch, features, codes), axis=1)
     assert np.exp(forest(rows)) == pytest.approx(0.75 * of_trees + 0.25 * of_hybrid, abs=1e-6)
+
+
+def test_by_default_its_scores_are_the_three_terms_times_their_shares():
+    features, codes, labels = blobs(3, 3, (4,), 120)
+    batch, rows = batch_of(features, codes, labels), rows_of(features, codes, (4,))
+    forest, priors = fitted("forest", batch), np.bincount(labels) / 120
+    of_trees = np.exp(fitted(TREES_ALONE, batch)(rows))
+    of_hybrid = softmax(scores_of("hybrid", batch, features, codes), axis=1)
+    a, b, c = forest.shares
+    expected = a * np.log(of_trees / priors) + b * np.log(of_hybrid / priors + 0.05)
+    assert forest(rows) == pytest.approx(expected + c * np.log(priors), abs=1e-6)
+
+
+def test_it_trusts_the_part_that_predicts_held_out_rows():
+    numbers, curved = checkerboard(1200, noise=18)
+    none, rng = np.empty((1200, 0), int), np.random.default_rng(0)
+    straight = numbers.sum(axis=1) > 0
+    trees, _, _ = fitted("forest", batch_of(numbers[:, :3], none, curved)).shares
+    assert trees > 1
+    assert fitted("forest", batch_of(numbers, none, straight)).shares[1] > 0.9
+    tossed = rng.integers(2, size=1200)
+    assert fitted("forest", batch_of(numbers, none, tossed)).shares[0] < 0.45
+
+
+def test_trees_that_know_a_group_by_heart_get_no_trust_for_that():
+    rng, groups = np.random.default_rng(0), np.arange(1200) // 4
+    numbers, labels = rng.normal(size=(300, 3))[groups], (groups >= 150).astype(int)
+    batch = batch_of(numbers, np.empty((1200, 0), int), labels)
+    by_group = replace(batch, units=Dependence(groups).units()[None])
+    assert fitted("forest", by_group).shares[0] < 0.35 < 1 < fitted("forest", batch).shares[0]
 
 
 def test_it_follows_a_curved_boundary_nearly_as_well_as_scikit_learns_forest():
@@ -181,7 +226,7 @@ def test_equal_priors_divide_the_votes_by_the_classes_shares():
     batch, rows = batch_of(features, codes, labels), rows_of(features, codes, ())
     balanced = replace(batch, task=replace(batch.task, equal_priors=True))
     expected = softmax(fitted(TREES_ALONE, batch)(rows) - np.log([0.85, 0.15]), axis=1)
-    assert np.exp(fitted(TREES_ALONE, balanced)(rows)) == pytest.approx(expected)
+    assert softmax(fitted(TREES_ALONE, balanced)(rows), axis=1) == pytest.approx(expected)
 
 
 def test_it_gets_few_repeats_but_one_for_each_period_of_time():
@@ -205,5 +250,6 @@ def test_it_is_a_default_except_on_words_and_embeddings():
     assert has_forest(wide.iloc[:, :5]) and has_forest((10 * wide).round())
     assert has_forest(wide.assign(kind=["a", "b", "b", "a"] * 10))
     assert has_forest(pd.DataFrame({"text": texts, "age": wide[0]}))
+    assert has_forest((wide > 1.6) * 1.0)
     assert not has_forest(wide) and not has_forest(texts)
     assert not has_forest(pd.DataFrame({"vector": list(wide.to_numpy()[:, :8])}))

@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import minimize
 from scipy.sparse import csr_array, hstack
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 from scipy.stats import entropy
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.linear_model import LogisticRegression
@@ -15,7 +14,6 @@ from sklearn.preprocessing import normalize
 from tables import draw, random_table, rows_of_splits, source_of
 
 from gdcurve.models import logistic
-from gdcurve.models.algebra import stacking
 from gdcurve.models.registry import build_model
 from gdcurve.sampling.columns import Rows
 
@@ -159,28 +157,3 @@ def test_a_pickled_fit_scores_a_row_alone_as_among_others(spec):
     batch, fit, _ = fit_of(spec, replace(table, sparse=words_for(table.labels, 0.5)), 90, splits=1)
     [weights], rows = pickle.loads(pickle.dumps(fit)).weights, batch.split(0)
     assert rows.some(slice(5, 6)).times(weights)[0] == pytest.approx(rows.times(fit.weights[0])[5])
-
-
-def test_every_fold_trains_on_every_class_and_scores_other_rows():
-    batch, _, _ = draw(source_of(texts((0.9, 0.05, 0.05))), 21)
-    scored = []
-    for trained, held_out in stacking._folds(batch):
-        assert (np.sort(np.c_[trained, held_out]) == np.arange(21)).all()
-        assert all(len(set(y)) == 3 for y in np.take_along_axis(batch.labels, trained, axis=1))
-        scored.append(held_out)
-    assert all(len(set(rows)) == len(rows) == 21 - 3 for rows in np.hstack(scored))
-
-
-def test_the_shares_are_scipys_optimum_with_none_negative():
-    rng = np.random.default_rng(0)
-    labels = rng.integers(3, size=(4, 200))
-    strengths = np.array([2.0, -0.5, 0.3])[:, None, None]
-    terms = rng.normal(size=(4, 3, 3, 200)) + strengths * np.eye(3)[labels].mT[:, None]
-    for found, own, y in zip(stacking._fitted_shares(terms, labels), terms, labels, strict=True):
-
-        def loss(shares, own=own, y=y):
-            logs = log_softmax(np.tensordot(shares, own, 1), axis=0)
-            return ((shares - 1) ** 2).sum() / 2 - logs[y, np.arange(200)].sum()
-
-        assert found == pytest.approx(minimize(loss, [1] * 3, bounds=[(0, None)] * 3).x, abs=1e-3)
-        assert found[1] == 0

@@ -51,6 +51,12 @@ def test_what_gives_the_label_away(cells, leaks):
     assert any(finding.warning for finding in table.findings) == leaks
 
 
+def test_a_small_topic_with_a_word_of_its_own_is_no_leak():
+    is_small = Y.index < 30
+    table = load(y=Y.mask(is_small, "drinks"), c=PROSE + np.where(is_small, " coffee", ""))
+    assert not table.reading["gives_label_away"]
+
+
 @pytest.mark.parametrize("groups", ["site", "site,patient_id"])
 def test_a_column_that_decides_the_split_is_no_leak(groups):
     columns = {"site": Y + REASONS, "patient_id": range(ROWS)}

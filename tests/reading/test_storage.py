@@ -4,15 +4,17 @@ import numpy as np
 import pytest
 from read_tables import load_table
 from scipy.sparse import csr_array
+from scipy.special import expit, softmax
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import dump_svmlight_file
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
-from sklearn.naive_bayes import MultinomialNB
+from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 import gdcurve
 from gdcurve.errors import GdcurveError
+from gdcurve.models import hybrid
 from gdcurve.reading.formats.matrices import labelled
 from gdcurve.settings.run import TableOptions
 
@@ -21,10 +23,11 @@ LABELS = np.arange(ROWS) % 2
 QUICK = {"sizes": [100], "repeats": 3, "jobs": 1, "metric": "log-loss"}
 
 
-def word_counts():
-    """Every word is used, and none in more than a few rows."""
+def word_counts(tail=0.25):
+    """Every word is used. With a small `tail` most are rare, and with a large one none is."""
     rng = np.random.default_rng(0)
-    counts = rng.poisson(rng.gamma(1, 0.03, (2, WORDS))[LABELS]).astype(float)
+    rates = rng.gamma(tail, 0.05 / tail, WORDS) * rng.gamma(2, 0.5, (2, WORDS))
+    counts = rng.poisson(rates[LABELS]).astype(float)
     counts[rng.integers(ROWS, size=WORDS), np.arange(WORDS)] += 1
     return counts
 
@@ -49,12 +52,13 @@ def errors(X, y=LABELS, **options):
 def numbers(kind):
     """A matrix, and how many of its columns are numeric."""
     amounts = measurements()[:, 6:] * 100
-    crowded = sum(np.roll(word_counts(), shift, axis=1) for shift in range(10))
+    crowded = sum(np.roll(word_counts(), shift, axis=1) for shift in range(20))
     return {
         "measurements": (measurements(), 8),
         "words": (word_counts(), 0),
         "words and filled columns": (np.c_[word_counts(), measurements()[:, :3]], 3),
-        "words and rare amounts": (np.c_[amounts, word_counts()], 2),
+        "words and rare amounts": (np.c_[amounts, word_counts()], 0),
+        "flags": (np.sign(word_counts(tail=9)), 0),
         "signed words": (word_counts() * np.where(np.arange(WORDS) % 3, 1, -1), 0),
         "many columns, each a third filled": (crowded, WORDS),
     }[kind]
@@ -67,6 +71,7 @@ def numbers(kind):
         "words",
         "words and filled columns",
         "words and rare amounts",
+        "flags",
         "signed words",
         "many columns, each a third filled",
     ],
@@ -82,21 +87,67 @@ def test_an_array_a_sparse_matrix_and_a_libsvm_file_give_one_table(kind, tmp_pat
         assert table.reading["counts"]["columns"] == X.shape[1] - numeric
 
 
-def test_the_run_says_which_columns_are_counts():
+def test_the_run_says_which_columns_are_sparse_and_whether_they_seem_words():
     table = load(np.c_[measurements()[:, :2], np.zeros(ROWS), word_counts()])
     assert table.reading["numeric"] == ["0", "1"] and table.reading["empty_columns"] == ["2"]
     assert table.reading["counts"]["first"][:2] == ["3", "4"]
-    assert any("counts" in f.text and "(300): 3, 4, " in f.text for f in table.findings)
+    assert "not scaled (300): 3, 4, " in table.said and "take them for words" in table.said
+    for X in word_counts(tail=9), -word_counts():
+        assert load(X).sparse_kind == "numbers" and "words" not in load(X).said
 
 
-@pytest.mark.parametrize("kind", ["measurements", "words"])
-def test_one_negative_cell_changes_no_model(kind):
+def probabilities(model, X):
+    return gdcurve.Classifier(model).fit(csr_array(X), LABELS).predict_proba(csr_array(X))
+
+
+@pytest.mark.parametrize("kind", ["words", "flags", "signed words"])
+def test_logistic_l2_on_a_sparse_matrix_is_scikit_learns(kind, monkeypatch):
+    monkeypatch.setattr("gdcurve.models.logistic.GAP_A_ROW", 1e-8)
     X, _ = numbers(kind)
-    touched = X.copy()
-    touched[np.flatnonzero(X[:, 7] == 0)[0], 7] = -1e-9
-    linear = slice(9)  # any change of a value gives the forest other random cuts
-    before, after = (errors(csr_array(each)) for each in (X, touched))
-    assert len(after) == len(before) and after[linear] == pytest.approx(before[linear], abs=1e-3)
+    reference = LogisticRegression(tol=1e-9, max_iter=1000).fit(X, LABELS).predict_proba(X)
+    found = gdcurve.Classifier("logistic-l2", metric="log-loss").fit(csr_array(X), LABELS)
+    np.testing.assert_allclose(found.predict_proba(X), reference, atol=1e-3)
+
+
+def test_naive_bayes_is_multinomial_on_a_vocabulary_and_gaussian_on_other_numbers():
+    X = word_counts()
+    expected = MultinomialNB().fit(X, LABELS).predict_proba(X)
+    np.testing.assert_allclose(probabilities("naive-bayes", X), expected, atol=1e-9)
+    X = word_counts(tail=9) * np.random.default_rng(0).normal(size=(ROWS, WORDS))
+    reference = GaussianNB(var_smoothing=1e-3 / X.var(axis=0).max()).fit(X, LABELS)
+    found = probabilities("naive-bayes:variance=class", X)
+    np.testing.assert_allclose(found, reference.predict_proba(X), atol=1e-9)
+    reference.var_[:] = reference.var_.mean(axis=0)
+    np.testing.assert_allclose(
+        probabilities("naive-bayes", X), reference.predict_proba(X), atol=1e-9
+    )
+
+
+@pytest.mark.parametrize("width", [120, WORDS])
+def test_the_hybrid_on_sparse_numbers_equals_its_formula(width):
+    X = (word_counts(tail=9) * np.geomspace(1, 1000, WORDS))[:, :width]
+    variances = X.var(axis=0)
+    design = X / np.maximum(2 * np.sqrt(variances + hybrid.EPSILON), variances / X.mean(axis=0))
+    lengths = (design**2).sum(axis=int(width > ROWS))
+    scores, evidence = [], []
+    for penalty in hybrid.PENALTIES:
+        extended = np.c_[design, np.full(ROWS, np.sqrt(penalty / hybrid.INTERCEPT_PENALTY))]
+        fit = LogisticRegression(C=1 / penalty, fit_intercept=False, tol=1e-9, max_iter=1000)
+        p = fit.fit(extended, LABELS).predict_proba(extended)
+        volume = np.log1p(p.prod(axis=1).mean() * lengths / penalty).sum()
+        cost = penalty * (fit.coef_**2).sum()
+        evidence.append(-log_loss(LABELS, p, normalize=False) - (cost + volume) / 2)
+        scores.append(fit.decision_function(extended))
+    expected = softmax(evidence + hybrid.LOG_PRIOR) @ scores
+    found = probabilities("hybrid:handover=0", X)[:, 1]
+    np.testing.assert_allclose(found, expit(expected), atol=5e-3)
+
+
+def test_many_rare_flags_get_one_model_whether_they_are_dense_or_sparse(monkeypatch):
+    X = np.sign(word_counts(tail=9))[:, :120]
+    sparse = probabilities("logistic-l2", X)
+    monkeypatch.setattr("gdcurve.reading.storage.FEWEST_SPARSE", 1000)
+    np.testing.assert_allclose(probabilities("logistic-l2", X), sparse, atol=5e-3)
 
 
 def test_the_test_rows_decide_nothing():
@@ -105,18 +156,6 @@ def test_the_test_rows_decide_nothing():
     table, alone = load(X, test=(odd, np.tile(LABELS, 3))), load(X)
     assert table.reading["counts"] == alone.reading["counts"] and not table.numeric_names
     assert (table.sparse[:ROWS] != alone.sparse).nnz == 0
-
-
-def test_signed_counts_are_multinomial_with_a_word_for_each_sign():
-    X = word_counts()
-    hashed = X[:, ::2] - X[:, 1::2] * (X[:, ::2] == 0)
-    words = np.c_[np.maximum(hashed, 0), np.maximum(-hashed, 0)]
-    train, test = slice(200), slice(200, None)
-    words = words[:, words[train].any(axis=0)]
-    reference = MultinomialNB().fit(words[train], LABELS[train]).predict_proba(words[test])
-    options = {"test": (csr_array(hashed[test]), LABELS[test]), "sizes": [200], "repeats": 2}
-    found = errors(csr_array(hashed[train]), LABELS[train], models="naive-bayes", **options)
-    assert found[0] == pytest.approx(log_loss(LABELS[test], reference))
 
 
 def test_empty_columns_cost_nothing_even_with_many_classes():

@@ -35,7 +35,7 @@ def test_tick_boxes_give_a_feature_for_each_option(write):
     ticked = np.random.default_rng(0).random((60, 4)) < 0.5
     frame = pd.DataFrame({"travel": [write(options[row].tolist()) for row in ticked]})
     table = load(frame, np.arange(60) % 2)
-    np.testing.assert_array_equal(table.sparse.toarray(), ticked)
+    np.testing.assert_array_equal(table.numeric, ticked)
     assert "Tick boxes: travel (4 options)." in [finding.text for finding in table.findings]
 
 

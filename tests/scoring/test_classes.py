@@ -1,10 +1,11 @@
 """Predictions counted by class: precision, recall and macro-F1, against scikit-learn."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from sklearn.metrics import f1_score, precision_recall_fscore_support
+from sklearn.metrics import balanced_accuracy_score, f1_score, precision_recall_fscore_support
 from tables import draw, random_table, rows_of_splits, source_of
 
 from gdcurve.engine.experiment import Experiment
@@ -125,3 +126,24 @@ def test_workers_and_resuming_change_no_byte(tmp_path):
     experiment.checkpoint_in(tmp_path).write(totals.arrays, force=True)
     runs.append(Runner(Workers(1), checkpoint_folder=tmp_path).measure(experiment))
     assert len({csv_bytes(table_of_classes(run, table)) for run in runs}) == 1
+
+
+@pytest.mark.parametrize(
+    ("metric", "score"),
+    [("balanced-error", balanced_accuracy_score), ("macro-f1", partial(f1_score, average="macro"))],
+)
+@pytest.mark.parametrize(
+    "dependence", [Dependence(times=np.arange(400.0)), Dependence(groups=np.arange(400) // 100)]
+)
+def test_folds_that_lack_a_class_are_pooled_and_not_dropped(metric, score, dependence):
+    table = scored_table([300, 94, 6])
+    labels = table.labels.copy()
+    labels[labels == 2], labels[[5, 150, 155, 210, 215]] = 0, 2
+    table, tested = (
+        replace(table, labels=labels),
+        slice(0 if dependence.times is None else 200, 400),
+    )
+    run = measured(table, FirstColumns(), [50], 20, metric, dependence=dependence)
+    errors = run.points["model", 50].errors
+    expected = score(labels[tested], table.numeric.argmax(axis=1)[tested])
+    assert len(errors) == 20 and 1 - errors.mean() == pytest.approx(expected)

@@ -39,7 +39,6 @@ def run_of(points, rows=None, metric="error", scale=1.0, **fields):
         tuple(dict.fromkeys(model for model, _ in points)),
         tuple(sorted({m for _, m in points})),
         points,
-        features=2,
         **{"training_rows": rows} | fields,
     )
 

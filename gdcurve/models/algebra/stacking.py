@@ -1,188 +1,71 @@
-"""Fit words and other columns apart, and weigh the two fits by how well they predict.
+"""Stacking: weigh the parts of a model by how well they predict rows that they were not fitted on.
 
-No fixed penalty suits both a text that decides the label and one that says nothing. So, with π for
-the log of the classes' shares, a row's scores are
-
-    a · (the words' scores - π) + b · (the other columns' scores - π) + c · π
-
-where a, b, c ≥ 0 are fitted to cross-validated scores of the training rows. This is stacking.
+A row's scores are the sum of some terms, each times its share. The shares are at least 0, and
+minimise the log-loss of held-out training rows under a normal prior.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable
+from math import ceil
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import log_softmax
 
 from gdcurve.arrays import Floats, Ints
-from gdcurve.models.algebra.statistics import class_counts, prior_scores
-from gdcurve.models.base import Linear
-from gdcurve.sampling.batch import Batch, Moments, Task
-from gdcurve.sampling.columns import Columns, Rows
+from gdcurve.models.algebra.statistics import class_counts
+from gdcurve.models.fitted import for_each_class
+from gdcurve.sampling.batch import Batch, at
 
 FOLDS = 4
 ENOUGH_ROWS = 300  # once so many have been held out and scored, the other folds are skipped
-PRIOR_SD = 1.0  # of the normal prior on a, b and c, whose mean is 1
 NEWTON_STEPS = 8
 
-# From a batch to its weights, (splits, outputs, width), whose scores are log-probabilities.
-Fitter = Callable[[Batch], Floats]
+# From the places of the rows to fit on and of those to score, as `inner_folds` gives them, to each
+# term's scores of the latter, (splits × folds, rows, outputs or classes).
+Terms = Callable[[Ints, Ints], list[Floats]]
 
 
-class _Part(NamedTuple):
-    """Some of a batch's columns as a batch of their own, and how to fit them."""
-
-    batch: Batch
-    origins: Ints  # (splits, width): the full batch's design column for each of its own
-    fit: Fitter
-
-
-def fit_with_words(batch: Batch, fit_words: Fitter, fit_columns: Fitter) -> Linear:
-    """Fit a batch that has a sparse block, and return weights on all of its design columns.
-
-    `fit_words` is given batches with nothing but words, and `fit_columns` batches with no words.
-    Neither is to allow for equal priors, which is done here.
-    """
-    task = batch.task
-    if task.features == task.sparse and not task.needs_probabilities:
-        # Words alone are stacked only to calibrate their probabilities, since it takes more fits.
-        weights = fit_words(batch)
-    else:
-        weights = np.empty((len(batch), task.outputs, batch.width))
-        for splits, some in batch.parts(stacking_memory(task, batch.m)):
-            weights[splits] = _stacked(some, fit_words, fit_columns)
-            batch.events.update(some.events)
-    if task.equal_priors:
-        weights[..., batch.intercept] -= prior_scores(batch)
-    return Linear(weights)
-
-
-def stacking_memory(task: Task, m: int) -> int:
-    """About how many numbers `fit_with_words` holds for one split, beside the solver's."""
-    if not task.sparse:
-        return 0
-    vocabulary = min(task.sparse, m * task.stored)
-    return m * (4 * task.entries + 12 * task.classes) + 4 * task.classes * vocabulary + task.sparse
-
-
-def _stacked(batch: Batch, fit_words: Fitter, fit_columns: Fitter) -> Floats:
-    task, prior = batch.task, prior_scores(batch)
-    parts = [_word_part(batch, fit_words)]
-    if task.features > task.sparse:
-        parts.append(_column_part(batch, fit_columns))
-
-    shares = np.ones((len(batch), len(parts) + 1))
-    if batch.m >= task.classes + FOLDS:
-        shares = _fitted_shares(*_cross_validated(batch, parts))
-
-    weights = np.zeros((len(batch), task.outputs, batch.width))
-    splits, intercepts = np.arange(len(batch))[:, None], shares[:, -1:] * prior
-    for number, part in enumerate(parts):
-        own = part.fit(part.batch)
-        own[..., part.batch.intercept] -= prior
-        own *= shares[:, number, None, None]
-        weights[splits, :, part.origins] = own.mT
-        intercepts += own[..., part.batch.intercept]
-    weights[..., batch.intercept] = intercepts
-    batch.events["unconverged"] += max(part.batch.events["unconverged"] for part in parts)
-    return weights
-
-
-def _word_part(batch: Batch, fit: Fitter) -> _Part:
-    """The words alone. Each split numbers its own from 0, as it sees few of the table's words."""
-    block, splits, words = batch.sparse(), len(batch), batch.task.sparse
-    places = _columns_by_split(block, batch.m, words)
-    seen = np.zeros(splits * words, bool)
-    seen[places] = True
-    pairs = np.flatnonzero(seen)
-    split_of_pair, word_of_pair = np.divmod(pairs, words)
-    numbers = (
-        np.arange(len(pairs)) - np.searchsorted(pairs, words * np.arange(splits))[split_of_pair]
+def fitted_shares(batch: Batch, terms_of: Terms, means: Floats, deviations: Floats) -> Floats:
+    """(splits, terms), given the prior's mean and standard deviation for each share."""
+    if batch.m < batch.task.classes + FOLDS:
+        return np.tile(means, (len(batch), 1))
+    trained, held_out = inner_folds(batch)
+    terms = np.stack(terms_of(trained, held_out), axis=1)
+    if batch.units is not None:
+        # A row counts for nothing if the fold's edge has left some of its unit in training.
+        fits = np.arange(len(terms))[:, None]
+        seen, scored = (
+            at(batch.units, places) * len(fits) + fits for places in (trained, held_out)
+        )
+        terms *= np.isin(scored, seen, invert=True)[:, None, :, None]
+    terms = for_each_class(terms).reshape(len(batch), -1, *terms.shape[1:3], batch.task.classes)
+    by_split = terms.transpose(0, 2, 4, 1, 3).reshape(
+        len(batch), len(means), batch.task.classes, -1
     )
-    renumbering = np.empty(len(seen), np.int32)
-    renumbering[pairs] = numbers
-    rows, count = batch.labels.size, int(numbers.max(initial=0)) + 1
-    own = csr_array((block.data, renumbering[places], block.indptr), (rows, count))
-    columns = Columns(np.empty((rows, 0)), np.empty((rows, 0), np.uint32), (), own)
-    task = replace(batch.task, numeric=count, sparse=count, levels=())
-
-    # A split with fewer words than others has empty columns. They map to the intercept, which
-    # `_stacked` writes last.
-    origins = np.full((splits, count + 1), batch.intercept)
-    origins[split_of_pair, numbers] = batch.intercept - words + word_of_pair
-    return _Part(Batch.from_columns(columns, batch.labels, task), origins, fit)
+    labels = at(batch.labels, held_out).reshape(len(batch), -1)
+    return _least_loss(by_split, labels, means, deviations**-2)
 
 
-def _column_part(batch: Batch, fit: Fitter) -> _Part:
-    """The numeric and categorical columns alone."""
-    rows, p = batch.labels.size, batch.intercept - batch.task.sparse
-    codes = batch.codes.reshape(rows, len(batch.levels))
-    columns = Columns(batch.scaled().reshape(rows, p), codes, batch.levels)
-    task = replace(batch.task, numeric=p, sparse=0, stored=0, equal_priors=False)
-    origins = np.tile(np.r_[:p, batch.intercept : batch.width], (len(batch), 1))
-    return _Part(Batch.from_columns(columns, batch.labels, task), origins, fit)
+def inner_folds(batch: Batch) -> tuple[Ints, Ints]:
+    """The places in each training set of the rows to fit on and to score, (splits, folds, rows).
 
-
-def _columns_by_split(block: csr_array, m: int, width: int) -> Ints:
-    """Each entry's column, if each split of m rows is given `width` columns of its own."""
-    entries = np.diff(block.indptr[::m])
-    return block.indices + np.repeat(width * np.arange(len(entries)), entries)
-
-
-def _folds(batch: Batch) -> Iterator[tuple[Ints, Ints]]:
-    """For each fold, the places in each training set of the rows to fit on and of those to score.
-
-    A class's first row is never held out, so every fit sees every class. Its other rows are cut
-    into runs, which keeps most of a group's rows in one fold.
+    Folds are runs of whole units, from the latest one back, or else equal shares of each class.
+    A class's last row in that order is never held out, so every fit sees every class.
     """
-    counts = class_counts(batch)
-    starts = np.take_along_axis(counts.cumsum(axis=1) - counts, batch.labels, axis=1)
-    through_class = (np.arange(batch.m) - starts) / np.take_along_axis(counts, batch.labels, axis=1)
-    order = np.argsort(through_class, axis=1, kind="stable")
-    for held_out in np.array_split(np.arange(batch.task.classes, batch.m), FOLDS):
-        yield np.sort(np.delete(order, held_out, axis=1), axis=1), order[:, held_out]
-        if held_out[-1] - batch.task.classes >= ENOUGH_ROWS:
-            return
+    counts, splits = batch.shared(class_counts).astype(int), np.arange(len(batch))[:, None]
+    ends, keys = counts.cumsum(axis=1), batch.units
+    if keys is None:
+        within_class = np.arange(batch.m) - at(ends - counts, batch.labels)
+        keys = (within_class + 0.5) / at(counts, batch.labels)
+    is_kept = np.zeros(keys.shape, bool)
+    is_kept[splits, at(np.lexsort((keys, batch.labels)), ends - 1)] = True
+    order, size = np.lexsort((keys, is_kept)), (batch.m - batch.task.classes) // FOLDS
+    runs = np.arange(size * min(FOLDS, ceil(ENOUGH_ROWS / size))).reshape(-1, size)
+    others = [np.delete(np.arange(batch.m), run) for run in runs]
+    return np.sort(order[:, others]), order[:, runs]
 
 
-def _some_rows(batch: Batch, places: Ints) -> Batch:
-    numbers, labels = (np.take_along_axis(a, places, axis=1) for a in (batch.numbers, batch.labels))
-    moments = Moments.of(batch.columns.values, numbers, labels, batch.task.classes)
-    return Batch(batch.columns, numbers, batch.maps, labels, batch.task, moments)
-
-
-def _scores(rows: Rows, weights: Floats) -> Floats:
-    """(splits, rows, outputs), for rows that have only words or no words."""
-    if rows.columns.sparse is None:
-        return rows.times(weights)
-    block, (splits, outputs, width) = rows.sparse(), weights.shape
-    columns = _columns_by_split(block, rows.m, width)  # so that one product serves all splits
-    apart = csr_array((block.data, columns, block.indptr), (splits * rows.m, splits * width))
-    scores = apart @ weights.mT.reshape(-1, outputs)
-    return scores.reshape(splits, rows.m, outputs) + weights[:, None, :, rows.intercept]
-
-
-def _cross_validated(batch: Batch, parts: list[_Part]) -> tuple[Floats, Ints]:
-    """The terms of the held-out rows' scores, (splits, terms, classes, rows), and their labels."""
-    terms, labels = [], []
-    for trained, held_out in _folds(batch):
-        scores = []
-        for part, _, fit in parts:
-            training = _some_rows(part, trained)
-            prior = prior_scores(training)[:, None]
-            scores.append(_scores(_some_rows(part, held_out), fit(training)) - prior)
-        terms.append(np.stack([*scores, np.broadcast_to(prior, scores[0].shape)], axis=1).mT)
-        labels.append(np.take_along_axis(batch.labels, held_out, axis=1))
-    stacked = np.concatenate(terms, axis=3)
-    if batch.task.outputs == 1:  # The first of two classes scores 0.
-        stacked = np.concatenate([np.zeros_like(stacked), stacked], axis=2)
-    return stacked, np.concatenate(labels, axis=1)
-
-
-def _fitted_shares(terms: Floats, labels: Ints) -> Floats:
-    """(splits, terms): the multiples of the terms, none negative, of least penalised log-loss.
+def _least_loss(terms: Floats, labels: Ints, centres: Floats, precisions: Floats) -> Floats:
+    """The shares of `terms` (splits, terms, classes, rows) that have the least penalised log-loss.
 
     This is Newton's method, with a step that is halved after each one that fails to help.
     """
@@ -194,19 +77,19 @@ def _fitted_shares(terms: Floats, labels: Ints) -> Floats:
     def evaluate(shares: Floats) -> tuple[Floats, Floats]:
         logs = log_softmax(np.einsum("st,stkr->skr", shares, terms), axis=1)
         loss = -np.take_along_axis(logs, labels[:, None], axis=1).sum(axis=(1, 2))
-        return loss + ((shares - 1) ** 2).sum(axis=1) / (2 * PRIOR_SD**2), np.exp(logs)
+        return loss + (shares - centres) ** 2 @ precisions / 2, np.exp(logs)
 
-    shares, step = np.full((splits, count), 0.5), np.ones(splits)
+    shares, step = np.tile(centres / 2, (splits, 1)), np.ones(splits)
     least, probabilities = evaluate(shares)
     for _ in range(NEWTON_STEPS):
         weighted = terms * probabilities[:, None]
         means = weighted.sum(axis=2)
-        gradient = means.sum(axis=2) + (shares - 1) / PRIOR_SD**2
+        gradient = means.sum(axis=2) + (shares - centres) * precisions
         hessian = weighted.reshape(flat.shape) @ flat.mT - means @ means.mT
         # A share that is at 0, and would go below it, takes no part in the step.
         free = (shares > 0) | (gradient < 0)
-        hessian = hessian * free[:, None] * free[:, :, None] + np.eye(count) / PRIOR_SD**2
-        direction = (np.linalg.pinv(hessian) @ gradient[..., None])[..., 0] * free
+        hessian = hessian * free[:, None] * free[:, :, None] + np.diag(precisions)
+        direction = (np.linalg.pinv(hessian, hermitian=True) @ gradient[..., None])[..., 0] * free
         tried = np.maximum(shares - step[:, None] * direction, 0)
         loss, new_probabilities = evaluate(tried)
         better = loss < least

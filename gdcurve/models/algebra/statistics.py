@@ -38,6 +38,24 @@ def scaled_moments(batch: Batch) -> tuple[Floats, Floats]:
     return (offsets + (origin - shift)) * scale, _variances(offsets, squares) * scale * scale
 
 
+def numeric_moments(batch: Batch) -> tuple[Floats, Floats]:
+    """As `scaled_moments`, followed by those of the sparse block unless it holds words."""
+    if batch.task.words == batch.task.sparse:
+        return batch.shared(scaled_moments)
+    means, variances = batch.shared(scaled_moments)
+    own = batch.shared(sums_by_class)[0] / batch.shared(class_counts)[..., None]
+    own_variances = _variances(own, sparse_means(batch, batch.columns.squared_entries))
+    return np.dstack([means, own]), np.dstack([variances, own_variances])
+
+
+def sparse_means(batch: Batch, entries: Floats) -> Floats:
+    """(splits, classes, columns): each class's means, if the sparse block had these entries."""
+    sums, levels = (np.zeros_like(each) for each in batch.shared(sums_by_class))
+    table = batch.columns.stored._replace(data=entries)
+    class_sums(table, batch.numbers, batch.labels, sums, levels)
+    return sums / batch.shared(class_counts)[..., None]
+
+
 def _variances(means: Floats, mean_squares: Floats) -> Floats:
     variances = mean_squares - means**2
     return np.where(variances > FLAT * mean_squares, variances, 0)

@@ -15,6 +15,13 @@ from gdcurve.sampling.batch import Batch
 SMOOTHING = 2.0  # texts that are added to each word's, and shared among the classes by their size
 
 
+def row_lengths(batch: Batch, factors: Floats) -> Floats:
+    """(splits, m): each row's Euclidean length in the sparse block, times `factors` by column."""
+    lengths = np.empty(batch.numbers.shape)
+    text_lengths(batch.columns.stored, batch.numbers, factors, lengths)
+    return lengths
+
+
 class Words:
     """Statistics of the words in a batch that has no other columns.
 
@@ -37,12 +44,6 @@ class Words:
         by_column = np.zeros((len(self.batch), *values.shape[1:], self.batch.width))
         by_column[self.splits, ..., self._words] = values
         return by_column
-
-    def lengths(self, factors: Floats) -> Floats:
-        """(splits, m): each text's Euclidean length, with its columns times `factors`."""
-        lengths = np.empty(self.batch.numbers.shape)
-        text_lengths(self.batch.columns.stored, self.batch.numbers, factors, lengths)
-        return lengths
 
     def words_in_a_text(self) -> Floats:
         """(splits,): the mean number of different words in a training text."""

@@ -73,6 +73,7 @@ class Perceptron(Adapted):
 class Knn(Adapted):
     """A vote of the k nearest training rows, or of all of them if there are fewer."""
 
+    calibrated = False
     kind = "discriminative"
     cost = "pairwise"
     partner = "parzen"

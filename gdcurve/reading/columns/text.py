@@ -1,4 +1,4 @@
-"""Which cells are text, and the words that each holds. Tick boxes have their options as words."""
+"""Which cells are text, and the words that each holds. Tick boxes are cut into options likewise."""
 
 import re
 import unicodedata
