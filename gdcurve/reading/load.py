@@ -55,7 +55,8 @@ def load_dataset(
     target, labels, remarks = read_target(sheet, roles.target, options)
     sheet = replace(sheet, frame=sheet.frame.drop(columns=roles.target)).some_rows(labels >= 0)
 
-    columns, values, is_plain = {}, {}, _is_plain_array(sheet)
+    columns: dict[str, Column] = {}
+    values, is_plain = {}, _is_plain_array(sheet)
     for key, cells in sheet.frame.items():
         if is_plain and roles.role(key) == "any":  # this spares a slow pass over each column
             columns[key], values[key] = Number(marks="."), Values(own := cells.to_numpy(), [own])
