@@ -23,7 +23,6 @@ from gdcurve.reading.formats.frames import as_pandas
 from gdcurve.reading.formats.matrices import labelled
 from gdcurve.reading.formats.sheet import Sheet
 from gdcurve.results.folder import dataset_folders, has_simulation
-from gdcurve.results.gains import best_model
 from gdcurve.results.loading import load_run, load_simulation
 from gdcurve.results.run import Run
 from gdcurve.results.simulation import Simulation
@@ -70,7 +69,7 @@ class Result(Run):
                 f"on what gdcurve.run returns. The run was: {by_name[dataset].record.command}"
             )
         if model is None:
-            model = best_model(by_name[dataset])
+            model = by_name[dataset].verdict.model
         return from_run(self._tables[dataset], model)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -10,7 +10,8 @@ from gdcurve.errors import GdcurveWarning, printable
 # table: how it was read. split: which rows stay together. model: what a model did or could not do.
 # answer: the decision, which is shown first. remark: what must be read together with it.
 # detail: what supports it.
-# recipe: what the recommended model is, and how it decides. use: how to predict with it.
+# recipe: how the recommended model decides, or what logistic is.
+# use: how to predict with it.
 Topic = Literal["table", "split", "model", "answer", "remark", "detail", "recipe", "use"]
 
 

@@ -1,1 +1,1 @@
-"""Answers from measurements: asymptote, rate, crossover and forecasts."""
+"""Answers from measurements: convergence, asymptote, crossover and forecasts."""

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isnan
 
-from gdcurve.analysis.crossover import Crossover, pair_of
 from gdcurve.analysis.outlook import Outlook
-from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, short_of_guessing
+from gdcurve.analysis.summary import Summary
 from gdcurve.analysis.uncertainty import model_curve
-from gdcurve.analysis.wording import rows, shown_level, value, with_and, with_interval
+from gdcurve.analysis.verdict import Verdict
+from gdcurve.analysis.wording import shown_level, value, with_and, with_interval
 from gdcurve.analysis.worth import Lead, Worth
 from gdcurve.engine.measurements import Measurements
 from gdcurve.measure import Measure
 
-SMALLEST_TOLD = 0.05  # of the largest size: a user is not told of crossings at a handful of rows
 RARE_MISTAKE = 0.02  # a metric that one row moves by this much rests on a class of 25 rows or fewer
 MORE_ROWS = {"group": "rows, from new groups,", "distinct row": "rows, not just more copies,"}
 MOST_COLUMNS_NAMED = 4
@@ -22,9 +21,9 @@ MOST_COLUMNS_NAMED = 4
 @dataclass(frozen=True)
 class Adviser:
     run: Measurements
-    best: Summary  # ends lowest, among those that beat guessing if any do
-    summaries: Sequence[Summary]
-    crossovers: Sequence[Crossover]
+    verdict: Verdict
+    best: Summary  # of the verdict's model
+    why_measure: str = ""  # a sentence, if the measure was chosen for the user
 
     def opening(self) -> str:
         """The table's size, and how well guessing does."""
@@ -36,7 +35,7 @@ class Adviser:
             size += f" in {run.units:,} groups"
         elif run.unit == "distinct row":
             size += f" ({run.units:,} without copies)"
-        opening = f"{run.dataset}: {size}, {run.classes:,} classes."
+        opening = f"{run.dataset}: {size}, {run.classes:,} classes. {self.why_measure}".strip()
         if not run.guess:
             return opening
         guessing = "Guessing" if run.guess.label is None else f'Guessing "{run.guess.label}"'
@@ -45,28 +44,28 @@ class Adviser:
         return f"{opening} {guessing} has {article} {measure.shown_label} of {level}."
 
     def decision(self) -> str:
-        """The model to use, and those that are as good or no better than guessing."""
+        """The verdict, with its model's level and those that are as good."""
         best, measure = self.best, self._measure
         level = shown_level(measure, best.last, best.last_low, best.last_high)
         if measure.higher_is_better:
             level = f"{measure.shown_label} {level}"
         if 2 * best.m_last < self.run.rows or self.run.folds > 1:
             level += f" at {best.m_last:,} rows"
-        if isnan(best.last_low):
-            return f"{best.model} has {level}. No verdict: {NO_ASYMPTOTE['one repeat']}."
-        if not best.beats_guessing:
-            hint = f"Its lead over guessing is {self._lead_over_guessing(best)}."
-            if measure.name != "auc":
-                hint += " --metric auc may tell more."
-            if not self._others:
-                return f"{best.model} is not shown to beat guessing: {level}. {hint}"
-            return f"No model is shown to beat guessing; the best is {best.model}, {level}. {hint}"
-        if not self._others:
-            return f"{best.model} beats guessing: {level}."
-        rivals = [other for other in self._others if other.beats_guessing]
-        close = [rival.model for rival in rivals if self._against_best(rival).too_close_to_call]
-        tie = f"{_are(close)} too close to call." if close else ""
-        return " ".join(filter(None, [f"Use {best.model}: {level}.", tie, self._unlike_guessing()]))
+        verdict = self.verdict
+        if verdict.kind == "recommended":
+            tie = f" {_are(verdict.too_close)} too close to call." if verdict.too_close else ""
+            return f"{verdict.headline}: {level}.{tie}"
+        sentence = f"{verdict.headline}; the best is {best.model}, {level}."
+        if verdict.is_alone:
+            sentence = f"{verdict.headline}: {level}."
+        if verdict.kind == "undecided":
+            return sentence
+        difference = model_curve(self.run, best.model, less_guess=True)
+        lead, margin = -difference.mean[-1], difference.margin()[-1]
+        sentence += (
+            f" Its lead over guessing is {with_interval(lead, lead - margin, lead + margin)}."
+        )
+        return sentence if measure.name == "auc" else f"{sentence} --metric auc may tell more."
 
     def gains(self, twice: Outlook, tenfold: Outlook) -> str:
         """What twice and ten times the rows would gain, with the best model at each size."""
@@ -135,18 +134,10 @@ class Adviser:
         return f"{sentence} At ten times the rows it would be {difference(worth.later)}."
 
     def details(self) -> Iterator[str]:
-        """Which model is better with fewer rows, and what limits the answer."""
+        """What limits the answer."""
         run = self.run
-        for other in self._others:
-            pair = self._against_best(other)
-            matters = self.best.recommended and pair.m_cross >= SMALLEST_TOLD * self.best.m_last
-            if matters and pair.lower_after == self.best.model:
-                crossing = with_interval(pair.m_cross, pair.m_cross_low, pair.m_cross_high, rows)
-                yield f"With fewer rows than about {crossing}, {other.model} is the better."
-        if rising := [summary.model for summary in self.summaries if summary.state == "rising"]:
-            yield f"{_are(rising)} getting worse at the largest sizes."
-        if any(summary.state == "stops short" for summary in self.summaries):
-            yield f"No asymptote is given: {NO_ASYMPTOTE['stops short']}."
+        if self.best.state == "rising":
+            yield f"{self.best.model} is getting worse at the largest sizes."
         if run.metric.spared_rows and run.one_mistake >= RARE_MISTAKE:
             yield (
                 f"The rarest class has so few rows that one of them can move the "
@@ -164,29 +155,6 @@ class Adviser:
     @property
     def _measure(self) -> Measure:
         return self.run.metric.measure
-
-    @property
-    def _others(self) -> list[Summary]:
-        return [summary for summary in self.summaries if summary is not self.best]
-
-    def _against_best(self, other: Summary) -> Crossover:
-        return pair_of(self.crossovers, other.model, self.best.model)
-
-    def _unlike_guessing(self) -> str:
-        weak = short_of_guessing(self.summaries)
-        if not weak or not self.run.guess:
-            return ""
-        sentence = f"{_are([s.model for s in weak])} not shown to beat guessing"
-        # Guessing's error is uncertain too, so an interval below it does not decide.
-        lowest = min(weak, key=lambda summary: summary.last_high)
-        if lowest.last_high < self.run.guess.value:
-            return f"{sentence}: the lead of {lowest.model} is {self._lead_over_guessing(lowest)}."
-        return f"{sentence}."
-
-    def _lead_over_guessing(self, summary: Summary) -> str:
-        difference = model_curve(self.run, summary.model, less_guess=True)
-        lead, margin = -difference.mean[-1], difference.margin()[-1]
-        return with_interval(lead, lead - margin, lead + margin)
 
     def _effect(self, outlook: Outlook, earlier_model: str, level: str) -> str:
         """Such as "would lower that by 0.02", after the model's name if it has changed."""

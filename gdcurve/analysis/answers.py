@@ -18,6 +18,7 @@ from gdcurve.analysis.panel_sentences import panel_findings
 from gdcurve.analysis.questions import forecast_sentence
 from gdcurve.analysis.summary import Summary, best_of, summarise
 from gdcurve.analysis.uncertainty import Curve, paired_curve
+from gdcurve.analysis.verdict import Verdict
 from gdcurve.analysis.wording import shown_level
 from gdcurve.analysis.worth import Worth, worth_of_columns
 from gdcurve.engine.measurements import Measurements
@@ -37,7 +38,7 @@ class Answers:
     forecast: pd.DataFrame  # a row for each model and question
     bands: pd.DataFrame  # a row for each model and size
     findings: tuple[Finding, ...]
-    best: str  # the model that the answer speaks of
+    verdict: Verdict
 
 
 def analyse(
@@ -46,6 +47,7 @@ def analyse(
     *,
     left_out: Mapping[str, frozenset[str]] | None = None,
     uncalibrated: Collection[str] = (),
+    why_measure: str = "",
     tolerance: float | None = None,
     target_error: float | None = None,
     forecast: int | None = None,
@@ -55,7 +57,7 @@ def analyse(
     Under the paper's protocol the findings tell how the models converge, and under a user's what
     to do. `target_error` asks for the rows that reach it, and `forecast` for the error at a size.
     `left_out` gives the columns that each model did not get, and `uncalibrated` names the
-    models whose probabilities are known to be poor.
+    models whose probabilities are known to be poor. `why_measure` is a sentence for the first line.
     """
     extensions = {model: extend_curve(measurements, model) for model in measurements.models}
     summaries = summarise(
@@ -63,24 +65,24 @@ def analyse(
     )
     best = best_of(summaries.values())
     differences = {pair: paired_curve(measurements, *pair) for pair in combinations(summaries, 2)}
-    crossovers = [
-        find_crossover(difference, summaries[a], summaries[b])
-        for (a, b), difference in differences.items()
-    ]
+    crossovers = [find_crossover(difference, *pair) for pair, difference in differences.items()]
+    descents, name = find_descents(measurements), measurements.dataset
+    summary = _table(name, Summary, list(summaries.values())).merge(_table(name, Descent, descents))
+    crossover = _table(name, Crossover, crossovers)
+    verdict = Verdict.of(summary, crossover)
 
     today, measure = measurements.rows, measurements.metric.measure
     sizes = [] if forecast is None else [forecast]
     asked = [error_at(extensions[k], summaries[k], m, today) for m in sizes for k in extensions]
     if target_error is not None:
         asked[:0] = [size_for(extensions[k], summaries[k], target_error) for k in extensions]
-    descents = find_descents(measurements)
     if protocol.advises:
         more = [times * today for times in MULTIPLES if times * today != forecast]
         standing = [
             error_at(extensions[k], summaries[k], m, today) for m in more for k in extensions
         ]
         outlooks = {m: outlook_at(measurements, extensions, summaries, m) for m in (*sizes, *more)}
-        adviser = Adviser(measurements, best, list(summaries.values()), crossovers)
+        adviser = Adviser(measurements, verdict, best, why_measure)
         worths = worth_of_columns(
             measurements, extensions, summaries, left_out or {}, MULTIPLES[-1] * today
         )
@@ -90,14 +92,13 @@ def analyse(
         lesson = panel_findings(measurements, descents, list(summaries.values()), crossovers)
         replies = [Finding("answer", forecast_sentence(row, measure, today)) for row in asked]
         findings = (*lesson, *replies)
-    summary = _table(measurements.dataset, Summary, list(summaries.values()))
     return Answers(
-        summary=summary.merge(_table(measurements.dataset, Descent, descents)),
-        crossover=_table(measurements.dataset, Crossover, crossovers),
-        forecast=_forecast_table(measurements.dataset, asked + standing, outlooks),
+        summary=summary,
+        crossover=crossover,
+        forecast=_forecast_table(name, asked + standing, outlooks),
         bands=_bands(extensions, differences, best.model),
         findings=findings,
-        best=best.model,
+        verdict=verdict,
     )
 
 
@@ -107,27 +108,25 @@ def _advice(
     worths: Sequence[Worth],
     asked: Sequence[Forecast],
 ) -> tuple[Finding, ...]:
-    """The answer speaks of the best model. What was asked of the others is a detail."""
+    """The answer speaks of the best model. forecast.csv has what was asked of the others too."""
     today, measure = adviser.run.rows, adviser.run.metric.measure
     gains = adviser.gains(*(outlooks[times * today] for times in MULTIPLES))
     answers = [adviser.opening(), adviser.decision(), gains]
-    details = []
     for row in asked:
         outlook = outlooks[int(row.given)] if row.question == "forecast" else None
-        sentence = forecast_sentence(row, measure, today)
         if row.model != (outlook.model if outlook else adviser.best.model):
-            details.append(sentence)
-        elif outlook and outlook.m > today and not row.reason:
+            continue
+        if outlook and outlook.m > today and not row.reason:
             level = shown_level(measure, row.estimate, row.low, row.high)
             answers.append(
                 f"{adviser.gain_at(outlook)} The {measure.shown_label} would then be {level}."
             )
         else:
-            answers.append(sentence)
+            answers.append(forecast_sentence(row, measure, today))
     return (
         *(Finding("answer", text) for text in answers if text),
         *(Finding("remark", text) for text in map(adviser.worth, worths) if text),
-        *(Finding("detail", text) for text in (*details, *adviser.details())),
+        *(Finding("detail", text) for text in adviser.details()),
     )
 
 

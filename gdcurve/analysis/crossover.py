@@ -1,4 +1,4 @@
-"""Which of two models is lower, where that changes, and which converges sooner."""
+"""Which of two models is lower, and where that changes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdcurve.analysis.crossing import zeros
-from gdcurve.analysis.summary import Summary
 from gdcurve.analysis.uncertainty import ROUNDING, Curve
 from gdcurve.arrays import Floats, Ints
 
@@ -32,14 +31,6 @@ class Crossover:
     gap_low: float = np.nan
     gap_high: float = np.nan
     m_cross_table: float = np.nan  # where the mean curves last cross on this table
-    rows_ratio: float = np.nan  # b's m_converged over a's
-    rows_ratio_low: float = np.nan
-    rows_ratio_high: float = np.nan
-
-    @property
-    def too_close_to_call(self) -> bool:
-        """Whether neither model is shown to be the lower at the largest size."""
-        return not (self.gap_low > 0 or self.gap_high < 0)
 
 
 def pair_of(crossovers: Iterable[Crossover], one: str, other: str) -> Crossover:
@@ -47,21 +38,17 @@ def pair_of(crossovers: Iterable[Crossover], one: str, other: str) -> Crossover:
     return next(pair for pair in crossovers if {pair.model_a, pair.model_b} == {one, other})
 
 
-def find_crossover(difference: Curve, a: Summary, b: Summary) -> Crossover:
-    """Compare two models, given their summaries and the paired curve of a's error minus b's."""
+def find_crossover(difference: Curve, a: str, b: str) -> Crossover:
+    """Compare two models, given the paired curve of a's error minus b's."""
     sizes, gap, margin = difference.sizes, difference.mean, difference.margin()
-    ratio, ratio_low, ratio_high = rows_ratio(a, b)
     apart = np.abs(gap) > ROUNDING
     found = Crossover(
-        a.model,
-        b.model,
+        a,
+        b,
         gap=gap[-1],
         gap_low=(gap - margin)[-1],
         gap_high=(gap + margin)[-1],
         m_cross_table=[np.nan, *zeros(sizes[apart], gap[apart])][-1],
-        rows_ratio=ratio,
-        rows_ratio_low=ratio_low,
-        rows_ratio_high=ratio_high,
     )
     shown = _shown_leads(difference)
     if not len(shown):
@@ -84,28 +71,8 @@ def find_crossover(difference: Curve, a: Summary, b: Summary) -> Crossover:
         m_cross_low=zeros(sizes[between], (lead + margin)[between])[0],
         m_cross_high=zeros(sizes[between], (lead - margin)[between])[-1],
         verdict="crosses",
-        lower_after=a.model if a_leads else b.model,
+        lower_after=a if a_leads else b,
     )
-
-
-def rows_ratio(a: Summary, b: Summary) -> tuple[float, float, float]:
-    """Return b's rows to converge over a's, and the two ends of its interval.
-
-    All three are NaN if the models' tolerances differ, since their rows then mean different things.
-    """
-    if a.tolerance != b.tolerance:
-        return np.nan, np.nan, np.nan
-    (a_low, a_rows, a_high), (b_low, b_rows, b_high) = np.log(
-        np.array([(s.m_converged_low, s.m_converged, s.m_converged_high) for s in (a, b)], float)
-    )
-    if np.isnan(ratio := b_rows - a_rows):
-        return np.nan, np.exp(b_low - a_high), np.exp(b_high - a_low)
-    # Zou and Donner's rule for asymmetric intervals. Positive correlation makes it conservative.
-    below, above = (
-        np.hypot(b_rows - b_low, a_high - a_rows),
-        np.hypot(b_high - b_rows, a_rows - a_low),
-    )
-    return np.exp(ratio), np.exp(ratio - below), np.exp(ratio + above)
 
 
 def _shown_leads(difference: Curve) -> Ints:

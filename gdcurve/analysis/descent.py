@@ -1,6 +1,6 @@
-"""`m_90`: the size at which a mean curve has come nine tenths of the way down, on this table.
+"""`m_90`: the size at which a mean curve has made 90% of its improvement, on this table.
 
-The way runs from a blind guess among the classes to the curve's own last error. It needs no
+The improvement runs from a blind guess among the classes to the curve's own last error. It needs no
 extrapolation, so even a small table has it.
 """
 
@@ -30,13 +30,15 @@ class Descent:
 
 
 def find_descents(measurements: Measurements) -> list[Descent]:
-    """Return each model's descent, in the order of the models."""
+    """Return each model's descent, which is empty if it ends no better than the best guess."""
     classes = measurements.classes
     equal_shares = np.full(classes, 1 / classes)
     blind = equal_shares @ measurements.metric.guess_losses(equal_shares)
+    guess = measurements.guess.value if measurements.guess else blind
+    curves = {model: model_curve(measurements, model) for model in measurements.models}
     return [
-        _descent(model, model_curve(measurements, model), blind, fewest_rows=classes)
-        for model in measurements.models
+        _descent(model, curve, blind, classes) if curve.mean[-1] < guess else Descent(model)
+        for model, curve in curves.items()
     ]
 
 

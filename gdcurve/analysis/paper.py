@@ -1,13 +1,16 @@
 """How far curves lie from those of the paper's Figure 1."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
+from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.published import REPEATS, published_curves
 
 OVERALL = "overall"
+PLOTTED_LOGISTIC = "logistic=logistic:ridge=false:drop_first=true"
+MOST_PANELS = 2  # panels, such as the two of adult; for more, the commands would be too long
 
 
 def gaps_to_paper(curve: pd.DataFrame, kinds: Mapping[str, str]) -> pd.DataFrame:
@@ -57,3 +60,21 @@ def _same_ends_lower(own: pd.DataFrame, panel: pd.DataFrame) -> bool | None:
         return None
     lower = last[["error", "error_published"]] < rivals.iloc[0][["error", "error_published"]]
     return bool(lower["error"] == lower["error_published"])
+
+
+def how_to_match(panels: Sequence[str]) -> str:
+    """Why a run of these panels by the paper's text misses its points, and what to run instead."""
+    commands = []
+    for kind, generative in ("continuous", "nearest-centroid"), ("discrete", "naive-bayes"):
+        if names := [name for name in panels if PANELS[name].kind == kind]:
+            commands.append(
+                f"gdcurve run --dataset {','.join(names)} --sizes paper --overlay --ties positive "
+                f"--complete-rows --models {generative},{PLOTTED_LOGISTIC}"
+            )
+    return "\n".join(
+        [
+            "This follows the paper's text. Its plotted points imply another method, chiefly a "
+            "nearest-centroid classifier for continuous naive Bayes. To match them:",
+            *(commands if len(panels) <= MOST_PANELS else ["make all-figures"]),
+        ]
+    )

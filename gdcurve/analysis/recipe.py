@@ -1,6 +1,5 @@
-"""What a reader needs in order to use the recommended model: what it is, and what it misses."""
+"""What a reader needs in order to use the recommended model: its rule, and what it misses."""
 
-import inspect
 from collections.abc import Sequence
 
 import pandas as pd
@@ -15,16 +14,15 @@ MOST_CLASSES_NAMED = 3
 
 
 def recipe(name: str, model: Model, rule: DecisionRule, classes: Sequence[str]) -> list[Finding]:
-    """A line on what the model is, and one on its decision rule unless that is the usual one."""
-    lines = [f"What {name} is: {(inspect.getdoc(model) or '').splitlines()[0]}"]
+    """A line on the model's decision rule, unless that is the usual one."""
+    lines = []
     if rule.equal_priors and model.gives_probabilities():
         lines.append(
-            "It decides as if the classes were equally common: it divides each class's probability "
-            "by that class's share of the training rows, and predicts the highest. Predicting the "
-            "most probable class, as is usual, would give another score."
+            f"{name} decides as if the classes were equally common: it divides each class's "
+            "probability by that class's share of the training rows, and predicts the highest."
         )
     elif rule.costs is not None:
-        line = "It predicts the class of least expected cost, which need not be the most probable."
+        line = f"{name} predicts the class of least expected cost, which need not be the likeliest."
         regrets = rule.costs[:, 1] - rule.costs[:, 0]  # of naming the second class, for each truth
         if len(classes) == 2 and regrets[0] > 0 > regrets[1]:
             threshold = regrets[0] / (regrets[0] - regrets[1])
@@ -46,5 +44,5 @@ def unfound_classes(classes: pd.DataFrame, model: str, rule: DecisionRule) -> li
         named.append(f"{len(missed) - len(largest):,} more")
     text = f"{model} all but never finds {with_and(named)}."
     if not rule.equal_priors and rule.costs is None:
-        text += " If rare classes matter, use --metric balanced-error or --costs."
+        text += " If rare classes matter, rank the rows by probability, or give --costs."
     return [Finding("remark", text)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gdcurve.analysis.crossing import size_reaching
-from gdcurve.analysis.extended import Band, ExtendedCurve
-from gdcurve.analysis.law import FEWEST_SIZES, slope_contrast
+from gdcurve.analysis.extended import ExtendedCurve
+from gdcurve.analysis.law import FEWEST_SIZES
 from gdcurve.analysis.uncertainty import ROUNDING, model_curve, paired_curve
 from gdcurve.engine.measurements import Measurements
 
@@ -16,7 +16,6 @@ NEAR_SHARE = 0.2  # of the gain over guessing, so that near means four fifths of
 LARGEST_NEAR_SHARE = 0.5  # whatever the user's tolerance, near the asymptote is not near guessing
 WIDEST_POINT = 10  # times NEAR: an asymptote with a wider interval is given as a range alone
 SHORTEST_SHARE = 0.2  # of the rows: sizes that stop short of it say nothing of the table's limit
-RATE_SPAN = 32  # wide enough for a slope, and narrow enough to leave the first rows out
 LIMIT = np.array([np.inf])
 NO_ASYMPTOTE = {
     "too few sizes": f"it takes {FEWEST_SIZES} sizes or more, the largest twice the smallest",
@@ -33,9 +32,6 @@ class Summary:
     asymptote_high: float = np.nan
     converged: bool = False
     m_converged: int | None = None
-    rate: float = np.nan
-    rate_from: int | None = None  # the sizes that `rate` was fitted on
-    rate_to: int | None = None
     state: str = "unsettled"
     m_last: int = 0  # the largest size, and the curve there
     last: float = np.nan
@@ -43,8 +39,6 @@ class Summary:
     last_high: float = np.nan
     m_converged_low: int | None = None
     m_converged_high: int | None = None
-    rate_low: float = np.nan
-    rate_high: float = np.nan
     tolerance: float = np.nan
     beats_guessing: bool = True
     recommended: bool = False
@@ -82,11 +76,6 @@ def best_of(summaries: Iterable[Summary]) -> Summary:
     return min(
         summaries, key=lambda each: (not each.recommended, not each.beats_guessing, each.last)
     )
-
-
-def short_of_guessing(summaries: Iterable[Summary]) -> list[Summary]:
-    """Those that have an interval, and are not shown to beat guessing."""
-    return [each for each in summaries if not (each.beats_guessing or np.isnan(each.last_low))]
 
 
 def _to_gain(measurements: Measurements, extended: ExtendedCurve) -> float:
@@ -137,7 +126,7 @@ def _approach(
     tolerance = np.minimum(tolerance, LARGEST_NEAR_SHARE * _to_gain(measurements, extended))
     if np.isnan(summary.asymptote_low) or not summary.beats_guessing or not tolerance > 0:
         return summary
-    low, excess, high = excesses = extended.excesses()
+    low, excess, high = extended.excesses()
     # A single size can show that the curve is still far, so that end needs a simultaneous band.
     least, _, most = extended.excesses(simultaneous=True)
     distances = np.maximum(least, -most), np.abs(excess), np.maximum(high, -low)
@@ -145,7 +134,7 @@ def _approach(
     at_last = len(extended.curve.sizes) - 1
     left = max(distances[1][at_last], distances[2][at_last] / 2, measurements.one_mistake)
     converged = bool(left <= tolerance) and summary.state != "rising"
-    summary = replace(
+    return replace(
         summary,
         converged=converged,
         state="converged" if converged else summary.state,
@@ -157,34 +146,8 @@ def _approach(
         else int(np.fmin(first, extended.sizes[-1])),
         m_converged_high=rounded_up(final),
     )
-    return summary if np.isnan(summary.asymptote) else _with_rate(summary, extended, excesses)
 
 
 def rounded_up(m: float) -> int | None:
     """A size as a number of rows, or None for NaN."""
     return None if np.isnan(m) else int(np.ceil(np.round(m, 6)))
-
-
-def _with_rate(summary: Summary, extended: ExtendedCurve, excesses: Band) -> Summary:
-    """Add the log-log slope of the excess error, over the largest sizes where it exceeds noise."""
-    curve = extended.curve
-    low, excess, _ = np.array(excesses)[:, : len(curve.sizes)]
-    clear = low > np.abs(excess) / 2 + ROUNDING
-    clear &= curve.sizes >= curve.sizes[clear].max(initial=0) / RATE_SPAN
-    if clear.sum() < FEWEST_SIZES:
-        return summary
-    logs = np.log(curve.sizes[clear])
-    slope = -slope_contrast(logs, np.gradient(logs))
-    drops = np.array(extended.gains(LIMIT))
-    steep, rate, flat = np.log(excess[clear] + drops - drops[1]) @ slope
-    change = np.zeros(len(clear))  # the derivative of the rate by each size's mean error
-    change[clear] = slope / excess[clear]
-    change[-1] -= change.sum()
-    noise = curve.margin_of(change)
-    rate_low, rate_high = rate - np.hypot(noise, flat - rate), rate + np.hypot(noise, steep - rate)
-    if not rate_low > 0:
-        return summary
-    first, last = curve.sizes[clear][[0, -1]].astype(int).tolist()
-    return replace(
-        summary, rate=rate, rate_low=rate_low, rate_high=rate_high, rate_from=first, rate_to=last
-    )

@@ -1,12 +1,14 @@
 """Print results on standard output. All text is plain."""
 
+import os
 from collections.abc import Iterable, Sequence
-from itertools import groupby
 from pathlib import Path
 
 import click
 
 from gdcurve.errors import printable
+
+MOST_FILES_NAMED = 3
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -15,12 +17,8 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_paths(paths: Sequence[Path]) -> None:
-    """A line for each folder; one line for many folders with the same files."""
-    folders = {
-        folder: ", ".join(path.name for path in files)
-        for folder, files in groupby(sorted(paths, key=lambda p: (p.parent, p)), lambda p: p.parent)
-    }
-    for names, alike in groupby(folders, folders.get):
-        same = list(alike)
-        for folder in same if len(same) <= 3 else [same[0].parent / "<dataset>"]:
-            print_lines([f"Wrote {folder}/: {names}"])
+    """Name a few files, or else the folder that holds them all."""
+    if len(paths) > MOST_FILES_NAMED:
+        print_lines([f"Wrote {os.path.commonpath([path.parent for path in paths]) or '.'}/"])
+    elif paths:
+        print_lines([f"Wrote {', '.join(map(str, sorted(paths)))}"])

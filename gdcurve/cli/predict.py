@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@click.command()
+@click.command(cls=shared.TableCommand)
 @click.option("--data", metavar="FILE", help="The labelled table to fit on.")
 @click.option("--dataset", metavar="NAME", help="Built in, or uci:ID, in place of --data.")
 @click.option("--model", required=True, metavar="NAME[:key=value…]", help="See `gdcurve models`.")
@@ -42,6 +42,7 @@ def predict(
     from gdcurve.kernels.compiler import announcing
     from gdcurve.pipeline.progress_bar import TerminalProgress
     from gdcurve.pipeline.training import read_for_one_fit, train
+    from gdcurve.reading.names import abridged
     from gdcurve.results.predictions import predictions_table
 
     if (data is None) == (dataset is None):
@@ -52,9 +53,12 @@ def predict(
     progress = TerminalProgress(quiet=quiet)
     with announcing(progress.compiling):
         run_table, findings = read_for_one_fit(entry, model, shared.given(options))
-        _tell(findings, progress)
+        _tell([finding for finding in findings if finding.warning], progress)
         [(name, contender)] = run_table.contenders.items()
         trained = train(run_table.settings, run_table.split, name, contender)
+        table, left_out = run_table.split.dataset.table, list(trained.schema.left_out)
+        without = f", without {abridged(left_out)}" if left_out else ""
+        progress.note(f"Fitted {name} on {table.training_rows:,} rows of {table.name}{without}.")
         sheet = trained.schema.open(new)
         for remark in sheet.remarks:
             progress.note(f"New rows: {remark}")

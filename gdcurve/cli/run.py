@@ -10,7 +10,7 @@ from gdcurve.errors import GdcurveError
 from gdcurve.settings.run import RunOptions, Settings
 
 
-@click.command()
+@click.command(cls=shared.TableCommand)
 @click.option(
     "--dataset", multiple=True, metavar="NAME", help="Built in, all, or uci:ID. Repeatable."
 )
@@ -40,7 +40,8 @@ def run(
     with TerminalProgress(quiet=quiet) as progress:
         outcome = execute(request, progress)
     if outcome.run and not quiet:
-        print_lines([describe_run(outcome.run.datasets, outcome.run.group, with_reading=False), ""])
+        datasets, group, overlay = outcome.run.datasets, outcome.run.group, request.options.overlay
+        print_lines([describe_run(datasets, group, with_reading=False, overlay=overlay), ""])
         print_paths(outcome.paths)
     if outcome.failures or not outcome.run:
         raise GdcurveError("\n".join(outcome.failures) or "No dataset is available.")

@@ -19,12 +19,16 @@ from gdcurve.sampling.splits import splitter_for
 from gdcurve.scoring.holdout import TableSource
 from gdcurve.settings.command import predicting
 
+EMBEDDINGS = (
+    "On a few hundred texts, a column of embeddings beside the words often cuts the error by a "
+    "tenth to a half. docs/text.md has a recipe."
+)
 OTHER_REPEATS = 20  # under the other split, where a guess is in doubt
 
 
 def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
     """Run the experiments, and return their tables with a record that holds every finding."""
-    settings, split, contenders, experiments, record = prepared
+    settings, split, contenders, experiments, record, target_error, why_measure = prepared
     schema, table = split.dataset.schema, split.dataset.table
     measured = _joined([runner.measure(experiment) for experiment in experiments], prepared)
     protocol = protocol_of(settings)
@@ -33,23 +37,33 @@ def measure(prepared: Prepared, runner: Runner) -> DatasetResult:
         protocol,
         left_out={name: each.selection.left_out(schema) for name, each in contenders.items()},
         uncalibrated=[name for name, each in contenders.items() if not each.model.calibrated],
+        why_measure=why_measure,
         tolerance=settings.tolerance,
-        target_error=settings.target_error,
+        target_error=target_error,
         forecast=settings.forecast,
     )
+    best = answers.verdict.model
     classes = classes_table(measured, table.classes, np.bincount(table.labels))
     findings = [*record.findings, *measured.findings, *answers.findings]
-    findings += _under_other_split(prepared, measured, answers.best, Runner(runner.workers))
+    findings += _under_other_split(prepared, measured, best, Runner(runner.workers))
     if protocol.advises:
         rule = measured.metric.rule
-        findings += unfound_classes(classes, answers.best, rule)
+        findings += unfound_classes(classes, best, rule)
         if settings.models:
             findings.append(Finding("remark", "This speaks only of the models that you named."))
-        findings += recipe(answers.best, contenders[answers.best].model, rule, table.classes)
-        findings.append(Finding("use", "\n".join(predicting(settings, answers.best))))
+        if table.text_names and not (table.numeric_names or table.categorical_names):
+            findings.append(Finding("detail", EMBEDDINGS))
+        findings += recipe(best, contenders[best].model, rule, table.classes)
+        findings.append(Finding("use", "\n".join(predicting(settings, best))))
     rejected = sum(point.rejected_turns for point in measured.points.values())
     return DatasetResult(
-        record=record.model_copy(update={"findings": tuple(findings), "rejected_turns": rejected}),
+        record=record.model_copy(
+            update={
+                "findings": tuple(findings),
+                "rejected_turns": rejected,
+                "verdict": answers.verdict,
+            }
+        ),
         curve=curve_table(measured).merge(answers.bands, how="left", on=["model", "m"]),
         summary=answers.summary,
         crossover=answers.crossover,

@@ -4,8 +4,10 @@ import threading
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gdcurve.analysis.questions import check_target_error
-from gdcurve.datasets.builtin.catalogue import CORPORA, uci_id
+import numpy as np
+
+from gdcurve.analysis.questions import target_of
+from gdcurve.datasets.builtin.catalogue import CORPORA, choices, uci_id
 from gdcurve.datasets.builtin.panels import load_panel
 from gdcurve.dependence.split import Split, settle_split
 from gdcurve.engine.experiment import Experiment, library_versions
@@ -19,7 +21,7 @@ from gdcurve.reading.report import described
 from gdcurve.results.record import RunRecord
 from gdcurve.sampling.features import Features
 from gdcurve.sampling.sizes import choose_sizes
-from gdcurve.sampling.splits import splitter_for
+from gdcurve.sampling.splits import RowSplitter, splitter_for
 from gdcurve.scoring.costs import read_costs
 from gdcurve.scoring.decisions import FAIR
 from gdcurve.scoring.holdout import TableSource
@@ -30,6 +32,7 @@ from gdcurve.settings.protocol import PAPER, USERS, Protocol
 from gdcurve.settings.run import RunOptions, Settings, TableOptions
 from gdcurve.table import Table
 
+DOMINANT_CLASS = 0.88  # of the rows: about nine in ten
 UNRECORDED = {"name", "data", "test_data", "test", "optional", "models", "models_typed", "costs"}
 _READING = threading.RLock()  # readers change the warnings' filters, which all threads share
 
@@ -40,6 +43,8 @@ class Prepared(NamedTuple):
     contenders: dict[str, Contender]
     experiments: list[Experiment]  # one for each set of columns, all on the same splits
     record: RunRecord  # all that is known before the work
+    target_error: float | None  # that was asked for, as an error or as a score
+    why_measure: str  # a sentence, if the measure is not the usual one and was not asked for
 
 
 def named_models(settings: Settings) -> dict[str, Contender]:
@@ -61,6 +66,9 @@ def prepare(
 
     metric = metric_of(settings, table)
     splitter = splitter_for(table, split.dependence, spared=metric.spared_rows)
+    if why_measure := _why_auc(settings, table, splitter, contenders):
+        settings = settings.model_copy(update={"metric": "auc"})
+        metric = metric_of(settings, table)
     experiments = []
     for models in by_columns.values():
         own = contenders[next(iter(models))].selection.of(dataset)
@@ -68,9 +76,26 @@ def prepare(
         sizes = choose_sizes(settings.sizes, panel.paper_sizes if panel else None, source)
         experiments.append(Experiment(source, models, sizes, settings.repeats, settings.seed))
     record = _record(settings, split, contenders, experiments[0].source)
-    if settings.target_error is not None:
-        check_target_error(settings.target_error, record.baseline, metric.measure)
-    return Prepared(settings, split, contenders, experiments, record)
+    target = target_of(
+        settings.target_error, settings.target_score, record.baseline, metric.measure
+    )
+    return Prepared(settings, split, contenders, experiments, record, target, why_measure)
+
+
+def _why_auc(
+    settings: Settings, table: Table, splitter: RowSplitter, contenders: dict[str, Contender]
+) -> str:
+    """A sentence, if no measure is asked for and one class is too common for the error to tell."""
+    shares = np.bincount(table.labels) / len(table.labels)
+    is_chosen = settings.metric or settings.costs is not None or settings.target_error is not None
+    have_probabilities = all(each.model.gives_probabilities() for each in contenders.values())
+    has_auc = np.count_nonzero(splitter.test_shares) > 1 and (
+        len(shares) == 2 or have_probabilities
+    )
+    if panel_of(settings) or is_chosen or not has_auc or shares.max() < DOMINANT_CLASS:
+        return ""
+    commonest = f'"{table.classes[shares.argmax()]}" has {shares.max():.1%} of the rows'
+    return f"{commonest}, so the measure is AUC, unless you give --metric error."
 
 
 def protocol_of(settings: Settings) -> Protocol:
@@ -95,6 +120,7 @@ def read_table(name: str, settings: Settings, offline: bool, *, for_one_fit: boo
     keep_raw, test = settings.features == "none", settings.test_data
     with _READING:
         if settings.data is not None:
+            _refuse_built_in(settings.data)
             dataset = load_dataset(settings.data, settings, name=name, test=test, keep_raw=keep_raw)
         elif name in CORPORA:
             dataset = load_corpus(name, settings, keep_raw=keep_raw)
@@ -102,6 +128,11 @@ def read_table(name: str, settings: Settings, offline: bool, *, for_one_fit: boo
             number = uci_id(str(settings.name)) or 0
             dataset = load_uci(number, settings, offline=offline, test=test, keep_raw=keep_raw)
         return settle_split(dataset, for_one_fit=for_one_fit)
+
+
+def _refuse_built_in(data: object) -> None:
+    if isinstance(data, str) and data.casefold() in choices() and not Path(data).exists():
+        raise UsageError(f"There is no file {data!r}. For the built-in one, give --dataset {data}.")
 
 
 def account_of(settings: Settings, split: Split) -> tuple[dict[str, Any], list[Finding]]:
@@ -120,7 +151,7 @@ def metric_of(settings: Settings, table: Table) -> Metric:
             raise UsageError("--ties positive needs a positive class: name it with --positive.")
         favourite = table.positive
     costs = None if settings.costs is None else read_costs(settings.costs, table.classes)
-    return metric_for(settings.metric, len(table.classes), costs, favourite)
+    return metric_for(settings.metric or "error", len(table.classes), costs, favourite)
 
 
 def _record(
@@ -131,6 +162,7 @@ def _record(
     assert source.guess is not None
     unused = set(TableOptions.model_fields if panel else ())
     recorded = settings.model_dump(mode="json", exclude=UNRECORDED | unused)
+    recorded["metric"] = settings.metric or "error"
     recorded["models"] = list(contenders)
     recorded["features"] = settings.features or protocol_of(settings).features
     recorded["metric"] = source.metric.measure.name

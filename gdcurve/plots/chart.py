@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gdcurve.analysis import wording
+from gdcurve.analysis.panel_sentences import NO_BETTER, still_moving
 from gdcurve.arrays import Floats
 from gdcurve.measure import Measure
 from gdcurve.plots.style import Style
@@ -18,11 +20,7 @@ from gdcurve.results.gains import StoredOutlook, outlooks
 # Earlier results, and the tables of a simulation, lack some of these columns.
 CURVE = ("m", "error", "se", "train_error", "error_low", "error_high", "gap_low", "gap_high")
 FORECAST = ("given", "estimate", "low", "high")
-SUMMARY = (
-    *("asymptote", "asymptote_low", "asymptote_high"),
-    *("m_converged", "m_converged_low", "m_converged_high", "tolerance", "recommended"),
-    *("m_90", "m_90_is_lower_bound"),
-)
+SUMMARY = ("asymptote", "asymptote_low", "asymptote_high", "m_90", "m_90_is_lower_bound")
 PAIR = ("m_cross_table", "m_cross")
 # A user's plot runs from a hundredth of the table's rows to at most a hundred times them. Nobody
 # chooses a model by fewer rows, and a farther forecast would squeeze the measured curves.
@@ -104,8 +102,18 @@ class Chart:
 
     @cached_property
     def best(self) -> Series:
-        """The recommended model, or else the one that ends lowest."""
-        return min(self.series, key=lambda s: (s.summary.recommended != 1, s.curve.error[-1]))
+        """The verdict's model or, if that is not shown, the one that ends lowest."""
+        model = self.result.verdict.model
+        return min(self.series, key=lambda series: (series.model != model, series.curve.error[-1]))
+
+    def convergence_of(self, series: Series) -> str:
+        """The model's `m_90` in words. It is empty if the sizes start too late for one."""
+        if np.isfinite(m_90 := series.summary.m_90):
+            is_lower_bound = series.summary.m_90_is_lower_bound == 1
+            return wording.rows(m_90) + (
+                f" ({still_moving(self.measure)})" if is_lower_bound else ""
+            )
+        return NO_BETTER if series.curve.error[-1] >= self.result.record.baseline else ""
 
     def is_hopeless(self, series: Series) -> bool:
         """Whether a model ends above both guessing and twice the best model's error.

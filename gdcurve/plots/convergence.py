@@ -3,14 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from gdcurve.analysis import wording
-from gdcurve.analysis.panel_sentences import nine_tenths, rows_to_converge, still_moving
+from gdcurve.analysis.panel_sentences import CONVERGENCE
 from gdcurve.plots.chart import Chart, Series
 from gdcurve.plots.curves import set_size_axis
 from gdcurve.plots.style import (
     GREY,
-    REFERENCE_LINE,
-    LegendEntries,
     Style,
     annotate,
     backdrop,
@@ -25,24 +22,14 @@ MOST_NOTES = 0.45  # the share of a panel's height that the notes in a corner ma
 
 def write_descents(ax: Axes, chart: Chart) -> None:
     """Write each model's `m_90` in the right-hand corner that the curves leave free."""
-    lines = []
-    for series in chart.series:
-        if np.isfinite(series.summary.m_90):
-            text = f"{series.short_label} {wording.rows(series.summary.m_90)}"
-            if series.summary.m_90_is_lower_bound:
-                text += f" ({still_moving(chart.measure)})"
-            lines.append((text, series.colour))
-    if lines:
-        heading = f"{nine_tenths(chart.measure)} by", GREY
+    texts = {series: chart.convergence_of(series) for series in chart.series}
+    if lines := [(f"{s.short_label} {text}", s.colour) for s, text in texts.items() if text]:
+        heading = f"convergence: {CONVERGENCE}", GREY
         _write_in_corner(ax, [heading, *lines], top=not chart.measure.higher_is_better, right=True)
 
 
-def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
-    """Draw the error minus its asymptote on log-log axes, where a power law is a straight line.
-
-    Return the legend's entries for the marks.
-    """
-    entries: LegendEntries = {}
+def draw_excess(ax: Axes, chart: Chart) -> None:
+    """Draw the error minus its asymptote on log-log axes, where a power law is a straight line."""
     drawn, notes = [], []
     determined = [series for series in chart.series if series.has_asymptote]
     if not determined:
@@ -56,24 +43,16 @@ def draw_excess(ax: Axes, chart: Chart) -> LegendEntries:
             notes += [("from its last point: asymptote not determined", series.colour)]
         drawn.append(excess[m >= chart.size_range[0]])
         ax.plot(m, excess, label=series.label, linewidth=1.7, markersize=4, **series.style)
-        needed = rows_to_converge(series.summary)
-        if needed and not chart.is_users:
-            notes += [(f"within the tolerance by {needed}", series.colour)]
     noun = chart.measure.shown_label
     ax.set_ylabel(f"{noun} still to gain" if chart.measure.higher_is_better else f"excess {noun}")
     set_size_axis(ax, *chart.size_range, chart.size_label)
     if not drawn:
         draw_message(ax, "Every curve is flat within its noise")
-        return entries
-    tolerances = {series.summary.tolerance for series in determined}
-    shown = np.hstack([*drawn, *tolerances])
+        return
+    shown = np.hstack(drawn)
     ax.set(yscale="log", ylim=(np.nanmin(shown) / 1.3 / 1.3 ** len(notes), np.nanmax(shown) * 1.3))
     label_as_numbers(ax.yaxis, integers=False)
-    for tolerance in filter(np.isfinite, tolerances):
-        ax.axhline(tolerance, **REFERENCE_LINE)
-        entries["tolerance"] = REFERENCE_LINE
     _write_in_corner(ax, notes, top=False, right=False)
-    return entries
 
 
 def _excess_of(series: Series) -> np.ndarray:

@@ -7,7 +7,7 @@ from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
 from gdcurve.analysis import wording
-from gdcurve.analysis.panel_sentences import nine_tenths, still_moving
+from gdcurve.analysis.panel_sentences import still_moving
 from gdcurve.arrays import Floats
 from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.published import published_curves
@@ -103,13 +103,13 @@ def draw_curves(ax: Axes, chart: Chart, *, overlay: bool = False) -> LegendEntri
         return entries
     set_size_axis(ax, *chart.size_range, chart.size_label)
     set_y_limits(ax, *map(chart.measure.shown, _errors_to_show(chart)))
-    for draw in _draw_training, _draw_forecasts, _draw_asymptotes, _draw_crossings:
-        entries |= draw(ax, chart)
+    entries |= _draw_forecasts(ax, chart)
     _mark_asked_size(ax, chart)
     if chart.is_users:
         _draw_guessing(ax, chart)
     else:
-        entries |= _draw_descents(ax, chart)
+        for draw in _draw_training, _draw_asymptotes, _draw_crossings, _draw_descents:
+            entries |= draw(ax, chart)
     _write_values_outside(ax, chart)
     return entries
 
@@ -161,9 +161,9 @@ def _errors_to_show(chart: Chart) -> tuple[Floats, Floats]:
         if series is chart.best and has_intervals(chart):
             essential += [curve.error_low[-1:], curve.error_high[-1:], series.forecast.low]
         wanted += [errors]
-        if not chart.is_users:  # A forest's training error would flatten a user's curves.
-            wanted += [curve.train_error[-1:]]
-        wanted += [[summary.asymptote, summary.asymptote_low, summary.asymptote_high]]
+        if not chart.is_users:
+            limits = [summary.asymptote, summary.asymptote_low, summary.asymptote_high]
+            wanted += [curve.train_error[-1:], limits]
     return np.hstack(essential), np.hstack(wanted)
 
 
@@ -185,7 +185,7 @@ def _write_values_outside(ax: Axes, chart: Chart) -> None:
         end = series.curve[-1]
         # A model that is out of sight needs no word on its training rows.
         name, height = series.short_label, chart.measure.shown(end.error)
-        if bottom <= height <= top:
+        if bottom <= height <= top and not chart.is_users:
             name, height = "training", chart.measure.shown(end.train_error)
         if height < bottom:
             below.append((series, f"{name} {wording.value(height)} ↓"))
@@ -251,8 +251,7 @@ def _draw_asymptotes(ax: Axes, chart: Chart) -> LegendEntries:
         draw_range(ax, low, high, 1, **style)
         if bottom <= height <= top:
             ax.plot(1, height, "o", ms=4.5, label="_asymptote", clip_on=False, **style)
-            if not chart.is_users:
-                ax.axhline(height, color=series.colour, **ASYMPTOTE)
+            ax.axhline(height, color=series.colour, **ASYMPTOTE)
     if not with_range:
         return {}
     middle = ax.transAxes + ScaledTranslation((len(with_range) + 1) / 2 * step, 0, inches)
@@ -267,7 +266,7 @@ def descent_style(ax: Axes, colour: str, is_lower_bound: bool) -> Style:
 
 
 def _draw_descents(ax: Axes, chart: Chart) -> LegendEntries:
-    entries, name = {}, nine_tenths(chart.measure)
+    entries, name = {}, "90% of the improvement"
     for series in chart.series:
         m, is_lower_bound = series.summary.m_90, series.summary.m_90_is_lower_bound == 1
         if np.isfinite(m):

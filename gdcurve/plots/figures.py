@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from gdcurve.analysis.descent import stored_descents
 from gdcurve.analysis.panel_sentences import headline
+from gdcurve.analysis.paper import how_to_match
 from gdcurve.analysis.wording import value, with_and, with_interval
 from gdcurve.errors import UsageError
 from gdcurve.plots import convergence, curves, difference
@@ -32,12 +33,13 @@ from gdcurve.plots.style import (
 )
 from gdcurve.plots.text import em, literal
 from gdcurve.results.dataset import DatasetResult
+from gdcurve.results.decision import has_decision
 from gdcurve.results.record import Group
 
 VIEWS = ("curves", "convergence", "difference")
 NOISE = "Means over the splits, ± 2 standard errors."
 CAPTIONS = {
-    "intervals": "Lines are means over the splits. Bands, bars and brackets are 95% intervals.",
+    "intervals": "Lines are means over the splits. Bands are 95% intervals.",
     "convergence": "How far each curve is from its asymptote. A power law is a straight line here.",
     "difference": "A 95% band that is clear of zero shows a difference.",
 }
@@ -63,8 +65,9 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
     axes = add_panels(figure, 7.2, heights)
 
     marks = curves.draw_curves(axes[0], chart, overlay=overlay)
-    lesson = "" if chart.is_users else headline(stored_descents(result.summary), chart.measure)
-    lesson = f"On this table, {lesson}" if lesson else ""
+    lesson = headline(stored_descents(result.summary), chart.measure)
+    if chart.is_users:
+        lesson = f"{result.verdict.headline}." if has_decision(result) else ""
     figure.set_figheight(figure.get_figheight() + add_heading(axes[0], result.title, lesson, 1.2))
     if reference:
         difference.draw_difference(axes[-1], chart)
@@ -72,17 +75,13 @@ def dataset_figure(result: DatasetResult, *, overlay: bool = False) -> Figure:
         title = f"difference from {reference.short_label} (a band {worse} zero is worse)"
         set_title(axes[-1], title, left=True)
     elif shows_excess:
-        marks |= convergence.draw_excess(axes[-1], chart)
+        convergence.draw_excess(axes[-1], chart)
         set_title(axes[-1], "distance from the asymptote", left=True)
     for upper in axes[:-1]:
         upper.set_xlabel("")
     _widen_for_asymptotes(figure, [chart], columns=1)
-    models = {}
-    for series in chart.series:
-        recommended = chart.is_users and len(chart.series) > 1 and series.summary.recommended == 1
-        models[f"{series.label} (recommended)" if recommended else series.label] = series.style
-    caption = f"{_gains_sentence(chart)} {_caption([chart], 'curves')}"
-    add_legend_below(figure, [models, marks], caption.strip())
+    caption = _gains_sentence(chart) or _caption([chart], "curves", overlay)
+    add_legend_below(figure, [_model_entries([chart]), marks], caption)
     return figure
 
 
@@ -125,7 +124,7 @@ def grid_figure(
             annotate(ax, "stored result, not recomputed", (0.02, 0.03), xycoords="axes fraction")
     if view == "curves":
         _widen_for_asymptotes(figure, shown, columns)
-    add_legend_below(figure, [_model_entries(shown), marks], _caption(shown, view))
+    add_legend_below(figure, [_model_entries(shown), marks], _caption(shown, view, overlay))
     return figure
 
 
@@ -175,11 +174,9 @@ def plot(
 def _draw_view(ax: Axes, chart: Chart, view: str, overlay: bool) -> LegendEntries:
     """Draw one of `VIEWS` with its title, and return the legend's entries for its marks."""
     set_title(ax, chart.result.title)
-    if view == "difference":
-        difference.draw_difference(ax, chart)
+    if view != "curves":
+        (difference.draw_difference if view == "difference" else convergence.draw_excess)(ax, chart)
         return {}
-    if view == "convergence":
-        return convergence.draw_excess(ax, chart)
     marks = curves.draw_curves(ax, chart, overlay=overlay)
     if _is_continued_panel(chart):
         convergence.write_descents(ax, chart)
@@ -212,11 +209,14 @@ def _gains_sentence(chart: Chart) -> str:
 
 def _widen_for_asymptotes(figure: Figure, charts: Sequence[Chart], columns: int) -> None:
     """Add the width of the bars beside each panel, which with many models would crowd it out."""
-    bars = max((len(c.series) for c in charts if not c.result.on_paper_sizes), default=0)
+    bars = max((len(c.series) for c in charts if _is_continued_panel(c)), default=0)
     figure.set_figwidth(figure.get_figwidth() + columns * bars * curves.ASYMPTOTE_SPACING * em())
 
 
-def _caption(charts: Sequence[Chart], view: str) -> str:
+def _caption(charts: Sequence[Chart], view: str, overlay: bool) -> str:
+    missing = [str(chart.result.panel) for chart in charts if chart.result.misses_published_points]
+    if overlay and missing:
+        return f"{NOISE}\n{how_to_match(missing)}"
     if view == "curves" and any(map(curves.has_intervals, charts)):
         return CAPTIONS["intervals"]
     return CAPTIONS.get(view, NOISE)

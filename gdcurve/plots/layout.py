@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from functools import partial
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -101,8 +102,10 @@ def add_legend(owner: Axes | Figure, entries: list[tuple[str, Style]], **options
 def _wrapped(caption: str, width: float, scale: float) -> dict[str, Any]:
     """Return the properties of `caption`, broken into lines that are at most `width` inches."""
     properties, lines = literal(caption, scale), []
+    paragraphs = [literal(part, scale)["text"] for part in caption.splitlines()]
     for length in range(min(len(caption), LONGEST_LINE), 0, -4):
-        lines = textwrap.wrap(properties["text"], length, break_on_hyphens=False)
+        wrap = partial(textwrap.wrap, width=length, break_on_hyphens=False)
+        lines = [line for part in paragraphs for line in wrap(part)]
         if all(text_width(properties | {"text": line}) <= width for line in lines):
             break
     return properties | {"text": "\n".join(lines)}

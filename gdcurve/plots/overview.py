@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gdcurve.analysis import wording
-from gdcurve.analysis.panel_sentences import nine_tenths, still_moving
+from gdcurve.analysis.panel_sentences import CONVERGENCE, NO_BETTER, still_moving
 from gdcurve.plots.chart import Chart, Series
 from gdcurve.plots.curves import descent_style, set_size_axis
 from gdcurve.plots.layout import add_legend_below, add_panels, new_figure
@@ -33,13 +33,17 @@ def overview_figure(results: Sequence[DatasetResult]) -> Figure:
     figure.set_figwidth(figure.get_figwidth() + 4 * em())  # for the datasets' names
 
     sizes = [series.summary.m_90 for chart in charts for series in chart.series]
-    size_label = f"training examples to come {nine_tenths(measure)}"
+    size_label = f"convergence: {CONVERGENCE}"
     set_size_axis(left, np.nanmin(sizes) / 1.5, np.nanmax(sizes) * 1.5, size_label)
     style_axes(right)
     right.set_xlabel(f"{measure.shown_label} at the largest size")
     right.margins(x=0.14)
     for row, chart in enumerate(charts):
         _draw_row(left, row, {s: s.summary.m_90 for s in chart.series}, wording.rows)
+        for series in (s for s in chart.series if chart.convergence_of(s) == NO_BETTER):
+            where: Style = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center"}
+            text = f"{series.short_label}: {NO_BETTER}"
+            annotate(left, text, (1, row), scale=SMALLER, color=series.colour, **where)
         ends = {series: measure.shown(series.curve.error[-1]) for series in chart.series}
         _draw_row(right, row, ends, wording.value)
         for series, end in ends.items():
@@ -55,8 +59,8 @@ def overview_figure(results: Sequence[DatasetResult]) -> Figure:
     models = {s.label: {"color": s.colour, **END} for chart in charts for s in chart.series}
     marks = {f"{still_moving(measure)}, so it would take longer": descent_style(left, GREY, True)}
     caption = (
-        "Each row describes one table. The way runs from a blind guess to where that curve ends. "
-        "Shaded rows are the exceptions."
+        "Each row describes one table. The improvement runs from a blind guess to where that curve "
+        "ends. Shaded rows are the exceptions."
     )
     add_legend_below(figure, [models, marks], caption)
     return figure

@@ -15,7 +15,6 @@ from gdcurve.plots.figures import dataset_figure, grid_figure
 from gdcurve.plots.rendering import render
 from gdcurve.results import decision
 from gdcurve.results.dataset import DatasetResult
-from gdcurve.results.gains import best_model
 from gdcurve.results.run import Run
 from gdcurve.results.text import Cells, describe_run, summary_table, texts_of
 
@@ -41,14 +40,14 @@ def report(result: DatasetResult, png: bytes) -> bytes:
     """Return the bytes of report.html for `result`, with the figure `png` embedded in it."""
     splits = [*texts_of(result, "split"), _splits_sentence(result)]
     command, classes = result.record.command, _table(decision.classes_table(result))
-    has_asymptotes = "asymptote" in summary_table(result)[0]
+    has_asymptotes = summary_table(result)[0][-1].startswith("asymptotic")
     parts = [
         _opening(result),
         _section("What more rows would gain", _gains(result)),
         _image(png, result.measure.shown_label),
         _section("The models", _models(result), ASYMPTOTE if has_asymptotes else ""),
-        _section(f"How {best_model(result)} does on each class", classes, CLASSES),
-        _details(result),
+        _section(f"How {result.verdict.model} does on each class", classes, CLASSES),
+        _section("In more detail", _list(texts_of(result, "detail"))),
         _section("About the models", _list(texts_of(result, "model"))),
         _section("How the table was read", _list(texts_of(result, "table"))),
         _section("How the rows were split", _list(splits)),
@@ -86,7 +85,7 @@ def notebook_html(run: Run) -> str:
 
 
 def _opening(result: DatasetResult) -> str:
-    """Return the warnings, the decision or a panel's answer, and what the model is."""
+    """Return the warnings, the decision or a panel's answer, and how the model decides."""
     warnings = [f"Warning: {finding.text}" for finding in result.findings if finding.warning]
     if decision.has_decision(result):
         verdict, *support = decision.decision(result)
@@ -98,14 +97,6 @@ def _opening(result: DatasetResult) -> str:
     boxes = [_tag("p", text, ' class="warning"') for text in warnings]
     recipe = [_tag("p", text) for text in texts_of(result, "recipe")]
     return "\n".join([*boxes, f'<div class="answer">{"".join(answer)}</div>', *recipe])
-
-
-def _details(result: DatasetResult) -> str:
-    if not decision.has_decision(result):
-        return _section("In more detail", _list(texts_of(result, "detail")))
-    # The opening of a user's report is not the printed answer, so that follows with the details.
-    printed = _list(texts_of(result, "answer", "detail"))
-    return _section("The answer as the command prints it", printed)
 
 
 def _gains(result: DatasetResult) -> str:

@@ -131,9 +131,10 @@ def label_as_numbers(axis: Axis, *, integers: bool) -> None:
         capacity = axis.get_tick_space()  # This many labels of three digits would fit.
         choices = ((1, 2, 5), (1, 3), (1,))  # The densest ticks in a decade that fit are used.
         needed = math.log10(high / low) * (len(f"{high:,.0f}") / 3 if integers else 1)
+        # Powers of ten alone have shorter labels than that, and there is room for twice as many.
         steps = next((steps for steps in choices if len(steps) * needed <= capacity), (1,))
         axis.set_major_locator(
-            LogLocator(10 if needed <= 1.3 * capacity else 100, steps, numticks=20)
+            LogLocator(10 if needed <= 2 * capacity else 100, steps, numticks=20)
             if high > 5 * low
             else MaxNLocator(4, integer=integers, min_n_ticks=1)
         )

@@ -102,7 +102,12 @@ def read_target(sheet: Sheet, name: str, options: TableOptions) -> tuple[Target,
 def _split_at_threshold(
     column: pd.Series, decimal: str | None, options: TableOptions
 ) -> tuple[Target, Ints]:
-    numbers, _ = Number.learn(column, decimal)
+    numbers, found = Number.learn(column, decimal)
+    if np.isnan(found.numbers[0]).all() and found.codes:
+        raise UsageError(
+            f"--threshold cuts a numeric target in two, and {column.name!r} holds words. To move "
+            "the cut-off of the predictions, use their probabilities, or give --costs."
+        )
     values = only_numbers(column, numbers)
     if options.classes or options.positive:
         raise UsageError("--threshold makes the classes, so leave out --classes and --positive.")
@@ -179,14 +184,18 @@ def _named_classes(
     labels = level_labels[codes]
 
     count, rows = len(classes), np.count_nonzero(labels >= 0)
+    is_categorical = Names(options.categorical).position(str(column.name)) is not None
     numbered = set(classes) <= set(map(str, range(count + 1)))  # from 0 or 1, as classes are
     many_numbers = numeric and count > _MANY_CLASSES
-    too_few_rows = count > FEW and rows < (5 if many_numbers and not numbered else 2) * count
-    if numeric and (too_few_rows or count > limits.LIMITS["classes"]):
+    too_few_rows = count > FEW and rows < 2 * count
+    are_classes = numbered or is_declared or options.classes or is_categorical
+    if numeric and (
+        too_few_rows or count > limits.LIMITS["classes"] or (many_numbers and not are_classes)
+    ):
         raise UsageError(
             f"The target {column.name!r} has {count:,} distinct numbers in {rows:,} rows, so it is "
             "a quantity. Split such a continuous target into two classes with --threshold median "
-            "or --threshold NUMBER."
+            f"or --threshold NUMBER. If the numbers are codes, add --categorical {column.name}."
         )
     remedy = "Check --target, or choose some with --classes."
     if not (numeric or is_declared or options.classes) and (

@@ -1,10 +1,13 @@
 """One dataset's results, and the files that hold them."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import pandas as pd
 
+from gdcurve.analysis.verdict import Verdict
+from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.findings import Finding
 from gdcurve.measure import Measure
 from gdcurve.results.csv_files import as_stored, csv_bytes
@@ -12,7 +15,7 @@ from gdcurve.results.record import CLASSES, FORECAST, SPLITS, Files, RunRecord
 
 REQUIRED_COLUMNS = {
     "curve": ("dataset", "model", "m", "repeats", "error", "std", "se", "metric"),
-    "summary": ("model", "asymptote", "rate", "m_converged", "state", "m_last", "last"),
+    "summary": ("model", "asymptote", "m_converged", "state", "m_last", "last"),
     "crossover": ("model_a", "model_b", "m_cross", "m_cross_low", "m_cross_high", "verdict"),
 }
 
@@ -53,9 +56,23 @@ class DatasetResult:
     def measure(self) -> Measure:
         return self.record.measure
 
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The stored one. A record of an earlier format has none, so its tables give it."""
+        return self.record.verdict or Verdict.of(self.summary, self.crossover)
+
     @property
     def on_paper_sizes(self) -> bool:
         return self.record.settings.sizes == "paper"
+
+    @property
+    def misses_published_points(self) -> bool:
+        """Whether it is a panel that was not run as the paper's plotted curves imply."""
+        settings, panel = self.record.settings, PANELS.get(str(self.panel))
+        if panel is None or not self.measure.published:
+            return False
+        has_model = panel.kind == "discrete" or "nearest-centroid" in self.kinds
+        return not (has_model and settings.ties == "positive" and settings.complete_rows)
 
     def as_stored(self) -> Self:
         """Return a copy whose numbers are rounded as in the CSVs."""

@@ -1,4 +1,4 @@
-"""Which model a stored result speaks of today, and which would be best with more rows."""
+"""Which model a stored result expects to be best with more rows, and what it would gain."""
 
 from math import nan
 from typing import NamedTuple
@@ -19,18 +19,12 @@ class StoredOutlook(NamedTuple):
     gain: Interval  # over today's best model; NaN unless `m` is more rows than there are today
 
 
-def best_model(result: DatasetResult) -> str:
-    """Return the recommended model, or else the one that ends lowest."""
-    models = result.summary.to_dict("records")
-    return min(models, key=lambda row: (not row.get("recommended"), row["last"]))["model"]
-
-
 def outlooks(result: DatasetResult) -> list[StoredOutlook]:
     """Return what to expect at each size that has a forecast, from the smallest size up.
 
     Where the result does not say which model would be best, the forecast is that of today's best.
     """
-    best, found = best_model(result), {}
+    best, found = result.verdict.model, {}
     for row in result.forecast.to_dict("records"):
         if row["question"] != "forecast" or pd.isna(row["estimate"]):
             continue

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from gdcurve.arrays import Floats, Ints
 from gdcurve.errors import printable
 from gdcurve.findings import Finding
 from gdcurve.reading.cells import cell_text
@@ -13,6 +14,7 @@ from gdcurve.results.csv_files import FORMULA_START
 from gdcurve.sampling.features import Features
 from gdcurve.scoring.trained import Trained
 
+_HARDLY_ANY = 1 / 3  # of the rows that are expected to have a class
 _FORMULA = re.compile(FORMULA_START + r"(?![-+]\d+(?:\.\d+)?\Z)")  # -1 is a label, and harmless
 
 
@@ -26,17 +28,33 @@ def predictions_table(trained: Trained, sheet: Sheet) -> tuple[pd.DataFrame, lis
         probabilities = [trained.probabilities(part)] if trained.for_probabilities else []
         return np.column_stack([trained.choices(part), *probabilities])
 
-    answers, warnings = trained.answer(sheet, choices_and_probabilities)
+    answers, findings = trained.answer(sheet, choices_and_probabilities)
     classes = [_written(cell) for cell in trained.cells]
     labels = np.array([_harmless(label) for label in classes], object)
     columns = [pd.Series(labels[answers[:, 0].astype(int)], name="prediction")]
     if trained.for_probabilities:
         names = [printable(f"p_{label}") for label in classes]
         columns.append(pd.DataFrame(answers[:, 1:], columns=names, copy=False))
+        if trained.rule.costs is None and not trained.rule.equal_priors:
+            findings += _rare_class_unnamed(answers[:, 0], answers[:, 1:], classes)
     if (row_names := sheet.frame.get(trained.schema.identifier, sheet.row_names)) is not None:
         cells = row_names.astype(object).dropna().map(_written)
         columns.insert(0, cells.map(_harmless).rename(_harmless(str(row_names.name))))
-    return pd.concat(columns, axis=1, sort=True), warnings
+    return pd.concat(columns, axis=1, sort=True), findings
+
+
+def _rare_class_unnamed(choices: Ints, probabilities: Floats, classes: list[str]) -> list[Finding]:
+    """Advice, if the rarest class is predicted for far fewer rows than are expected to have it."""
+    expected = probabilities.sum(axis=0)
+    rarest = int(expected.argmin())
+    count = np.count_nonzero(choices == rarest)
+    if count + 1 > _HARDLY_ANY * expected[rarest]:
+        return []
+    text = (
+        f'"{classes[rarest]}" is predicted for {count:,} rows, though about '
+        f"{expected[rarest]:,.0f} may have it. Rank the rows by p_{classes[rarest]}, or give --costs."
+    )
+    return [Finding("remark", text)]
 
 
 def _written(cell: object) -> str:

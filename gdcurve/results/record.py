@@ -9,14 +9,15 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, computed_field, field_serializer, model_validator
 
+from gdcurve.analysis.verdict import Verdict
 from gdcurve.errors import GdcurveError
 from gdcurve.findings import Finding
 from gdcurve.measure import MEASURES, Measure
 from gdcurve.settings.simulation import SimulationSettings
 
-# Format 2 had fewer measures and topics of findings, and no classes.csv. Format 1 also did not list
-# its files, and had sentences in place of findings.
-FORMAT = 3
+# Format 3 stored no verdict. Format 2 also had fewer measures and topics of findings, and no
+# classes.csv. Format 1 also did not list its files, and had sentences in place of findings.
+FORMAT = 4
 GROUP_SUFFIX = ".group.json"
 SPLITS, FORECAST, CLASSES, REPORT = "splits.csv.gz", "forecast.csv", "classes.csv", "report.html"
 # For each of a dataset's tables, the file in which a config joins those of all its datasets.
@@ -123,6 +124,8 @@ class RecordedSettings(BaseModel):
     sizes: str | list[int]
     target_error: float | None = None
     forecast: int | None = None
+    ties: str = "fair"
+    complete_rows: bool = False
 
 
 class RunRecord(Record):
@@ -144,6 +147,7 @@ class RunRecord(Record):
     reading: dict[str, Any]  # how the table was read and split
     libraries: dict[str, str]  # the version of each
     rejected_turns: int = 0
+    verdict: Verdict | None = None
     findings: tuple[Finding, ...] = ()
 
     @model_validator(mode="before")

@@ -6,7 +6,8 @@ import pandas as pd
 from rich.cells import cell_len
 
 from gdcurve.analysis.descent import stored_descents
-from gdcurve.analysis.panel_sentences import nine_tenths, soonest_first, still_moving
+from gdcurve.analysis.panel_sentences import CONVERGENCE, NO_BETTER, soonest_first, still_moving
+from gdcurve.analysis.paper import how_to_match
 from gdcurve.analysis.wording import rows, shown_level, value, with_interval
 from gdcurve.errors import printable
 from gdcurve.findings import Topic
@@ -31,12 +32,16 @@ MOST_PANELS_IN_FULL = 2
 
 
 def describe_run(
-    datasets: Sequence[DatasetResult], group: Group | None, *, with_reading: bool
+    datasets: Sequence[DatasetResult],
+    group: Group | None,
+    *,
+    with_reading: bool,
+    overlay: bool = False,
 ) -> str:
     """Return each dataset's answer, warnings and table of models, as text for a terminal.
 
     `with_reading` adds what the command prints before the work: how each table was read and split,
-    and which ones are unavailable.
+    and which ones are unavailable. `overlay` says that the plots have the published points.
     """
     panels = [dataset for dataset in datasets if dataset.panel]
     brief = panels if len(panels) > MOST_PANELS_IN_FULL else []
@@ -52,14 +57,19 @@ def describe_run(
             answer.insert(
                 0, f"{dataset.name}: {record.rows:,} rows, {len(record.classes)} classes."
             )
-        blocks += [
-            "\n".join(answer + warnings),
-            format_table(*summary_table(dataset), left_columns=5),
-        ]
-        blocks.append("\n".join(texts_of(dataset, "detail", "model") + texts_of(dataset, "recipe")))
+        blocks.append("\n".join(answer + warnings))
+        details = texts_of(dataset, "detail", "model")
+        if not dataset.panel:
+            blocks.append(format_table(*summary_table(dataset), left_columns=2))
+            details += texts_of(dataset, "recipe")
+        blocks.append("\n".join(details))
         if with_reading:
             blocks.append("\n".join(texts_of(dataset, "table", "split")))
         blocks += texts_of(dataset, "use")
+    blocks += dict.fromkeys(text for panel in panels for text in texts_of(panel, "recipe"))
+    compared = (panel for panel in panels if overlay or panel.on_paper_sizes)
+    if missing := [str(panel.panel) for panel in compared if panel.misses_published_points]:
+        blocks.append(how_to_match(missing))
     for name in group.not_recomputed if group and with_reading else ():
         stored = any(dataset.name == name for dataset in datasets)
         fate = "Its stored result is left in place." if stored else "It has no stored result."
@@ -81,31 +91,26 @@ def summary_table(dataset: DatasetResult, show: Callable[[float], str] = value) 
         return shown_level(measure, row.get(column), *ends, show)
 
     at_largest = f"{measure.shown_label} at {dataset.curve['m'].max():,} rows"
-    last_points = {row["model"]: row for row in dataset.curve.to_dict("records")}
+    header = ["model", at_largest, f"asymptotic {measure.shown_label}"]
     body = [
-        [
-            row["model"],
-            level(row, "last"),
-            level(last_points[row["model"]], "train_error"),
-            level(row, "asymptote"),
-        ]
+        [row["model"], level(row, "last"), level(row, "asymptote") if dataset.panel else ""]
         for row in dataset.summary.to_dict("records")
     ]
-    return without_empty_columns(["model", at_largest, "on training rows", "asymptote"], body)
+    return without_empty_columns(header, body)
 
 
 def _describe_panels(panels: Sequence[DatasetResult]) -> list[str]:
     """Return a table with a row for each panel, and the paragraphs that explain it."""
     measure = panels[0].measure
-    header = ["dataset", f"{nine_tenths(measure)} by", "last m", "ends best", "last crossing"]
+    header = ["dataset", "convergence", "last m", "ends best", "last crossing"]
     header, body = without_empty_columns(header, [_panel_row(panel) for panel in panels])
     meaning = ""
     if any(stored_descents(panel.summary) for panel in panels):
         meaning = (
-            "Each row describes one table. The way runs from a blind guess to where a curve ends.\n"
+            f"Convergence is the {CONVERGENCE}, from a blind guess to where a curve ends.\n"
             f"+ marks a curve that is {still_moving(measure)}, so it would take longer."
         )
-    return [format_table(header, body, left_columns=5), meaning, *texts_of(panels[0], "recipe")]
+    return [format_table(header, body, left_columns=5), meaning]
 
 
 def _panel_row(panel: DatasetResult) -> list[str]:
@@ -113,11 +118,13 @@ def _panel_row(panel: DatasetResult) -> list[str]:
         f"{each.model} {rows(each.m_90 or 0)}{'+' if each.m_90_is_lower_bound else ''}"
         for each in soonest_first(stored_descents(panel.summary))
     ]
-    best, pairs = panel.summary.sort_values("last").iloc[0], panel.crossover
-    its_pairs = pairs[pairs[["model_a", "model_b"]].eq(best["model"]).any(axis=1)]
+    summary, model, pairs = panel.summary.set_index("model"), panel.verdict.model, panel.crossover
+    weak = summary.index[summary["last"] >= panel.record.baseline]
+    descents += [f"{name} {NO_BETTER}" for name in weak]
+    best, its_pairs = summary.loc[model], pairs[pairs[["model_a", "model_b"]].eq(model).any(axis=1)]
     crossings = its_pairs.get("m_cross_table", its_pairs["m_cross"])  # Format 1 has only one.
     crossing = with_interval(crossings.max(), None, None, rows) or "none"
-    ending = f"{value(panel.measure.shown(best['last']))} {best['model']}"
+    ending = f"{value(panel.measure.shown(best['last']))} {model}"
     return [panel.name, ", ".join(descents), f"{best['m_last']:,}", ending, crossing]
 
 

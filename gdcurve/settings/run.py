@@ -12,6 +12,11 @@ from gdcurve.settings.protocol import FeatureMode
 
 MAX_REPEATS = 1_000_000
 METRIC_NAMES = [name for name in MEASURES if name != "cost"]  # which --costs chooses
+OTHER_NAMES = {
+    "accuracy": "error, which is 1 minus the accuracy",
+    "balanced-accuracy": "balanced-error, which is 1 minus the balanced accuracy",
+    "f1": "macro-f1",
+}
 MODELS_FLAG = Flag("[SHORT=]NAME[:key=value…],…; see `gdcurve models`.", "LIST")
 REPEATS_FLAG = Flag("Random splits at each size.  [default: 1000, fewer where slow]", "N")
 SEED_FLAG = Flag("[default: 0]", "N")
@@ -30,7 +35,9 @@ def _as_sizes(value: Any) -> Any:
 
 
 def _as_metric(name: Any) -> Any:
-    if name not in METRIC_NAMES:
+    if meant := OTHER_NAMES.get(str(name).lower()):
+        raise UsageError(f"For {name}, use --metric {meant}.")
+    if name is not None and name not in METRIC_NAMES:
         raise unknown("metric", str(name), METRIC_NAMES)
     return name
 
@@ -96,17 +103,22 @@ class Settings(TableOptions):
         Flag("Who wins equal scores.  [default: fair]", "fair|positive"),
     ] = "fair"
     metric: Annotated[
-        str, BeforeValidator(_as_metric), Flag("[default: error]", "|".join(METRIC_NAMES))
-    ] = "error"
+        str | None,
+        BeforeValidator(_as_metric),
+        Flag("[default: error, or auc if one class has nine rows in ten]", "|".join(METRIC_NAMES)),
+    ] = None
     costs: Annotated[Any, Flag("A cost matrix: true classes down, predicted across.", "FILE")] = (
         None
     )
     tolerance: Annotated[
-        float | None, Field(gt=0), Flag("How near is converged.  [default: by the gain]", "T")
+        float | None, Field(gt=0), Flag("For m_converged.  [default: by the gain]", "T")
     ] = None
-    target_error: Annotated[float | None, Field(ge=0), Flag("Ask how many rows reach E.", "E")] = (
-        None
-    )
+    target_error: Annotated[
+        float | None, Field(ge=0), Flag("Ask how many rows reach an error of E.", "E")
+    ] = None
+    target_score: Annotated[
+        float | None, Field(gt=0, le=1), Flag("The same for an AUC or a macro-F1 of S.", "S")
+    ] = None
     forecast: Annotated[
         int | None, Field(ge=2, le=10**15), Flag("Ask for the error at M rows.", "M")
     ] = None
@@ -115,10 +127,12 @@ class Settings(TableOptions):
     def _check_together(self) -> Self:
         if self.name is None and self.data is None:
             raise UsageError("Each entry of [[datasets]] needs a `name` or a `data` file.")
-        if self.costs is not None and self.metric != "error":
+        if self.costs is not None and self.metric not in (None, "error"):
             raise UsageError(
                 f"With --costs the curve is the mean cost; drop --metric {self.metric}."
             )
+        if self.target_error is not None and self.target_score is not None:
+            raise UsageError("Give the target once, as --target-error or as --target-score.")
         return self
 
 

@@ -94,14 +94,21 @@ PANELS = {name: _panel(name, **_frozen(entry)) for name, entry in _CATALOGUE["pa
 CORPORA = {name: Corpus(name, **entry) for name, entry in _CATALOGUE["corpora"].items()}
 
 
-def expand(name: str) -> tuple[str, ...]:
-    """The datasets that `name` stands for: itself, the panels of its table, or all panels."""
-    choices = {key: (key,) for key in (*PANELS, *CORPORA)} | {"all": tuple(PANELS)}
+def choices() -> dict[str, tuple[str, ...]]:
+    """The datasets that each name stands for: itself, the panels of its table, or all panels."""
+    names = {key: (key,) for key in (*PANELS, *CORPORA)} | {"all": tuple(PANELS)}
     for source in SOURCES:
-        choices[source] = tuple(key for key, panel in PANELS.items() if panel.source.name == source)
-    if name.casefold() not in choices:
-        raise unknown("dataset", name, choices)
-    return choices[name.casefold()]
+        names[source] = tuple(key for key, panel in PANELS.items() if panel.source.name == source)
+    return names
+
+
+def expand(name: str) -> tuple[str, ...]:
+    """The datasets that `name` stands for."""
+    if name.casefold() in choices():
+        return choices()[name.casefold()]
+    if re.search(r"[./\\]", name):
+        raise UsageError(f"--dataset names a built-in dataset. For a file, give --data {name}.")
+    raise unknown("dataset", name, choices())
 
 
 def uci_id(name: str) -> int | None:
