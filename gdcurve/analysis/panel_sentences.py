@@ -5,7 +5,7 @@ from math import isnan
 
 from gdcurve.analysis.crossover import Crossover, pair_of
 from gdcurve.analysis.descent import Descent
-from gdcurve.analysis.summary import Summary, best_of
+from gdcurve.analysis.summary import NO_ASYMPTOTE, Summary, best_of
 from gdcurve.analysis.wording import rows, shown_level, value, with_and, with_interval
 from gdcurve.engine.measurements import Measurements
 from gdcurve.findings import Finding
@@ -71,7 +71,8 @@ def _levels(measure: Measure, summaries: Sequence[Summary]) -> list[str]:
         if (level := shown_level(measure, each.asymptote, each.asymptote_low, each.asymptote_high))
     ]
     at_last = f"{label[0].upper()}{label[1:]} at {summaries[0].m_last:,} rows: {', '.join(lasts)}."
-    return [at_last, f"Asymptotic {label}: {', '.join(limits)}." if limits else ""]
+    why_not = NO_ASYMPTOTE.get(best_of(summaries).state, NO_ASYMPTOTE["stops short"])
+    return [at_last, f"Asymptotic {label}: {', '.join(limits) or f'unknown, since {why_not}'}."]
 
 
 def _crossing(summaries: Sequence[Summary], crossovers: Sequence[Crossover]) -> str:

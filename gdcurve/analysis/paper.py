@@ -9,8 +9,12 @@ from gdcurve.datasets.builtin.catalogue import PANELS
 from gdcurve.datasets.builtin.published import REPEATS, published_curves
 
 OVERALL = "overall"
-PLOTTED_LOGISTIC = "logistic=logistic:ridge=false:drop_first=true"
-MOST_PANELS = 2  # panels, such as the two of adult; for more, the commands would be too long
+WHY_POINTS_DIFFER = (
+    "We follow the paper's text, but its points imply nearest centroids and logistic regression "
+    "with no ridge. To match them:"
+)
+PLOTTED_CONFIG = "gdcurve run --config configs/figure1-as-plotted.toml --overlay"
+MOST_PANELS = 2  # that get a command each, as the two of adult do
 
 
 def gaps_to_paper(curve: pd.DataFrame, kinds: Mapping[str, str]) -> pd.DataFrame:
@@ -62,19 +66,13 @@ def _same_ends_lower(own: pd.DataFrame, panel: pd.DataFrame) -> bool | None:
     return bool(lower["error"] == lower["error_published"])
 
 
-def how_to_match(panels: Sequence[str]) -> str:
-    """Why a run of these panels by the paper's text misses its points, and what to run instead."""
-    commands = []
-    for kind, generative in ("continuous", "nearest-centroid"), ("discrete", "naive-bayes"):
-        if names := [name for name in panels if PANELS[name].kind == kind]:
-            commands.append(
-                f"gdcurve run --dataset {','.join(names)} --sizes paper --overlay --ties positive "
-                f"--complete-rows --models {generative},{PLOTTED_LOGISTIC}"
-            )
-    return "\n".join(
-        [
-            "This follows the paper's text. Its plotted points imply another method, chiefly a "
-            "nearest-centroid classifier for continuous naive Bayes. To match them:",
-            *(commands if len(panels) <= MOST_PANELS else ["make all-figures"]),
-        ]
-    )
+def matching_commands(panels: Sequence[str]) -> list[str]:
+    """The commands that run these panels as the paper plots them, and need no config."""
+    if len(panels) > MOST_PANELS:
+        return [PLOTTED_CONFIG]
+    generative = {"continuous": "nearest-centroid", "discrete": "naive-bayes"}
+    return [
+        f"gdcurve run --dataset {name} --sizes paper --overlay --ties positive --complete-rows "
+        f"--models {generative[PANELS[name].kind]},logistic=logistic:ridge=false:drop_first=true"
+        for name in panels
+    ]

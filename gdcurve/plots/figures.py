@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from gdcurve.analysis.descent import stored_descents
 from gdcurve.analysis.panel_sentences import headline
-from gdcurve.analysis.paper import how_to_match
+from gdcurve.analysis.paper import PLOTTED_CONFIG, WHY_POINTS_DIFFER
 from gdcurve.analysis.wording import value, with_and, with_interval
 from gdcurve.errors import UsageError
 from gdcurve.plots import convergence, curves, difference
@@ -214,9 +214,8 @@ def _widen_for_asymptotes(figure: Figure, charts: Sequence[Chart], columns: int)
 
 
 def _caption(charts: Sequence[Chart], view: str, overlay: bool) -> str:
-    missing = [str(chart.result.panel) for chart in charts if chart.result.misses_published_points]
-    if overlay and missing:
-        return f"{NOISE}\n{how_to_match(missing)}"
+    if overlay and any(chart.result.misses_published_points for chart in charts):
+        return f"{NOISE}\n{WHY_POINTS_DIFFER}\n{PLOTTED_CONFIG}"
     if view == "curves" and any(map(curves.has_intervals, charts)):
         return CAPTIONS["intervals"]
     return CAPTIONS.get(view, NOISE)

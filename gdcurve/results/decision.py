@@ -48,7 +48,7 @@ def decision(result: DatasetResult) -> list[str]:
             given = {
                 key: row[key] for key in ("model", "question", "given", "estimate", "low", "high")
             }
-            target = Forecast(**given, reason=None if pd.isna(row["reason"]) else row["reason"])
+            target = Forecast(**given, reason=row["reason"] if pd.isna(row["estimate"]) else None)
             sentences.append(forecast_sentence(target, measure, record.rows_today, show))
     return sentences
 

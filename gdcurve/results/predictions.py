@@ -52,7 +52,7 @@ def _rare_class_unnamed(choices: Ints, probabilities: Floats, classes: list[str]
         return []
     text = (
         f'"{classes[rarest]}" is predicted for {count:,} rows, though about '
-        f"{expected[rarest]:,.0f} may have it. Rank the rows by p_{classes[rarest]}, or give --costs."
+        f"{expected[rarest]:,.0f} may have it. Rank the rows by its probability, or give --costs."
     )
     return [Finding("remark", text)]
 

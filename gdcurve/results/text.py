@@ -7,7 +7,7 @@ from rich.cells import cell_len
 
 from gdcurve.analysis.descent import stored_descents
 from gdcurve.analysis.panel_sentences import CONVERGENCE, NO_BETTER, soonest_first, still_moving
-from gdcurve.analysis.paper import how_to_match
+from gdcurve.analysis.paper import WHY_POINTS_DIFFER, matching_commands
 from gdcurve.analysis.wording import rows, shown_level, value, with_interval
 from gdcurve.errors import printable
 from gdcurve.findings import Topic
@@ -69,7 +69,7 @@ def describe_run(
     blocks += dict.fromkeys(text for panel in panels for text in texts_of(panel, "recipe"))
     compared = (panel for panel in panels if overlay or panel.on_paper_sizes)
     if missing := [str(panel.panel) for panel in compared if panel.misses_published_points]:
-        blocks.append(how_to_match(missing))
+        blocks.append("\n".join([WHY_POINTS_DIFFER, *matching_commands(missing)]))
     for name in group.not_recomputed if group and with_reading else ():
         stored = any(dataset.name == name for dataset in datasets)
         fate = "Its stored result is left in place." if stored else "It has no stored result."
@@ -119,7 +119,8 @@ def _panel_row(panel: DatasetResult) -> list[str]:
         for each in soonest_first(stored_descents(panel.summary))
     ]
     summary, model, pairs = panel.summary.set_index("model"), panel.verdict.model, panel.crossover
-    weak = summary.index[summary["last"] >= panel.record.baseline]
+    has_none = summary.reindex(columns=["m_90"])["m_90"].isna()
+    weak = summary.index[has_none & (summary["last"] >= panel.record.baseline)]
     descents += [f"{name} {NO_BETTER}" for name in weak]
     best, its_pairs = summary.loc[model], pairs[pairs[["model_a", "model_b"]].eq(model).any(axis=1)]
     crossings = its_pairs.get("m_cross_table", its_pairs["m_cross"])  # Format 1 has only one.

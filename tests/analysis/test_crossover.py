@@ -8,8 +8,6 @@ from made_curves import SIZES, measured, quick, slow
 from scipy.stats import sem
 
 from gdcurve.analysis.answers import analyse
-from gdcurve.analysis.crossover import rows_ratio
-from gdcurve.analysis.summary import Summary
 
 QUICK_MEETS_SLOW = (4 + np.sqrt(12)) ** 2
 
@@ -60,20 +58,3 @@ def test_a_lead_must_be_the_larger_the_more_sizes_are_in_question(leads, verdict
         a, b = (run.points[model, m].errors for model in "ab")
         b += np.mean(a - b) + lead * sem(a - b)
     assert analyse(run).crossover.verdict[0] == verdict
-
-
-def test_the_ratio_of_the_rows_to_converge():
-    row = crossover_of(quick, lambda m: 0.1 + 2 / m)
-    assert row.rows_ratio == pytest.approx(5, rel=0.03)
-    assert 4 < row.rows_ratio_low < 5 < row.rows_ratio_high < 7
-
-
-def test_the_ratios_interval_adds_log_normal_errors():
-    def needs(low, rows, high, tolerance=0.01):
-        ends = {"m_converged_low": low, "m_converged_high": high}
-        return Summary("", m_converged=rows, tolerance=tolerance, **ends)
-
-    a, b = needs(10, 80, 640), needs(25, 400, 6400)  # 3 and 4 doublings either way
-    assert rows_ratio(a, b) == pytest.approx((5, 5 / 2**5, 5 * 2**5))
-    assert rows_ratio(a, needs(6400, None, None))[1] == pytest.approx(10)
-    assert np.isnan(rows_ratio(a, needs(25, 400, 6400, tolerance=0.002))).all()

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from made_curves import SIZES, measured, quick, slow
 
+from gdcurve.analysis.answers import analyse
 from gdcurve.analysis.crossover import Crossover
 from gdcurve.analysis.descent import Descent, find_descents
-from gdcurve.analysis.panel_sentences import headline, panel_findings, rows_to_converge
+from gdcurve.analysis.panel_sentences import headline, panel_findings
 from gdcurve.analysis.summary import Summary
 from gdcurve.measure import MEASURES
 from gdcurve.scoring.metrics import metric_for
@@ -53,19 +54,18 @@ def test_there_is_no_m_90_without_a_descent_among_the_sizes():
 
 def test_the_headline_names_the_soonest_first_and_marks_a_curve_that_has_not_settled():
     descents = [Descent("b", 567, True), Descent("c"), Descent("a", 42)]
-    expected = "a is nine tenths of the way down by 42 rows, b by 570 (still falling)."
+    expected = (
+        "Convergence: a makes 90% of its improvement in 42 rows, and b in 570 (still falling)."
+    )
     assert headline(descents, MEASURES["error"]) == expected
-    assert "way up by 42 rows, b by 570 (still rising)" in headline(descents, MEASURES["auc"])
+    assert "and b in 570 (still rising)" in headline(descents, MEASURES["auc"])
 
 
-@pytest.mark.parametrize(
-    ("rows", "text"),
-    [((120, 85, 840), "120 (85 to 840)"), ((120, 85, 850), ""), ((120, None, 170), "")],
-)
-def test_rows_to_converge_are_shown_only_if_they_are_known_within_a_factor_of_ten(rows, text):
-    m, low, high = rows
-    summary = Summary("a", m_converged=m, m_converged_low=low, m_converged_high=high)
-    assert rows_to_converge(summary) == text
+def test_a_model_that_ends_no_better_than_the_commonest_class_has_no_convergence():
+    run = measured({"a": quick, "b": slow}, rows=4500, guess=0.15)
+    assert [descent.m_90 is None for descent in find_descents(run)] == [True, False]
+    said = [finding.text for finding in analyse(run).findings]
+    assert said[1] == "a ends no better than always naming the commonest class (0.150)."
 
 
 @pytest.mark.parametrize(("name", "is_told"), [("logistic", True), ("zero-one", False)])
@@ -77,9 +77,6 @@ def test_a_panel_says_what_logistic_is_and_gives_scores_as_scores(name, is_told)
     summaries = [Summary("a", m_last=4000, last=0.2), Summary(name, m_last=4000, last=0.11)]
     pair = Crossover("a", name, gap_low=0.05, gap_high=0.1, m_cross_table=55.5)
     found = panel_findings(replace(run, points=points), find_descents(run), summaries, [pair])
-    assert "nine tenths" in found[0].text and "on this table" in found[1].text
-    assert found[2].text.startswith(
-        f"At 4,000 rows {name} has AUC 0.890 and a 0.800. The curves last"
-    )
+    assert found[1].text == (f"AUC at 4,000 rows: a 0.800, {name} 0.890.")
     command = "gdcurve run --dataset made --models naive-bayes,logistic,logistic-l2"
     assert found[-1].text.endswith(command) == is_told

@@ -8,7 +8,7 @@ import pytest
 from made_curves import SIZES, measured, quick, slow
 
 from gdcurve.analysis.answers import analyse
-from gdcurve.analysis.questions import check_target_error
+from gdcurve.analysis.questions import target_of
 from gdcurve.analysis.recipe import recipe, unfound_classes
 from gdcurve.analysis.wording import rows, value, with_interval
 from gdcurve.errors import UsageError
@@ -41,19 +41,11 @@ def test_a_table_gets_its_guess_a_decision_and_the_gains():
     assert figures(gains)[::3] == pytest.approx(truths, abs=0.001)
 
 
-def test_a_table_hears_of_a_crossing_only_at_a_size_that_matters():
-    assert not any("fewer" in text for text in said({"a": quick, "b": slow}, topic="detail"))
-    late = said({"a": quick, "b": lambda m: 0.15 + 30 / (m + 100)}, topic="detail")[0]
-    assert late.endswith("a is the better.") and figures(late)[0] == pytest.approx(490, abs=20)
-
-
 def test_no_winner_is_named_where_guessing_is_as_good():
     decision = said({"a": quick, "b": lambda m: quick(m) + 0.05}, guess=0.202)[1]
     assert decision.startswith("No model is shown to beat guessing; the best is a, 0.200")
     assert decision.endswith("--metric auc may tell more.")
-    assert said({"a": quick, "b": slow}, guess=0.202)[1].endswith(
-        "a is not shown to beat guessing."
-    )
+    assert said({"a": quick, "b": slow}, guess=0.202)[1] == "Use b: 0.113 (0.104 to 0.121)."
 
 
 def test_the_lead_that_decides_is_given_where_guessing_is_not_beaten():
@@ -94,11 +86,27 @@ def test_a_score_is_told_as_people_write_it():
     assert gains.startswith("Twice the rows would raise that by 0.00")
 
 
-@pytest.mark.parametrize(("target", "meant"), [(0.8, "0.2"), (80, "0.2"), (15, "0.15")])
-def test_a_target_that_guessing_meets_is_refused_with_what_was_meant(target, meant):
-    check_target_error(0.2, 0.5, MEASURES["auc"])
-    with pytest.raises(UsageError, match=f"Did you mean --target-error {meant}\\?"):
-        check_target_error(target, 0.5, MEASURES["auc"])
+@pytest.mark.parametrize(
+    ("metric", "error", "score", "hint"),
+    [
+        ("auc", 0.8, None, "Did you mean --target-score 0.8"),
+        ("auc", 80, None, "Did you mean --target-error 0.2"),
+        ("error", 0.8, None, "Did you mean --target-error 0.2"),
+        ("error", 15, None, "Did you mean --target-error 0.15"),
+        ("auc", None, 0.4, "needs no model"),
+        ("error", None, 0.8, "an accuracy of 0.8 is an error of 0.2"),
+    ],
+)
+def test_a_target_that_makes_no_sense_is_refused_with_what_was_meant(metric, error, score, hint):
+    assert target_of(0.2, None, 0.5, MEASURES["auc"]) == target_of(None, 0.8, 0.5, MEASURES["auc"])
+    with pytest.raises(UsageError, match=hint):
+        target_of(error, score, 0.5, MEASURES[metric])
+
+
+def test_a_target_that_todays_rows_just_meet_is_not_said_to_be_out_of_reach():
+    run = measured({"a": quick}, rows=4500, guess=0.5, metric="auc")
+    last = analyse(run, USERS, target_error=0.201).findings[3].text
+    assert last.startswith("a already reaches AUC 0.799, from about") and "never" not in last
 
 
 def test_a_class_that_is_hardly_found_is_named():
@@ -110,8 +118,7 @@ def test_a_class_that_is_hardly_found_is_named():
 
 def test_the_decision_rule_under_costs_is_stated_as_a_threshold():
     rule = DecisionRule(costs=np.array([[0.0, 1], [4, 0]]))
-    what, how = recipe("mine", Hybrid(), rule, ["no", "yes"])
-    assert what.text.startswith("What mine is: A linear model")
+    [how] = recipe("mine", Hybrid(), rule, ["no", "yes"])
     assert how.text.endswith('"yes" whenever its probability is over 20.0%.')
 
 
@@ -125,15 +132,17 @@ def test_the_size_is_named_when_it_is_far_from_the_tables():
 
 
 def test_a_panel_says_which_is_sooner_and_which_ends_best():
-    first, _, second = said({"slow": lambda m: 0.1 + 2 / m, "quick": quick}, panel=True, guess=0.9)
-    assert re.fullmatch(r"quick is nine tenths of the way down by 14 rows, slow by 5\d\.", first)
-    assert second.startswith("At 4,000 rows slow has error 0.10")
-    assert "cross at about 16 rows on this table, and would cross on a fresh sample too" in second
+    curves = {"slow": lambda m: 0.1 + 2 / m, "quick": quick}
+    convergence, last, asymptotes, crossing = said(curves, panel=True, guess=0.9)
+    assert re.fullmatch(r"Convergence: quick makes .* in 14 rows, and slow in 5\d\.", convergence)
+    assert last.startswith("Error at 4,000 rows: slow 0.10")
+    assert asymptotes.startswith("Asymptotic error: slow 0.100 (")
+    assert crossing.startswith("The curves last cross at about 16 rows (")
 
 
 def test_a_panels_crossing_may_be_this_tables_alone():
     pair = {"a": quick, "b": lambda m: 0.198 + 0.42 / m}
-    assert said(pair, panel=True)[2].endswith("on a fresh sample is not shown.")
+    assert said(pair, panel=True)[3].endswith("but may not on a fresh sample.")
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Asymptotes, rows to converge and rates, for curves whose truth is known."""
+"""Asymptotes and rows to converge, for curves whose truth is known."""
 
 from dataclasses import replace
 
@@ -50,18 +50,9 @@ def test_a_hump_delays_convergence_and_leaves_the_asymptote():
     assert row.m_converged > 250
 
 
-@pytest.mark.parametrize("exponent", [0.6, 0.75, 1])
-def test_the_rate_is_the_exponent_of_the_excess(exponent):
-    row = summary_of(lambda m: 0.15 + 0.5 * (m / 4) ** -exponent, noise=0.0005)
-    assert row.rate == pytest.approx(exponent, abs=0.06)
-    assert 0 < row.rate_low < exponent < row.rate_high
-    assert row.rate_from < row.rate_to <= 32 * row.rate_from
-
-
 @pytest.mark.parametrize("noise", [0, 0.02])
-def test_a_flat_curve_has_no_rate(noise):
+def test_a_flat_curve_ends_where_it_is(noise):
     row = summary_of(lambda m: 0.3, noise=noise)
-    assert row[["rate", "rate_low", "rate_high"]].isna().all()
     assert row.asymptote == pytest.approx(0.3, abs=0.005)
 
 
@@ -69,7 +60,7 @@ def test_a_flat_curve_has_no_rate(noise):
 def test_an_asymptote_that_is_not_determined_is_a_range_alone(run):
     row = summary_of(slow, spread=1.5, **run)
     assert row.asymptote_low < 0.1 < row.asymptote_high
-    assert row[["asymptote", "rate"]].isna().all()
+    assert np.isnan(row.asymptote)
 
 
 def test_sizes_that_stop_far_short_of_the_table_give_no_asymptote():
@@ -101,7 +92,7 @@ def test_noise_is_seldom_called_rising():
 )
 def test_what_cannot_be_continued_gets_empty_cells_and_a_reason(run, reason):
     answers = analyse(run, target_error=0.01, forecast=10_000)
-    assert answers.summary[[*ASYMPTOTE, *NEEDED, "rate"]].isna().all(axis=None)
+    assert answers.summary[[*ASYMPTOTE, *NEEDED]].isna().all(axis=None)
     assert answers.forecast[["estimate", "low", "high"]].isna().all(axis=None)
     # It is said of the asymptote, of the target and of the forecast.
     assert sum(reason in found.text for found in answers.findings) == 3
@@ -148,7 +139,7 @@ def test_costs_in_other_units_give_the_same_answers_in_those_units():
     one, many = answers(1), answers(1000)
     assert one.summary.asymptote[1] == pytest.approx(-0.8, abs=0.003)
     for table, scaled, same in (
-        ("summary", [*ASYMPTOTE, "last_low", "tolerance"], [*NEEDED, "state", "rate"]),
+        ("summary", [*ASYMPTOTE, "last_low", "tolerance"], [*NEEDED, "state"]),
         ("forecast", ["gain", "gain_low", "gain_high"], []),
     ):
         a, b = getattr(one, table), getattr(many, table)
@@ -172,29 +163,12 @@ def test_the_bands_hold_the_tables_luck_and_not_the_splits_spread():
 
 def test_the_columns_exist_without_rows():
     answers = analyse(measured({"a": quick}))
-    summary = "dataset model asymptote asymptote_low asymptote_high converged m_converged rate"
+    summary = "dataset model asymptote asymptote_low asymptote_high converged m_converged"
     crossover = "dataset model_a model_b m_cross m_cross_low m_cross_high verdict"
     assert " ".join(answers.summary.columns).startswith(summary)
     assert " ".join(answers.crossover.columns).startswith(crossover)
     assert answers.crossover.empty and answers.forecast.empty
     assert answers.summary.m_converged.dtype == "Int64"
-
-
-def test_luck_in_the_tables_level_leaves_the_rate_alone():
-    def width(**run):
-        row = summary_of(lambda m: 0.15 + 2 / m, SIZES[::2], **run)
-        return row.rate_high - row.rate_low
-
-    on_table = {"rows": 3000, "noise": 0, "repeats": 5}
-    assert width(spread=0.6, **on_table) == pytest.approx(width(spread=0.3, **on_table), rel=0.01)
-
-
-def test_the_rates_interval_covers_under_noise():
-    curves = dict.fromkeys(map(str, range(40)), lambda m: 0.15 + 0.5 / m)
-    run = measured(curves, SIZES, repeats=30, noise=0.01)
-    extensions = {model: extend_curve(run, model) for model in curves}
-    rated = [row for row in summarise(run, extensions, None).values() if row.rate_low > 0]
-    assert len(rated) > 20 and np.mean([row.rate_low < 1 < row.rate_high for row in rated]) >= 0.9
 
 
 def test_no_point_is_given_where_the_step_to_the_limit_is_the_larger_doubt():
@@ -232,5 +206,5 @@ def test_poor_probabilities_lose_a_tie_and_nothing_else(gap, expected):
     run = measured(curves, rows=4500, guess=0.5)
     for protocol, best in (USERS, expected), (PAPER, "poor"):
         answers = analyse(run, protocol, uncalibrated=["poor"])
-        assert answers.best == best
+        assert answers.verdict.model == best
         assert answers.summary.query("recommended")["model"].tolist() == [best]

@@ -36,12 +36,12 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
 
 
-def test_a_run_writes_its_files_and_names_them():
+def test_a_run_writes_its_files_and_names_their_folder():
     result = gd("run", "--dataset", "pima", *QUICK)
     names = ["curve.csv", "summary.csv", "crossover.csv", "splits.csv.gz", "run.json"]
     names += ["curve.png", "curve.pdf", "report.html"]
     assert set(files_in("results/pima")) == set(names)
-    assert all(name in result.stdout for name in names)
+    assert result.stdout.endswith("\nWrote results/lenses/\n")
     curve, splits = (pd.read_csv(f"results/pima/{name}") for name in ("curve.csv", "splits.csv.gz"))
     assert ",".join(curve).startswith("dataset,model,m,repeats,error,std,se,separable")
     by_point = splits.groupby(["model", "m"], sort=False)["error"]

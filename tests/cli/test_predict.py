@@ -63,7 +63,7 @@ def test_each_new_row_gets_its_identifier_prediction_and_probabilities(suffix):
     assert table["CustomerID"].tolist() == new["CustomerID"].tolist()
     assert table["prediction"].tolist() == fitted.predict(new).tolist()
     np.testing.assert_allclose(table[["p_No", "p_Yes"]], fitted.predict_proba(new), rtol=1e-6)
-    assert "400 rows." in result.stderr
+    assert result.stderr == "Fitted hybrid on 400 rows of example, without CustomerID.\n"
 
 
 def test_costs_move_the_decision_and_a_model_without_probabilities_prints_none():

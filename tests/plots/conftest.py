@@ -28,6 +28,7 @@ def with_invented_tables(result):
         "model": [NB, LR],
         "state": ["converged", "falling"],
         "recommended": [False, True],
+        "beats_guessing": True,
         "tolerance": 0.01,
         "m_last": 2048,
         "m_90": [16, 128],
@@ -41,15 +42,9 @@ def with_invented_tables(result):
         "m_converged": [40, 3600],
         "m_converged_low": [25, 900],
         "m_converged_high": [70, 20000],
-        "rate": [1.0, 0.5],
-        "rate_low": [0.9, 0.4],
-        "rate_high": [1.2, 0.7],
-        "rate_from": [4, 32],
-        "rate_to": [64, 1024],
     }
     crossover = {"model_a": NB, "model_b": LR, "verdict": "crosses", "m_cross_table": 28.0}
     crossover |= {"m_cross": 28.0, "m_cross_low": 20.0, "m_cross_high": 45.0}
-    crossover |= {"rows_ratio": 90.0, "rows_ratio_low": 20.0, "rows_ratio_high": 500.0}
     crossover |= {"gap": 0.087, "gap_low": 0.08, "gap_high": 0.095}
     forecast = pd.DataFrame(
         [
@@ -71,6 +66,7 @@ def with_invented_tables(result):
     )
     return replace(
         result,
+        record=result.record.model_copy(update={"verdict": None}),  # the tables give it
         curve=pd.concat(curves, ignore_index=True),
         summary=pd.DataFrame(summary),
         crossover=pd.DataFrame([crossover]),

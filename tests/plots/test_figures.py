@@ -100,7 +100,7 @@ def test_on_given_axes_the_legend_covers_no_figures(panel, view):
     lay_out(ax.figure)
     notes = [text.get_window_extent() for text in ax.texts if "(" in text.get_text()]
     assert not any(map(ax.get_legend().get_window_extent().overlaps, notes))
-    assert notes or view == "difference"
+    assert notes or view != "curves"
 
 
 @pytest.mark.parametrize("count", [1, 2, 6])
@@ -126,8 +126,8 @@ def test_saving_needs_no_tex_even_if_the_settings_ask_for_it(users):
         assert pixels(dataset_figure(recorded(users, title="50% ∞"))).min() < 100
 
 
-def test_a_model_with_the_name_of_a_mark_keeps_its_own_legend_entry(users):
-    legend = dataset_figure(with_models(users, ["on the training rows"])).axes[0].get_legend()
+def test_a_model_with_the_name_of_a_mark_keeps_its_own_legend_entry(panel):
+    [legend] = dataset_figure(with_models(panel, ["on the training rows"])).legends
     assert [text.get_text() for text in legend.get_texts()].count("on the training rows") == 2
 
 

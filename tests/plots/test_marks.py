@@ -74,8 +74,8 @@ def test_a_users_band_is_the_stored_interval_and_runs_on_through_the_forecast(us
 
 
 @pytest.mark.parametrize("model", [NB, LR])
-def test_the_test_and_training_errors_are_drawn(users, model):
-    ax, curve = drawn(users), own(users, model)
+def test_the_test_and_training_errors_are_drawn(panel, model):
+    ax, curve = drawn(panel), own(panel, model)
     np.testing.assert_allclose(lines(ax, model, model), [curve[["m", "error"]]])
     np.testing.assert_allclose(lines(ax, "_training", model), [curve[["m", "train_error"]]])
 
@@ -95,8 +95,32 @@ def test_the_excess_is_the_error_less_the_asymptote_and_stops_in_the_noise(panel
     assert (ax.get_xscale(), ax.get_yscale()) == ("log", "log")
 
 
-def test_the_excess_has_no_exponent_and_only_the_rows_to_converge_that_are_well_known(panel):
-    assert words(drawn(panel, view="convergence")) == ["within the tolerance by 40 (25 to 70)"]
+def test_a_users_plot_has_the_curves_guessing_and_the_forecast_and_no_other_mark(users):
+    assert {line.get_label() for line in drawn(users).lines if "child" not in line.get_label()} == {
+        *(NB, LR, "_forecast", "_guessing")
+    }
+    assert len(dataset_figure(users).legends[0].get_texts()) == 4
+
+
+def test_a_model_that_ends_no_better_than_guessing_is_marked_and_is_not_sooner(panel):
+    weak = changed(panel, m_90=[np.nan, 128])
+    weak = replace(weak, record=weak.record.model_copy(update={"baseline": 0.15}))
+    assert "naive-bayes no better than guessing" in words(drawn(weak))
+    left, _ = overview_figure([panel, weak]).axes
+    assert left.get_title() == "naive-bayes is sooner on 1 of 2"
+    assert "naive-bayes: no better than guessing" in words(left)
+
+
+def test_the_published_points_come_with_why_they_differ_unless_the_run_matches_them(panel):
+    def is_explained(result):
+        title = dataset_figure(result, overlay=True).legends[0].get_title().get_text()
+        return "figure1-as-plotted" in title
+
+    as_plotted = {"models": "nearest-centroid,logistic", "ties": "positive", "complete_rows": True}
+    record = gdcurve.run("pima", sizes=[20], repeats=2, **as_plotted).datasets[0].record
+    kinds = record.kinds | panel.kinds
+    matching = replace(panel, record=record.model_copy(update={"kinds": kinds, "verdict": None}))
+    assert is_explained(panel) and not is_explained(matching)
 
 
 def test_an_undetermined_asymptote_has_a_range_and_no_point_or_line(panel):
@@ -121,9 +145,7 @@ def test_a_panel_carries_m_90_on_its_curves_and_marks_the_one_that_is_still_fall
     np.testing.assert_allclose(lines(ax, "_m_90"), [[[16, 0.225]], [[128, 0.1 + 0.6 / 128**0.5]]])
     assert [line.get_marker() for line in ax.lines if line.get_label() == "_m_90"] == ["o", ">"]
     heading = words(dataset_figure(panel).axes[0])[-1]
-    assert heading.startswith(
-        "On this table, naive-bayes is nine tenths of the way down by 16 rows"
-    )
+    assert heading.startswith("Convergence: naive-bayes makes 90% of its improvement in 16 rows")
 
 
 def test_the_overview_counts_who_is_sooner_and_who_ends_best_and_shades_the_exceptions(panel):
@@ -176,12 +198,11 @@ def test_the_size_that_was_asked_for_is_marked_on_its_best_model(users, overtake
 def test_a_score_is_drawn_as_people_write_it(users, scored):
     ax, plain = drawn(scored), drawn(users)
     assert ax.get_ylabel() == "AUC"
-    for label in NB, LR, "_training", "_forecast", "_asymptote", "_crossing":
+    for label in NB, LR, "_forecast":
         assert lines(plain, label)
         for score, error in zip(lines(ax, label), lines(plain, label), strict=True):
             assert score[:, 1] == pytest.approx(1 - error[:, 1])
     assert band(ax, LR)[1] == pytest.approx(1 - band(plain, LR)[2])
-    assert lines(ax, "_range", LR)[0][:, 1] == pytest.approx([0.87, 0.92])
     assert ax.get_ylim()[0] < 0.75 and 0.919 < ax.get_ylim()[1] < 1
 
 

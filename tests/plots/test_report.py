@@ -59,12 +59,11 @@ def test_a_report_opens_with_the_decision_and_ends_with_the_line_that_predicts(u
         Finding("table", "A leak.", warning=True),
     ]
     parsed = page(users, findings=findings)
-    warning, verdict, measured, rivals, *_, recipe, gains = parsed.after(users.title, 8)
+    warning, verdict, measured, *_, recipe, gains = parsed.after(users.title, 7)
     assert (warning, verdict) == ("Warning: A leak.", "Use logistic.")
     assert "is 11.3% (9.3% to 13.8%), against 30.0% for guessing" in measured
-    assert rivals == "naive-bayes is worse by 8.7 points (8.0 to 9.5)."
     assert (recipe, gains) == ("It is a line.", "What more rows would gain")
-    assert "As printed." in parsed.texts["li"]
+    assert "As printed." not in parsed.in_order
     assert parsed.in_order[-3:-1] == ["To predict:", "gdcurve predict"]
     assert parsed.texts["pre"][-1] == "gdcurve predict"
 
@@ -73,16 +72,14 @@ def test_a_score_is_given_as_itself_and_not_in_percent(scored):
     parsed = page(scored, findings=[])
     assert "its AUC on rows that it has not seen is 0.887 (0.862 to 0.907)" in parsed.texts["p"][0]
     assert parsed.after("4,800", 4) == ["0.891", "(0.865 to 0.912)", "0.003", "(0.001 to 0.006)"]
-    assert parsed.after("logistic", 5) == [
-        *("0.887", "(0.862 to 0.907)", "0.917", "0.900", "(0.870 to 0.920)")
-    ]
+    assert parsed.after("logistic", 2) == ["0.887", "(0.862 to 0.907)"]
     assert "1 −" not in "".join(parsed.in_order)
 
 
-def test_a_rival_that_is_too_close_to_call_has_its_difference_in_either_order(users):
+def test_a_rival_that_is_too_close_to_call_is_named_in_either_order(users):
     pair = {"model_a": "logistic", "model_b": "naive-bayes"}
     crossover = users.crossover.assign(**pair, gap=-0.017, gap_low=-0.04, gap_high=0.006)
-    expected = "Too close to call: naive-bayes. The difference is 1.7 points (-0.6 to 4.0)."
+    expected = "Too close to call: naive-bayes."
     assert expected in page(replace(users, crossover=crossover)).texts["p"]
 
 
@@ -92,9 +89,9 @@ def test_no_model_is_recommended_unless_it_beats_guessing(users):
 
 
 def test_the_rows_for_a_target_are_in_the_opening(users):
-    assert "It needs about 3,600 (900 to 20,000) rows for the target of 11.0%." in page(
-        users
-    ).after("Use logistic.", 3)
+    assert "logistic reaches error 11.0% at about 3,600 rows (900 to 20,000)." in page(users).after(
+        "Use logistic.", 3
+    )
 
 
 def test_the_gains_are_in_order_of_size_and_name_the_model_where_it_changes(users, overtaken):

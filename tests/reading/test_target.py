@@ -63,6 +63,11 @@ def test_other_labels_with_a_separator_are_plain_classes(labels):
     assert (table.classes, table.reading["remarks"]) == (tuple(labels), [])
 
 
+def test_many_numbers_are_classes_if_they_count_from_one_or_are_declared():
+    assert len(load([1 + n % 59 for n in range(900)]).classes) == 59
+    assert len(load([18 + n % 59 for n in range(900)], categorical=["churn"]).classes) == 59
+
+
 def test_classes_and_positive():
     table = load(list("abcabcab"), classes=["C", "b"], positive="c")
     assert (names(table), table.positive) == (list("bcbcb"), 1)
@@ -93,7 +98,8 @@ def test_the_median_comes_from_the_training_rows():
         ([f"c{n}" for n in range(50)], {}, "most occur once"),
         (["cat", "dog"] * 3, {"classes": ["cat", "dgo"]}, "Did you mean 'dog'"),
         (list("abcabc"), {"classes": ["a", "b"], "positive": "c"}, "not among --classes"),
-        (list("abab"), {"threshold": "median"}, "should hold numbers"),
+        (list("abab"), {"threshold": "median"}, "holds words.*--costs"),
+        ([18 + n % 59 for n in range(900)], {}, "59 distinct numbers.*--categorical Churn"),
         ([1, 2, 2, 2], {"threshold": "median"}, "leaves one class.*from 1 to 2"),
         ([1, 2, 3, 4], {"threshold": 2, "positive": "1"}, "leave out --classes and --positive"),
     ],

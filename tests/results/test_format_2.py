@@ -72,7 +72,7 @@ def test_a_run_is_redrawn_and_compared(stored):
     drawn = {path.relative_to(out).as_posix() for path in out.rglob("*.png")}
     figures = "two", "two-excess", "comparison", "lenses/curve", "churn/curve"
     assert drawn == {f"{stem}.png" for stem in figures}
-    assert "Use logistic: 0.107" in (out / "churn/report.html").read_text("utf-8")
+    assert "<h2>Use logistic.</h2>" in (out / "churn/report.html").read_text("utf-8")
     assert (out / "comparison.csv").read_text() == comparison
 
 

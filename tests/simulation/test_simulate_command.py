@@ -44,7 +44,7 @@ def test_flags_alone_give_a_curve_that_can_be_redrawn():
     assert ",".join(curve.columns[:8]) == "dataset,model,m,repeats,error,std,se,separable"
     assert len(curve) == 4
     assert (curve.error > stats.norm.cdf(-1)).all()
-    assert json.loads((folder / "simulation.json").read_text())["format"] == 3
+    assert json.loads((folder / "simulation.json").read_text())["format"] == 4
     assert str(load(folder)) in done.stdout
     assert not list(folder.rglob("*.npz"))
 
