@@ -92,7 +92,9 @@ def trials(folder: Path, paths: dict[str, Path], label: str, case: Case) -> dict
     found = {}
     for (place, (name, path)), rows in product(enumerate(paths.items()), PILOT_ROWS):
         measure = partial(trial, pd.read_csv(path), case, rows, held_out=place % 2 == 1)
-        if own := cached(folder / "measured", f"{name}-{rows}-{label}", measure):
+        own = cached(folder / "measured", f"{name}-{rows}-{label}", measure)
+        # With very many classes, a small pilot has too few sizes for a forecast.
+        if own and all(extend_curve(pilot, case.model).law for pilot in own.pilots):
             found[f"{name}-{rows}"] = own
     return found
 

@@ -30,9 +30,10 @@ GAP_MISFIT = 0.1  # the share by which even an exactly known gap strays from a p
 
 # The interval's constants. docs/intervals.md says on which tables they were chosen.
 EXPONENT_FACTOR = 2.0  # the exponent may be this many times smaller or larger
-DROP_MISFIT = 0.15  # the share by which the drop may be wrong, however large the table
+LEAST_SHARE = 0.6  # of the fitted drop, which comes true but for noise
+DROP_MISFIT = 0.15  # the share by which the drop may be larger, however large the table
 MEMORISED_MISFIT = 0.75  # the further share, for a model that makes no training error
-TREND_MARGIN_SHARES = 0.8, 0.3  # of the trend's margin, that count below the drop and above it
+TREND_NOISE = 0.17  # the share of the trend's margin that counts as the drop's noise
 
 
 class Weights(NamedTuple):
@@ -89,20 +90,17 @@ class Law:
 
     def _drops(self) -> Floats:
         """The least, the expected and the largest drop."""
-        scale = self.weights.scale
-        from_gap, from_trend = scale * self.persistence * np.array([self.gap / 2, self.trend])
-        fitted, disagreement = from_gap + from_trend, from_gap - from_trend
+        scale = self.weights.scale * self.persistence
+        from_gap, from_trend = scale * self.gap / 2, scale * self.trend
+        fitted, noise = from_gap + from_trend, TREND_NOISE * self.trend_margin
         expected = fitted if self.rising else max(fitted, 0)
-        # What a model memorises may be noise, and then more rows gain it little. That is seldom so
-        # where it memorises for want of rows for its features.
-        memorised = self.memorised * np.array([1 - self.wideness, 1])
-        misfits = expected * (DROP_MISFIT + MEMORISED_MISFIT * memorised)
-        noises = scale * self.trend_margin * np.array(TREND_MARGIN_SHARES)
-        below, above = np.sqrt(misfits**2 + noises**2 + disagreement**2)
-        least = fitted - below
+        misfit = expected * (DROP_MISFIT + MEMORISED_MISFIT * self.memorised)
+        most = expected + np.linalg.norm([misfit, noise, from_gap - from_trend])
+        # A gap that closes promises nothing unless the test error falls with it.
+        least = min(LEAST_SHARE * fitted, 2 * from_trend) - noise
         if least < self.one_mistake:
             least = min(least, 0)  # the table is too coarse to show so small a fall
-        return np.array([least, expected, expected + above])
+        return np.array([least, expected, most])
 
 
 def _bent(gains: Floats, limits: Floats) -> Floats:

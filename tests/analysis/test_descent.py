@@ -78,5 +78,5 @@ def test_a_panel_says_what_logistic_is_and_gives_scores_as_scores(name, is_told)
     pair = Crossover("a", name, gap_low=0.05, gap_high=0.1, m_cross_table=55.5)
     found = panel_findings(replace(run, points=points), find_descents(run), summaries, [pair])
     assert found[1].text == (f"AUC at 4,000 rows: a 0.800, {name} 0.890.")
-    command = "gdcurve run --dataset made --models naive-bayes,logistic,logistic-l2"
-    assert found[-1].text.endswith(command) == is_told
+
+    assert found[-1].text.startswith("logistic is the paper") == is_told
