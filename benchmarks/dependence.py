@@ -24,7 +24,7 @@ import gdcurve
 
 def answer(path: Path, target: str, **options: str) -> dict[str, object]:
     try:
-        result = gdcurve.run(path, target, **options)
+        result = gdcurve.run(path, target, metric="error", **options)
     except gdcurve.GdcurveError as error:
         return {"split": "stops", "text": str(error)}
     best = result.summary.sort_values(["recommended", "last"], ascending=[False, True]).iloc[0]

@@ -149,9 +149,13 @@ def main() -> None:
     parts = {"all": results} | dict(list(results.groupby("half")))
     parts |= {f"m = {size:,}": part for size, part in results.groupby("size")}
     print("The forest less the one with a fixed share")
-    print(pd.DataFrame({k: against_fixed_share(part) for k, part in parts.items()}).round(4))
+    print(
+        pd.DataFrame({k: against_fixed_share(part) for k, part in parts.items()})
+        .round(4)
+        .to_string()
+    )
     print("\nThe best default less each peer")
-    print(pd.concat({k: against_peers(part) for k, part in parts.items()}).round(4))
+    print(pd.concat({k: against_peers(part) for k, part in parts.items()}).round(4).to_string())
 
 
 if __name__ == "__main__":

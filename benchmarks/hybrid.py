@@ -20,7 +20,8 @@ CLOSE = 0.01
 
 
 def excess(*data: object, **options: object) -> pd.Series:
-    curve = gdcurve.run(*data, models=MODELS, seed=1, **options).curve  # tuned on seed 0
+    # The constants were chosen on seed 0.
+    curve = gdcurve.run(*data, models=MODELS, metric="error", seed=1, **options).curve
     errors = curve.pivot(index="m", columns="model", values="error")[MODELS]
     return errors.sub(errors[RIVALS].min(axis=1), axis=0).mean()
 

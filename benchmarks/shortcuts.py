@@ -24,7 +24,7 @@ PAPER = {"sizes": "paper", "repeats": 1000}
 
 
 def errors(*data: object, **options: object) -> pd.Series:
-    splits = gdcurve.run(*data, **options).splits
+    splits = gdcurve.run(*data, metric="error", **options).splits
     return splits.set_index(["dataset", "m", "repeat"])["error"]
 
 

@@ -75,7 +75,11 @@ def main() -> None:
     parser.add_argument("--corpora", nargs="+", type=Path, default=[])
     options = parser.parse_args()
     if options.corpora:
-        print(pd.DataFrame({path.name: as_counts(path) for path in options.corpora}).T.round(3))
+        print(
+            pd.DataFrame({path.name: as_counts(path) for path in options.corpora})
+            .T.round(3)
+            .to_string()
+        )
         return
     table = synthetic(options.seed)
     excess = table.sub(table[PEER], axis=0).assign(**{PEER: table[PEER]})

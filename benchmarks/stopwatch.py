@@ -26,12 +26,13 @@ def timed(call: Callable[[], object]) -> tuple[float, object]:
 
 def ours(*data, **options) -> tuple[float, pd.DataFrame]:
     """Seconds for the Python call, reading and analysis included, and its curve."""
-    return timed(lambda: gdcurve.run(*data, **options).curve)
+    return timed(lambda: gdcurve.run(*data, **{"metric": "error"} | options).curve)
 
 
 def command(*arguments: object, **environment: str) -> tuple[float, float]:
     """Seconds and peak megabytes of `gdcurve run`, in an empty folder."""
-    return process("-m", "gdcurve", "run", "--quiet", "--out", "out", *arguments, **environment)
+    defaults = "--quiet", "--out", "out", "--metric", "error"
+    return process("-m", "gdcurve", "run", *defaults, *arguments, **environment)
 
 
 def process(*arguments: object, **environment: str) -> tuple[float, float]:

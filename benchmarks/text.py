@@ -20,7 +20,7 @@ import gdcurve
 
 MODELS = ["naive-bayes", "logistic-l2", "hybrid"]
 PEER = {"SVM": make_pipeline(TfidfVectorizer(sublinear_tf=True), LinearSVC())}
-OPTIONS = {"seed": 1, "repeats": 5, "groups": "none", "time": "none", "jobs": 1}
+OPTIONS = {"metric": "error", "seed": 1, "repeats": 5, "groups": "none", "time": "none", "jobs": 1}
 TEXT_SIZES, TABLE_SIZES = [300, 1500], [50, 200, 800]
 NOISE_COLUMNS = 20
 

@@ -136,7 +136,10 @@ def results_table():
 
     for _, pair in pd.read_csv(folder / "crossovers.csv").iterrows():
         models = [summary.loc[pair["dataset"], name] for name in ("naive-bayes", "logistic")]
-        sizes = [rows(row["m_90"]) + ("+" if row["m_90_is_lower_bound"] else "") for row in models]
+        sizes = [
+            rows(row["m_90"]) + "+" * row["m_90_is_lower_bound"] if row["m_90"] > 0 else "–"
+            for row in models
+        ]
         ends = [f"{models[0]['m_last']:,}", *(value(row["last"]) for row in models)]
         crossing = with_interval(pair["m_cross_table"], None, None, rows) or "none"
         crossing = f"**{crossing}**" if pair["verdict"] == "crosses" else crossing

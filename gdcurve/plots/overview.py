@@ -40,10 +40,10 @@ def overview_figure(results: Sequence[DatasetResult]) -> Figure:
     right.margins(x=0.14)
     for row, chart in enumerate(charts):
         _draw_row(left, row, {s: s.summary.m_90 for s in chart.series}, wording.rows)
-        for series in (s for s in chart.series if chart.convergence_of(s) == NO_BETTER):
+        if weak := [s.short_label for s in chart.series if chart.convergence_of(s) == NO_BETTER]:
             where: Style = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center"}
-            text = f"{series.short_label}: {NO_BETTER}"
-            annotate(left, text, (1, row), scale=SMALLER, color=series.colour, **where)
+            text = f"{wording.with_and(weak)}: {NO_BETTER}"
+            annotate(left, text, (1, row), scale=SMALLER, color=GREY, **where)
         ends = {series: measure.shown(series.curve.error[-1]) for series in chart.series}
         _draw_row(right, row, ends, wording.value)
         for series, end in ends.items():
