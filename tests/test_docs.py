@@ -137,7 +137,7 @@ def results_table():
     for _, pair in pd.read_csv(folder / "crossovers.csv").iterrows():
         models = [summary.loc[pair["dataset"], name] for name in ("naive-bayes", "logistic")]
         sizes = [
-            rows(row["m_90"]) + "+" * row["m_90_is_lower_bound"] if row["m_90"] > 0 else "–"
+            rows(row["m_90"]) + "+" * bool(row["m_90_is_lower_bound"]) if row["m_90"] > 0 else "–"
             for row in models
         ]
         ends = [f"{models[0]['m_last']:,}", *(value(row["last"]) for row in models)]

@@ -41,7 +41,7 @@ def test_a_run_writes_its_files_and_names_their_folder():
     names = ["curve.csv", "summary.csv", "crossover.csv", "splits.csv.gz", "run.json"]
     names += ["curve.png", "curve.pdf", "report.html"]
     assert set(files_in("results/pima")) == set(names)
-    assert result.stdout.endswith("\nWrote results/lenses/\n")
+    assert result.stdout.endswith("\nWrote results/pima/\n")
     curve, splits = (pd.read_csv(f"results/pima/{name}") for name in ("curve.csv", "splits.csv.gz"))
     assert ",".join(curve).startswith("dataset,model,m,repeats,error,std,se,separable")
     by_point = splits.groupby(["model", "m"], sort=False)["error"]
