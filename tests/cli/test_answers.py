@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from command import gd
 
 import gdcurve
 from gdcurve.cli import main
@@ -18,12 +18,6 @@ QUICK = "--sizes", "100,270", "--repeats", "30", "--jobs", "1"
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def gd(*arguments, status=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def saved(signal=1.5, share=0.5, rows=300):

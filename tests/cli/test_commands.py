@@ -10,10 +10,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from command import gd
 
 import gdcurve
-from gdcurve.cli import main
 from gdcurve.pipeline.request import expand
 
 ROOT = Path(__file__).parents[2]
@@ -24,12 +23,6 @@ QUICK = ["--repeats", "10", "--sizes", "4,10,20"]
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def gd(*arguments, status=0, **options):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False, **options)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def files_in(folder):

@@ -9,10 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from click.testing import CliRunner
+from command import gd
 
 import gdcurve
-from gdcurve.cli import main
 
 DATA = Path(__file__).parents[2] / "data"
 OLD = pd.read_csv(DATA / "example.csv")
@@ -22,12 +21,6 @@ FIT = ["predict", "--data", str(DATA / "example.csv"), "--target", "Churn", "--m
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def gd(*arguments, status=0):
-    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def printed(*arguments):
