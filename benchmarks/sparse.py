@@ -46,7 +46,8 @@ def errors(X: csr_array, y: np.ndarray) -> pd.Series:
     """Of the default models and the peer, all trained on the first rows."""
     (training, labels), test = (X[:TRAINED], y[:TRAINED]), (X[TRAINED:], y[TRAINED:])
     options = {"sizes": [TRAINED], "repeats": 1, "groups": "none", "time": "none", "jobs": 1}
-    found = gdcurve.run(training, labels, test=test, **options).curve.set_index("model")["error"]
+    curve = gdcurve.run(training, labels, test=test, metric="error", **options).curve
+    found = curve.set_index("model")["error"]
     peer = LogisticRegression(solver="newton-cg").fit(training, labels)
     return pd.concat([found, pd.Series({"best default": found.min(), PEER: 1 - peer.score(*test)})])
 
