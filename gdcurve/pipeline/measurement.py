@@ -90,11 +90,8 @@ def _under_other_split(
     prepared: Prepared, measured: Measurements, name: str, runner: Runner
 ) -> list[Finding]:
     """Score one model under the split that a doubtful guess passed over, and give both errors."""
-    settings, split, (model, selection) = (
-        prepared.settings,
-        prepared.split,
-        prepared.contenders[name],
-    )
+    settings, split = prepared.settings, prepared.split
+    model, selection = prepared.contenders[name]
     if (other := split.other) is None:
         return []
     table = selection.of(other.dataset).table

@@ -113,7 +113,7 @@ class Chart:
             return wording.rows(m_90) + (
                 f" ({still_moving(self.measure)})" if is_lower_bound else ""
             )
-        return NO_BETTER if series.curve.error[-1] >= self.result.record.baseline else ""
+        return NO_BETTER if series.model in self.result.no_better_than_guessing else ""
 
     def is_hopeless(self, series: Series) -> bool:
         """Whether a model ends above both guessing and twice the best model's error.

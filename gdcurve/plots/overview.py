@@ -40,7 +40,8 @@ def overview_figure(results: Sequence[DatasetResult]) -> Figure:
     right.margins(x=0.14)
     for row, chart in enumerate(charts):
         _draw_row(left, row, {s: s.summary.m_90 for s in chart.series}, wording.rows)
-        if weak := [s.short_label for s in chart.series if chart.convergence_of(s) == NO_BETTER]:
+        weak_models = chart.result.no_better_than_guessing
+        if weak := [series.short_label for series in chart.series if series.model in weak_models]:
             where: Style = {"xycoords": ("axes fraction", "data"), "ha": "right", "va": "center"}
             text = f"{wording.with_and(weak)}: {NO_BETTER}"
             annotate(left, text, (1, row), scale=SMALLER, color=GREY, **where)

@@ -61,6 +61,13 @@ class DatasetResult:
         """The stored one. A record of an earlier format has none, so its tables give it."""
         return self.record.verdict or Verdict.of(self.summary, self.crossover)
 
+    @cached_property
+    def no_better_than_guessing(self) -> list[str]:
+        """The models that have no `m_90` because they end no lower than the baseline."""
+        summary = self.summary.reindex(columns=["model", "m_90", "last"])  # formats 1, 2 lack m_90
+        is_weak = summary["m_90"].isna() & (summary["last"] >= self.record.baseline)
+        return summary["model"][is_weak].tolist()
+
     @property
     def on_paper_sizes(self) -> bool:
         return self.record.settings.sizes == "paper"

@@ -119,9 +119,7 @@ def _panel_row(panel: DatasetResult) -> list[str]:
         for each in soonest_first(stored_descents(panel.summary))
     ]
     summary, model, pairs = panel.summary.set_index("model"), panel.verdict.model, panel.crossover
-    has_none = summary.reindex(columns=["m_90"])["m_90"].isna()
-    weak = summary.index[has_none & (summary["last"] >= panel.record.baseline)]
-    if len(weak):
+    if weak := panel.no_better_than_guessing:
         descents.append(f"{'all' if len(weak) == len(summary) else ', '.join(weak)} {NO_BETTER}")
     best, its_pairs = summary.loc[model], pairs[pairs[["model_a", "model_b"]].eq(model).any(axis=1)]
     crossings = its_pairs.get("m_cross_table", its_pairs["m_cross"])  # Format 1 has only one.

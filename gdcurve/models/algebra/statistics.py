@@ -40,9 +40,9 @@ def scaled_moments(batch: Batch) -> tuple[Floats, Floats]:
 
 def numeric_moments(batch: Batch) -> tuple[Floats, Floats]:
     """As `scaled_moments`, followed by those of the sparse block unless it holds words."""
-    if batch.task.words == batch.task.sparse:
-        return batch.shared(scaled_moments)
     means, variances = batch.shared(scaled_moments)
+    if batch.task.words == batch.task.sparse:
+        return means, variances
     own = batch.shared(sums_by_class)[0] / batch.shared(class_counts)[..., None]
     own_variances = _variances(own, sparse_means(batch, batch.columns.squared_entries))
     return np.dstack([means, own]), np.dstack([variances, own_variances])

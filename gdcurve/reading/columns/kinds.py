@@ -155,7 +155,7 @@ def _as_numbers(cells: pd.Series, name: str, role: Role, decimal: str | None) ->
         if np.array_equal(pd.isna(moments.keys), np.isnan(numbers)):
             return dates, moments
     if reason := _why_no_measurement(name, numbers, low, high):
-        return Identifier(reason), Identifier().read(cells)
+        return _identifier(cells, reason)
     return column, values
 
 
